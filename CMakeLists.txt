@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.22)
+project(psilab LANGUAGES C)
+
+option(PSI_TESTS "Build the C tests" OFF)
+option(PSI_STATIC "Link the programs statically" OFF)
+option(PSI_WERROR "Treat warnings as errors" OFF)
+set(PSI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(PSI_IPP_ROOT "" CACHE PATH "Intel IPP Crypto's prefix, with include/ and lib/; empty to go without")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+                    $<$<BOOL:${PSI_WERROR}>:-Werror>)
+if(PSI_SANITIZE)
+  add_compile_definitions(PSI_SANITIZE)
+  add_compile_options(-fsanitize=${PSI_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PSI_SANITIZE})
+endif()
+if(PSI_STATIC)
+  set(OPENSSL_USE_STATIC_LIBS ON)
+  add_link_options(-static)
+endif()
+
+find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto)
+find_package(Threads REQUIRED)
+
+# One library; core/ and accel/ each add their sources to it.
+add_library(psilab STATIC)
+target_include_directories(psilab PUBLIC core/include core .)
+target_link_libraries(psilab PUBLIC OpenSSL::Crypto Threads::Threads m)
+
+if(PSI_TESTS)
+  enable_testing()
+endif()
+add_subdirectory(core)
+add_subdirectory(accel)

@@ -1,0 +1,32 @@
+/* Choosing by a secret without a branch, and wiping. */
+#ifndef PSI_BASE_SECRET_H
+#define PSI_BASE_SECRET_H
+
+#include "base/bits.h"
+
+/* All ones if bit is 1, zero if it is 0. The barrier hides that from the optimiser. */
+static inline uint64_t psi_ct_mask(unsigned bit) {
+    uint32_t mask = 0U - bit;
+    __asm__("" : "+r"(mask));
+    return (uint64_t)mask << 32 | mask;
+}
+
+/* The block if bit is 1, zero if it is 0. */
+static inline psi_block psi_ct_times(unsigned bit, psi_block block) {
+    const uint64_t mask = psi_ct_mask(bit);
+    return (psi_block){block.lo & mask, block.hi & mask};
+}
+
+static inline void psi_ct_select(uint8_t *out, const uint8_t *if0, const uint8_t *if1, size_t size,
+                                 unsigned bit) {
+    const uint8_t mask = (uint8_t)psi_ct_mask(bit);
+    for (size_t i = 0; i < size; i++) out[i] = if0[i] ^ (mask & (if0[i] ^ if1[i]));
+}
+
+/* A plain memset of memory that is about to die may be optimised away. */
+static inline void psi_wipe(void *secret, size_t size) {
+    memset(secret, 0, size);
+    __asm__ volatile("" : : "r"(secret) : "memory");
+}
+
+#endif

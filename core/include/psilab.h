@@ -1,0 +1,117 @@
+/* libpsilab: private set intersection between two parties.
+ *
+ * The server holds a set and learns the size of the client's. The client learns which of its items
+ * the server has, and the size of the server's set. Each party makes a psi_set and a
+ * psi_connection, then calls psi_serve or psi_query.
+ *
+ * Conventions
+ * - A function that can fail returns a psi_status and describes the failure in *err, which must
+ *   not be NULL. On failure *out is NULL: no partial result escapes.
+ * - Arguments are borrowed for the call. Release every *out with its _free, which accepts NULL.
+ * - Any number of threads may share a handle that they pass as const. Other uses are for one
+ *   thread at a time. */
+#ifndef PSILAB_H
+#define PSILAB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PSI_VERSION "0.1.0"
+#define PSI_MAX_ITEMS (UINT64_C(1) << 30) /* in one set, repeats included */
+#define PSI_MUST_USE __attribute__((warn_unused_result))
+
+/* ---- Errors ---- */
+
+typedef enum psi_status {
+    PSI_OK = 0,
+    PSI_ERR_USAGE = 1,   /* an unknown or impossible option, or a back end that this CPU lacks */
+    PSI_ERR_INPUT = 2,   /* a set cannot be read, or is past a limit */
+    PSI_ERR_MEMORY = 3,  /* memory or threads ran out */
+    PSI_ERR_IO = 4,      /* the network or a file failed, or the peer went away */
+    PSI_ERR_TIMEOUT = 5, /* no connection, or a silent peer, for longer than the timeout */
+    PSI_ERR_PEER = 6,    /* the peer disagreed, broke the protocol or gave up */
+    PSI_ERR_CRYPTO = 7   /* randomness, a self-check or a library failed, or a 2^-40 event */
+} psi_status;
+
+typedef struct psi_error {
+    psi_status status;
+    char message[512]; /* one line that names the cause; never holds an item or a key */
+} psi_error;
+
+/* ---- Options ---- */
+
+typedef struct psi_config psi_config;
+
+PSI_MUST_USE psi_status psi_config_new(psi_config **out, psi_error *err);
+/* Names and values are those of the command's flags: "protocol", "backend", "threads", "link",
+ * "timeout", and a protocol's own, such as "fpr". The server chooses the protocol and its options.
+ * A client that sets one insists on it, and the run fails if the server differs. */
+PSI_MUST_USE psi_status psi_config_set(psi_config *cfg, const char *name, const char *value,
+                                       psi_error *err);
+/* Calls report on the thread that runs the party, as the run's traffic passes. */
+typedef void psi_progress_fn(void *context, const char *phase, double fraction);
+void psi_config_on_progress(psi_config *cfg, psi_progress_fn *report, void *context);
+void psi_config_free(psi_config *cfg);
+
+/* ---- Sets ---- */
+
+typedef struct psi_set psi_set;
+typedef struct psi_item {
+    const void *bytes;
+    size_t length;
+} psi_item;
+
+/* Items are byte strings of any length, compared exactly. The set keeps a digest of each. */
+PSI_MUST_USE psi_status psi_set_new(psi_set **out, const psi_item *items, size_t count,
+                                    psi_error *err);
+/* The number of distinct items, which is all that the peer learns of the set's size. */
+uint64_t psi_set_size(const psi_set *set);
+void psi_set_free(psi_set *set);
+
+/* ---- Connections: TCP, neither encrypted nor authenticated ---- */
+
+typedef struct psi_listener psi_listener;
+typedef struct psi_connection psi_connection; /* carries one run */
+
+/* An address is HOST:PORT, with an IPv6 host in brackets. An empty host is loopback, and port 0
+ * picks a free port. */
+PSI_MUST_USE psi_status psi_listen(psi_listener **out, const char *address, psi_error *err);
+/* The numeric address that was bound. It lives as long as the listener. */
+const char *psi_listener_address(const psi_listener *listener);
+/* Waits up to timeout seconds for a client, or for ever if timeout is 0. */
+PSI_MUST_USE psi_status psi_accept(psi_listener *listener, psi_connection **out, double timeout,
+                                   psi_error *err);
+void psi_listener_free(psi_listener *listener);
+
+/* Keeps trying for timeout seconds, so either party may start first. */
+PSI_MUST_USE psi_status psi_connect(psi_connection **out, const char *address, double timeout,
+                                    psi_error *err);
+void psi_connection_free(psi_connection *connection);
+
+/* ---- Runs ---- */
+
+typedef struct psi_result psi_result;
+
+PSI_MUST_USE psi_status psi_serve(psi_connection *connection, psi_result **out, const psi_set *set,
+                                  const psi_config *cfg, psi_error *err);
+PSI_MUST_USE psi_status psi_query(psi_connection *connection, psi_result **out, const psi_set *set,
+                                  const psi_config *cfg, psi_error *err);
+
+/* Whether the server has the item that stood at this position in the call to psi_set_new. A
+ * server's result holds no match. */
+bool psi_result_has(const psi_result *result, size_t position);
+/* The number of distinct items that matched. */
+uint64_t psi_result_matches(const psi_result *result);
+/* The run's record as one JSON object (docs/record.md). It lives as long as the result. */
+const char *psi_result_record(const psi_result *result);
+void psi_result_free(psi_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
