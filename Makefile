@@ -1,0 +1,149 @@
+# The front door. Each goal sets up all that it needs; docs/development.md has the details.
+# Paths are relative, as make cannot cope with a space in the checkout's own.
+
+JOBS ?= 2
+export APT IPP JOBS PYTHON
+export PYTHONPYCACHEPREFIX := $(CURDIR)/build/cache/python
+
+ARCHES := arm64 armhf amd64
+ARM := arm64 armhf
+CHECKED := gcc sanitize clang
+HOST := $(shell dpkg --print-architecture 2>/dev/null)
+
+# Goals run one at a time, as apt and pip take turns; each one uses JOBS cores.
+.NOTPARALLEL:
+.SILENT:
+.PHONY: all run $(ARCHES) test lint format clean help
+
+# ---- Debian packages ----
+
+gcc_package_arm64 := gcc-aarch64-linux-gnu
+gcc_package_armhf := gcc-arm-linux-gnueabihf
+gcc_package_amd64 := gcc-x86-64-linux-gnu
+toolchain = $(if $(filter $(HOST),$1),gcc libc6-dev,$(gcc_package_$1) libc6-dev-$1-cross)
+
+packages_build := cmake ninja-build gcc libc6-dev libssl-dev
+packages_gcc := $(packages_build) valgrind
+packages_sanitize := $(packages_gcc)
+packages_clang := $(packages_gcc) clang
+$(foreach arch,$(ARCHES),$(eval packages_$(arch) := cmake ninja-build $(call toolchain,$(arch))))
+packages_run := $(packages_build) python3
+packages_qemu := qemu-user
+packages_format := clang-format
+packages_lint := clang-format clang-tidy shellcheck
+packages_test := $(foreach name,$(CHECKED) $(ARCHES) qemu lint,$(packages_$(name)))
+
+packages-%:
+	scripts/debian-packages.sh $(packages_$*)
+
+python-%:
+	scripts/python-packages.sh $*
+
+# ---- CMake trees: build/ for users, build/NAME for each of CHECKED and ARCHES ----
+
+strict := -DPSI_TESTS=ON -DPSI_WERROR=ON
+options_gcc := $(strict) -DCMAKE_C_COMPILER=gcc
+options_clang := $(strict) -DCMAKE_C_COMPILER=clang
+options_sanitize := $(options_gcc) -DPSI_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'
+
+# $(call static,ARCH,PROCESSOR,ABI). The tests check the very programs that get deployed.
+static = -DPSI_STATIC=ON -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$2 \
+	-DCMAKE_C_COMPILER=$2-linux-$3-gcc -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-$2 \
+	-DOPENSSL_ROOT_DIR="$$PWD/build/openssl/$1" \
+	$(if $(filter test% lint% pytest,$(MAKECMDGOALS)),$(strict))
+options_arm64 := $(call static,arm64,aarch64,gnu)
+options_armhf := $(call static,armhf,arm,gnueabihf)
+options_amd64 := $(call static,amd64,x86_64,gnu)
+
+configure_with_ipp = ipp=$$(scripts/ipp-prefix.sh) && scripts/configure.sh $1 -DPSI_IPP_ROOT="$$ipp"
+compile = cmake --build $1 --parallel $(JOBS)
+ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 300
+python := build/venv/bin/python
+
+$(CHECKED:%=configure-%) configure-amd64: configure-%: packages-%
+	$(call configure_with_ipp,build/$*) $(options_$*)
+
+$(ARM:%=configure-%): configure-%: packages-%
+	scripts/configure.sh build/$* $(options_$*)
+
+$(ARCHES:%=configure-%): configure-%: openssl-%
+
+openssl-%:
+	scripts/static-openssl.sh $*
+
+$(CHECKED:%=compile-%) $(ARM:%=compile-%): compile-%: configure-%
+	$(call compile,build/$*)
+
+# ---- Goals ----
+
+.DEFAULT_GOAL := all
+all: packages-build
+	$(call configure_with_ipp,build)
+	$(call compile,build)
+
+run: packages-run all
+	$(or $(PYTHON),python3) scripts/demo.py build/bin/psi
+
+$(ARCHES): %: configure-%
+	$(call compile,build/$*) --target psi
+
+test: packages-test $(CHECKED:%=test-%) $(ARM:%=test-%) pytest lint
+
+test-gcc: compile-gcc
+	$(call ctest,build/gcc) --label-exclude constant-time
+	$(call ctest,build/gcc) --label-regex constant-time
+
+test-clang: compile-clang
+	$(call ctest,build/clang) --label-regex constant-time
+
+test-sanitize: compile-sanitize
+	$(call ctest,build/sanitize) --label-exclude constant-time
+
+$(ARM:%=test-%): test-%: packages-qemu compile-%
+	$(call ctest,build/$*) --label-exclude 'constant-time|slow'
+
+pytest: packages-qemu python-test compile-gcc compile-sanitize $(ARCHES)
+	$(python) -m pytest --numprocesses $(JOBS) $(ARGS)
+
+c_files = $(shell find core accel -name '*.[ch]')
+
+lint: lint-c lint-scripts
+
+lint-c: packages-lint python-lint configure-clang $(ARM:%=configure-%)
+	clang-format --dry-run --Werror $(c_files)
+	$(python) scripts/check_layers.py
+	$(python) scripts/tidy.py --jobs $(JOBS) build/clang $(ARM:%=build/%)
+
+lint-scripts: packages-lint python-lint
+	$(python) -m ruff check
+	$(python) -m ruff format --check
+	$(python) -m mypy
+	shellcheck .ci/run scripts/*.sh
+
+format: packages-format python-lint
+	clang-format -i $(c_files)
+	$(python) -m ruff check --select I --fix --quiet
+	$(python) -m ruff format
+
+clean:
+	rm -rf build
+
+define help
+make          build build/bin/psi
+make run      build, intersect the example files, and measure every back end
+make arm64    build a static build/arm64/bin/psi; likewise armhf and amd64
+make test     run every test and linter; one part at a time:
+                test-gcc test-clang test-sanitize test-arm64 test-armhf pytest lint
+make lint     run the linters; one part at a time: lint-c lint-scripts
+make format   format the C and Python sources
+make clean    remove build/, which holds all that make created
+
+JOBS=N        use N cores (default 2)
+IPP=0, IPP=1  go without Intel IPP Crypto, or insist on it (default: use it if it installs)
+APT=0         install no Debian packages (default: the missing ones, as root or through sudo)
+PYTHON=PATH   the Python, 3.11 or later, behind build/venv (default python3)
+ARGS=...      more arguments for pytest, such as ARGS='-k link'
+endef
+
+help:
+	$(info $(help)):
