@@ -1,0 +1,45 @@
+# Instruction-set flags belong to single files, so that one program runs on every CPU of its
+# architecture. A file's flags must not exceed the .needs of the tables that reach it.
+function(psi_accel_sources flags)
+  target_sources(psilab PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY psilab PROPERTIES COMPILE_OPTIONS "${flags}")
+endfunction()
+
+target_sources(psilab PRIVATE cpu.c kernels.c known_answers.c registry.c round_keys.c
+                              shared/rows_baseline.c portable/portable.c openssl/openssl.c)
+
+# Ask the compiler, as registry.c does: a 32-bit system on a 64-bit kernel misreports its processor.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" PSI_X86_64)
+check_symbol_exists(__aarch64__ "" PSI_AARCH64)
+check_symbol_exists(__arm__ "" PSI_AARCH32)
+
+if(PSI_X86_64)
+  set(avx512 -mavx512f -mavx512bw -mavx512vl)
+  psi_accel_sources("-mssse3" shared/rows_ssse3.c)
+  psi_accel_sources("-mavx2" shared/rows_avx2.c)
+  psi_accel_sources("${avx512}" shared/rows_avx512.c)
+  psi_accel_sources("-maes;-mssse3" aesni/sse.c)
+  psi_accel_sources("-maes;-mavx2" aesni/avx2.c)
+  psi_accel_sources("-maes;${avx512};-mprefer-vector-width=256" aesni/avx512.c)
+  psi_accel_sources("-maes;-mvaes;-mavx2" vaes/vaes.c)
+  psi_accel_sources("-maes;-mvaes;${avx512}" vaes512/vaes512.c)
+elseif(PSI_AARCH64)
+  psi_accel_sources("-march=armv8-a+crypto" armv8/armv8.c)
+elseif(PSI_AARCH32)
+  psi_accel_sources("-march=armv7-a;-mfpu=neon" shared/rows_neon.c portable/neon.c)
+  psi_accel_sources("-march=armv8-a;-mfpu=crypto-neon-fp-armv8" armv8/armv8.c)
+endif()
+
+if(PSI_IPP_ROOT)
+  psi_accel_sources("" ipp/ipp.c)
+  # IPP marks ECB as deprecated, as a way to encrypt messages. Here it is the bare block cipher.
+  target_compile_definitions(psilab PRIVATE PSI_HAVE_IPP _NO_IPP_DEPRECATED)
+  target_include_directories(psilab SYSTEM PRIVATE ${PSI_IPP_ROOT}/include
+                                                   ${PSI_IPP_ROOT}/include/aggregator)
+  target_link_libraries(psilab PUBLIC ${PSI_IPP_ROOT}/lib/libippcp.a)
+endif()
+
+if(PSI_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,21 @@
+/* What this CPU and its operating system let a program use. */
+#ifndef PSI_ACCEL_CPU_H
+#define PSI_ACCEL_CPU_H
+
+#include <stdint.h>
+
+enum {
+    PSI_CPU_AES = 1 << 0, /* AES-NI, or ARM's crypto extensions */
+    PSI_CPU_SSSE3 = 1 << 1,
+    PSI_CPU_AVX2 = 1 << 2,
+    PSI_CPU_AVX512 = 1 << 3, /* F, BW and VL */
+    PSI_CPU_VAES = 1 << 4,
+    PSI_CPU_NEON = 1 << 5,
+};
+
+uint32_t psi_cpu_features(void);
+
+/* The name of the lowest feature in a set that is not empty. */
+const char *psi_cpu_feature_name(uint32_t features);
+
+#endif

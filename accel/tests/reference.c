@@ -1,0 +1,89 @@
+#include "accel/tests/reference.h"
+
+static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, size_t n) {
+    for (size_t i = 0; i < n; i++) out[i] = reference_aes(schedule, in[i]);
+    return true;
+}
+
+static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
+    for (size_t k = 0; k < keys; k++)
+        for (size_t j = 0; j < blocks; j++)
+            out[k * blocks + j] = reference_aes((uint8_t *)schedules + k * REFERENCE_SCHEDULE_SIZE,
+                                                (psi_block){.lo = counter + j});
+    return true;
+}
+
+static void transpose(psi_block *rows, const psi_block *columns, size_t blocks) {
+    for (size_t r = 0; r < 128 * blocks; r++) {
+        uint8_t row[16] = {0};
+        for (size_t c = 0; c < 128; c++) row[c / 8] |= psi_bit(&columns[c * blocks], r) << c % 8;
+        rows[r] = psi_load_block(row);
+    }
+}
+
+static void hash_rows(const psi_hash_key *key, psi_block *out, const psi_block *planes,
+                      size_t stride, size_t n) {
+    for (size_t i = 0; i < n; i++) {
+        psi_block row[PSI_ROW_BLOCKS];
+        for (size_t p = 0; p < PSI_ROW_BLOCKS; p++) row[p] = planes[p * stride + i];
+        out[i] = reference_blake3(key, row);
+    }
+}
+
+static psi_block tmmo(const void *pi, psi_block x, uint64_t tweak) {
+    const psi_block once = reference_aes(pi, x);
+    return psi_xor(reference_aes(pi, psi_xor(once, (psi_block){.lo = tweak})), once);
+}
+
+/* x ^ y if the label has colour 1, else x. */
+static psi_block xor_if(psi_block label, psi_block x, psi_block y) {
+    return psi_bit(&label, 0) ? psi_xor(x, y) : x;
+}
+
+/* Evaluates one lane. Given delta, it first writes each table entry to `garbled`: the garbler's
+ * label of 0 is what an evaluator gets from the inputs' labels of 0. */
+static void run_lane(const void *pi, const psi_circuits *c, size_t lane, const psi_block *tables,
+                     psi_block *garbled, const psi_block *delta) {
+    size_t and_gates = 0;
+    for (const psi_gate *gate = c->gates; gate < c->gates + c->gate_count; gate++) {
+        const psi_block a = c->wires[gate->a * c->lanes + lane],
+                        b = c->wires[gate->b * c->lanes + lane];
+        psi_block out = psi_xor(a, b);
+        if (gate->op == PSI_GATE_AND) {
+            const size_t i = 2 * and_gates++ * c->lanes + lane, j = i + c->lanes;
+            const psi_block ha = tmmo(pi, a, c->first_tweak + i),
+                            hb = tmmo(pi, b, c->first_tweak + j);
+            if (delta) {
+                garbled[i] = xor_if(
+                    b, psi_xor(ha, tmmo(pi, psi_xor(a, *delta), c->first_tweak + i)), *delta);
+                garbled[j] =
+                    psi_xor(psi_xor(hb, tmmo(pi, psi_xor(b, *delta), c->first_tweak + j)), a);
+            }
+            out = psi_xor(xor_if(a, ha, tables[i]), xor_if(b, hb, psi_xor(tables[j], a)));
+        }
+        c->wires[gate->out * c->lanes + lane] = out;
+    }
+}
+
+static bool garble(void *pi, const psi_circuits *c, psi_block *tables, const psi_block *delta) {
+    for (size_t lane = 0; lane < c->lanes; lane++) run_lane(pi, c, lane, tables, tables, delta);
+    return true;
+}
+
+static bool evaluate(void *pi, const psi_circuits *c, const psi_block *tables) {
+    for (size_t lane = 0; lane < c->lanes; lane++) run_lane(pi, c, lane, tables, NULL, NULL);
+    return true;
+}
+
+const psi_backend reference = {
+    .name = "reference",
+    .variant = "naive",
+    .schedule_size = REFERENCE_SCHEDULE_SIZE,
+    .set_key = reference_set_key,
+    .encrypt = encrypt_blocks,
+    .prg = prg,
+    .transpose = transpose,
+    .hash_rows = hash_rows,
+    .garble = garble,
+    .evaluate = evaluate,
+};

@@ -1,0 +1,15 @@
+/* A back end written from the words of backend.h, FIPS 197 and the BLAKE3 specification, a bit or a
+ * byte at a time. It shares no code with the real ones, and is neither fast nor constant-time. */
+#ifndef PSI_ACCEL_TESTS_REFERENCE_H
+#define PSI_ACCEL_TESTS_REFERENCE_H
+
+#include "accel/backend.h"
+
+extern const psi_backend reference;
+
+enum { REFERENCE_SCHEDULE_SIZE = 176 };
+bool reference_set_key(void *schedule, const psi_block *key);
+psi_block reference_aes(const void *schedule, psi_block block);
+psi_block reference_blake3(const psi_hash_key *key, const psi_block message[PSI_ROW_BLOCKS]);
+
+#endif

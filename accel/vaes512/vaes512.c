@@ -1,0 +1,21 @@
+/* VAES on 512-bit vectors, four blocks an instruction. */
+#define VEC_BLOCKS 4
+#include "accel/registry.h"
+#include "accel/shared/rows.h"
+#include "accel/shared/x86_aes.h"
+
+INLINE vec vec_round(vec state, vec key) {
+    return (vec)_mm512_aesenc_epi128((__m512i)state, (__m512i)key);
+}
+
+INLINE vec vec_last_round(vec state, vec key) {
+    return (vec)_mm512_aesenclast_epi128((__m512i)state, (__m512i)key);
+}
+
+const psi_backend psi_backend_vaes512 = {
+    .name = "vaes512",
+    .variant = "avx512",
+    .needs = PSI_CPU_AES | PSI_CPU_VAES | PSI_CPU_AVX2 | PSI_CPU_AVX512,
+    AES_KERNELS,
+    ROW_KERNELS(avx512),
+};
