@@ -1,0 +1,64 @@
+add_library(accel_fixtures STATIC reference.c reference_aes.c reference_blake3.c variants.c)
+target_link_libraries(accel_fixtures PUBLIC psilab)
+if(PSI_X86_64)
+  target_sources(accel_fixtures PRIVATE by_lane_avx2.c by_lane_avx512.c by_lane_generic.c)
+  set_source_files_properties(by_lane_avx2.c PROPERTIES COMPILE_OPTIONS "-maes;-mavx2")
+  set_source_files_properties(by_lane_avx512.c PROPERTIES COMPILE_OPTIONS "-maes;${avx512}")
+  # No vector crosses a file's edge, so the ABI for passing wide ones does not matter.
+  set_source_files_properties(by_lane_generic.c PROPERTIES COMPILE_OPTIONS "-maes;-Wno-psabi")
+endif()
+
+function(accel_test_program name)
+  add_executable(accel_${name}_test ${name}_test.c)
+  target_link_libraries(accel_${name}_test PRIVATE accel_fixtures)
+endfunction()
+
+foreach(name vectors agreement garbled_sbox faults registry)
+  accel_test_program(${name})
+  add_test(NAME accel_${name} COMMAND accel_${name}_test)
+endforeach()
+
+# Neither qemu nor valgrind can host a sanitizer's run time.
+if(PSI_SANITIZE)
+  return()
+endif()
+
+# Opening every back end runs every kernel, so this also finds an instruction that a CPU lacks.
+function(accel_test_cpu qemu cpu)
+  find_program(PSI_${qemu} ${qemu})
+  add_test(NAME accel_on_${cpu}
+           COMMAND ${PSI_${qemu}} -cpu ${cpu} $<TARGET_FILE:accel_registry_test> ${ARGN})
+  if(NOT PSI_${qemu})
+    set_tests_properties(accel_on_${cpu} PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+
+if(PSI_X86_64)
+  accel_test_cpu(qemu-x86_64 qemu64 portable/sse2)
+  accel_test_cpu(qemu-x86_64 Westmere aesni/sse)
+  accel_test_cpu(qemu-x86_64 SandyBridge aesni/sse)
+  accel_test_cpu(qemu-x86_64 Haswell aesni/avx2)
+  accel_test_cpu(qemu-x86_64 Haswell,-xsave aesni/sse) # the system does not save wide registers
+  accel_test_cpu(qemu-x86_64 max) # its VAES is right or wrong, by qemu's version
+elseif(PSI_AARCH64)
+  accel_test_cpu(qemu-aarch64 cortex-a53 armv8/aarch64)
+elseif(PSI_AARCH32)
+  accel_test_cpu(qemu-arm cortex-r5f portable/generic)
+  accel_test_cpu(qemu-arm cortex-a7 portable/neon)
+  accel_test_cpu(qemu-arm max armv8/aarch32)
+endif()
+
+# memcheck misreads a static C library's start-up as errors, and cannot watch its malloc.
+if(CMAKE_CROSSCOMPILING OR PSI_STATIC)
+  return()
+endif()
+
+accel_test_program(constant_time)
+set(program $<TARGET_FILE:accel_constant_time_test>)
+add_test(NAME accel_constant_time COMMAND valgrind --quiet ${program})
+add_test(NAME accel_constant_time_control COMMAND valgrind --quiet ${program} control)
+add_test(NAME accel_constant_time_unchecked COMMAND ${program})
+set_tests_properties(accel_constant_time_unchecked
+                     PROPERTIES PASS_REGULAR_EXPRESSION "failed: .*no checker is attached")
+set_tests_properties(accel_constant_time accel_constant_time_control accel_constant_time_unchecked
+                     PROPERTIES LABELS constant-time)

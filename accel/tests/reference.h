@@ -8,6 +8,7 @@
 extern const psi_backend reference;
 
 enum { REFERENCE_SCHEDULE_SIZE = 176 };
+uint8_t reference_sbox(uint8_t byte);
 bool reference_set_key(void *schedule, const psi_block *key);
 psi_block reference_aes(const void *schedule, psi_block block);
 psi_block reference_blake3(const psi_hash_key *key, const psi_block message[PSI_ROW_BLOCKS]);

@@ -3,7 +3,7 @@
 static uint8_t times_x(uint8_t a) { return (uint8_t)(a << 1 ^ (a >> 7) * 0x1b); }
 
 /* The powers of the generator x + 1 give each inverse; the affine map follows. */
-static uint8_t sbox(uint8_t byte) {
+uint8_t reference_sbox(uint8_t byte) {
     static uint8_t table[256];
     if (!table[0]) {
         uint8_t powers[255] = {1};
@@ -21,7 +21,8 @@ bool reference_set_key(void *schedule, const psi_block *key) {
     uint8_t *const w = memcpy(schedule, key, sizeof *key), rcon = 1;
     for (size_t i = 16; i < REFERENCE_SCHEDULE_SIZE; i++) {
         const size_t place = i % 16;
-        w[i] = w[i - 16] ^ (place < 4 ? sbox(w[i - place - 4 + (place + 1) % 4]) : w[i - 4]);
+        w[i] =
+            w[i - 16] ^ (place < 4 ? reference_sbox(w[i - place - 4 + (place + 1) % 4]) : w[i - 4]);
         if (place == 0) {
             w[i] ^= rcon;
             rcon = times_x(rcon);
@@ -36,7 +37,7 @@ psi_block reference_aes(const void *schedule, psi_block block) {
     memcpy(s, &block, sizeof s);
     for (size_t i = 0; i < 16; i++) s[i] ^= w[i];
     for (size_t round = 1; round <= 10; round++) {
-        for (size_t i = 0; i < 16; i++) t[i] = sbox(s[(i + 4 * (i % 4)) % 16]);
+        for (size_t i = 0; i < 16; i++) t[i] = reference_sbox(s[(i + 4 * (i % 4)) % 16]);
         for (size_t i = 0; i < 16; i++) {
             const uint8_t *const column = &t[i - i % 4], below = column[(i + 1) % 4];
             const uint8_t mixed =

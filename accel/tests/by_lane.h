@@ -1,0 +1,28 @@
+/* The VAES kernels for CPUs without VAES: the real bodies at the real width, with only the round
+ * instruction replaced by AES-NI on each block in turn. */
+#ifndef PSI_ACCEL_TESTS_BY_LANE_H
+#define PSI_ACCEL_TESTS_BY_LANE_H
+
+#include "accel/shared/rows.h"
+#include "accel/shared/x86_aes.h"
+#include "accel/tests/variants.h"
+
+typedef union split_vec {
+    vec whole;
+    __m128i blocks[VEC_BLOCKS];
+} split_vec;
+
+/* Not inlined, which keeps the build quick. */
+__attribute__((noinline)) static vec round_by_lane(vec state, vec key, bool last) {
+    split_vec s = {state};
+    const split_vec k = {key};
+    for (size_t i = 0; i < VEC_BLOCKS; i++)
+        s.blocks[i] = last ? _mm_aesenclast_si128(s.blocks[i], k.blocks[i])
+                           : _mm_aesenc_si128(s.blocks[i], k.blocks[i]);
+    return s.whole;
+}
+
+INLINE vec vec_round(vec state, vec key) { return round_by_lane(state, key, false); }
+INLINE vec vec_last_round(vec state, vec key) { return round_by_lane(state, key, true); }
+
+#endif

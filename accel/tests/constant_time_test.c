@@ -1,0 +1,54 @@
+/* Runs under valgrind. Keys and data are marked undefined, so memcheck counts an error for each
+ * branch or address that depends on them. */
+#include <valgrind/memcheck.h>
+
+#include "accel/tests/fixtures.h"
+#include "accel/tests/reference.h"
+#include "accel/tests/variants.h"
+
+static psi_block *new_secrets(psi_arena *arena, size_t n) {
+    psi_block *const blocks = new_blocks(arena, n, n);
+    (void)VALGRIND_MAKE_MEM_UNDEFINED(blocks, n * sizeof *blocks);
+    return blocks;
+}
+
+/* The sizes reach each kernel's main loop and its tail. */
+static unsigned leaks_in(const psi_backend *be) {
+    enum { BLOCKS = 37, COLUMN = 5, LANES = PSI_LANE_STEP, TABLES = 2 * SBOX_AND_GATES * LANES };
+    const unsigned before = VALGRIND_COUNT_ERRORS;
+    PSI_SCRATCH(arena);
+    psi_error err = {0};
+    psi_block *const in = new_secrets(&arena, SBOX_WIRES * LANES), *const out =
+                                                                       new_secrets(&arena, TABLES);
+    const psi_block *const keys = new_secrets(&arena, 2);
+    const psi_circuits circuits = {sbox_gates, PSI_COUNT(sbox_gates), in, LANES, 0};
+
+    psi_aes *const aes = new_aes(&arena, be, keys, 2);
+    CHECK_OK(psi_aes_encrypt(aes, 0, out, in, BLOCKS, &err));
+    CHECK_OK(psi_aes_prg(aes, 0, 2, out, 0, BLOCKS, &err));
+    be->transpose(out, in, COLUMN);
+    be->hash_rows((const psi_hash_key *)keys, out, in, BLOCKS, BLOCKS);
+    CHECK_OK(psi_garble(aes, &circuits, out, &keys[1], &err));
+    CHECK_OK(psi_evaluate(aes, &circuits, out, &err));
+    return VALGRIND_COUNT_ERRORS - before;
+}
+
+static void no_variant_leaks(void) {
+    for (const psi_backend *be = variants(); be->name; be++) {
+        CONTEXT("%s/%s", be->name, be->variant);
+        CHECK(leaks_in(be) == 0);
+        (void)printf("covered %s\n", check_context);
+    }
+}
+
+/* The reference looks its S-box up in a table, and branches on colours. */
+static void a_leaky_control_is_caught(void) { CHECK(leaks_in(&reference) > 0); }
+
+int main(int argc, char **argv) {
+    CONTEXT("no checker is attached");
+    CHECK(RUNNING_ON_VALGRIND);
+    if (argc > 1 && strcmp(argv[1], "control") == 0)
+        RUN(a_leaky_control_is_caught);
+    else
+        RUN(no_variant_leaks);
+}

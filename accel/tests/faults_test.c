@@ -1,0 +1,121 @@
+/* Deliberately broken tables: the known-answer check must refuse them, and a vendor's failure must
+ * come back as an error. */
+#include "accel/registry.h"
+#include "accel/tests/fixtures.h"
+#include "accel/tests/reference.h"
+
+/* The kernel at fault flips one bit of one block of its output. */
+static const char *faulty_kernel = "";
+static size_t faulty_block, encryptions;
+static bool vendor_fails;
+
+static bool spoil(const char *kernel, psi_block *out, size_t n) {
+    if (strcmp(kernel, faulty_kernel) == 0) out[faulty_block % n].hi ^= UINT64_C(1) << 63;
+    return !vendor_fails;
+}
+
+static const psi_backend *const sound = &psi_backend_portable;
+
+static bool set_key(void *schedule, const psi_block *key) {
+    return !vendor_fails && sound->set_key(schedule, key);
+}
+
+static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, size_t n) {
+    encryptions++;
+    return sound->encrypt(schedule, out, in, n) && spoil("encrypt", out, n);
+}
+
+static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
+    return sound->prg(schedules, keys, out, counter, blocks) && spoil("prg", out, keys * blocks);
+}
+
+static void transpose(psi_block *rows, const psi_block *columns, size_t blocks) {
+    sound->transpose(rows, columns, blocks);
+    spoil("transpose", rows, 128 * blocks);
+}
+
+static void hash_rows(const psi_hash_key *key, psi_block *out, const psi_block *planes,
+                      size_t stride, size_t n) {
+    sound->hash_rows(key, out, planes, stride, n);
+    spoil("hash_rows", out, n);
+}
+
+static bool garble(void *pi, const psi_circuits *c, psi_block *tables, const psi_block *delta) {
+    return sound->garble(pi, c, tables, delta) && spoil("garble", tables, 2 * c->lanes);
+}
+
+static bool evaluate(void *pi, const psi_circuits *c, const psi_block *tables) {
+    return sound->evaluate(pi, c, tables) && spoil("evaluate", c->wires, c->lanes);
+}
+
+static psi_backend broken = {
+    .name = "vaes",
+    .variant = "broken",
+    .set_key = set_key,
+    .encrypt = encrypt_blocks,
+    .prg = prg,
+    .transpose = transpose,
+    .hash_rows = hash_rows,
+    .garble = garble,
+    .evaluate = evaluate,
+};
+
+static void the_known_answers_are_the_references(void) {
+    CHECK(!psi_wrong_kernel(&reference));
+    CHECK(!psi_wrong_kernel(&broken)); /* nothing is at fault yet */
+}
+
+static void only_auto_falls_back(void) {
+    static const char *const kernels[] = {"encrypt",   "prg",    "transpose",
+                                          "hash_rows", "garble", "evaluate"};
+    for (size_t k = 0; k < PSI_COUNT(kernels); k++) {
+        for (faulty_kernel = kernels[k], faulty_block = 0; faulty_block <= 32; faulty_block++) {
+            CONTEXT("%s, block %zu", faulty_kernel, faulty_block);
+            psi_candidate list[] = {{.table = &broken}, {.table = sound}, {.table = NULL}};
+            psi_error err = {0};
+            psi_backend be;
+            encryptions = 0;
+            CHECK_OK(psi_backend_choose(&be, list, 0, "auto", &err));
+            CHECK(strcmp(be.name, "portable") == 0);
+            CHECK_FAILS(psi_backend_choose(&be, list, 0, "vaes", &err), PSI_ERR_USAGE,
+                        faulty_kernel);
+            CHECK(encryptions == 1); /* the verdict is remembered */
+        }
+    }
+}
+
+static void auto_can_run_out(void) {
+    faulty_kernel = "prg";
+    psi_candidate list[] = {{.table = &broken}, {.table = NULL}};
+    psi_error err = {0};
+    psi_backend be;
+    CHECK_FAILS(psi_backend_choose(&be, list, 0, "auto", &err), PSI_ERR_USAGE, "no back end");
+}
+
+#define CHECK_REPORTS(call, words)                                                                 \
+    (err = (psi_error){0}, CHECK_FAILS(call, PSI_ERR_CRYPTO, "vaes failed to " words))
+
+static void a_vendors_failure_is_reported(void) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    psi_block *const blocks = new_blocks(&arena, 1, 0);
+    psi_aes *const aes = new_aes(&arena, &broken, blocks, 1), *unmade = aes;
+    const psi_circuits empty = {.lanes = PSI_LANE_STEP};
+    faulty_kernel = "";
+    vendor_fails = true;
+    CHECK_REPORTS(psi_aes_new(&unmade, &arena, &broken, blocks, 1, &err), "set an AES key");
+    CHECK(!unmade);
+    CHECK_REPORTS(psi_aes_encrypt(aes, 0, blocks, blocks, 1, &err), "encrypt");
+    CHECK_REPORTS(psi_aes_prg(aes, 0, 1, blocks, 0, 1, &err), "expand a seed");
+    CHECK_REPORTS(psi_garble(aes, &empty, blocks, blocks, &err), "garble");
+    CHECK_REPORTS(psi_evaluate(aes, &empty, blocks, &err), "evaluate");
+    CHECK(psi_wrong_kernel(&broken));
+}
+
+int main(void) {
+    broken.schedule_size = sound->schedule_size;
+    RUN(the_known_answers_are_the_references);
+    RUN(only_auto_falls_back);
+    RUN(auto_can_run_out);
+    RUN(a_vendors_failure_is_reported);
+}

@@ -1,0 +1,62 @@
+#include "accel/tests/variants.h"
+
+#include "tests/check.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+static const psi_backend *const stand_ins[] = {&by_lane_avx2, &by_lane_avx512, &by_lane_generic,
+                                               NULL};
+
+__attribute__((target("aes,vaes,avx2"))) static bool upper_lane_is_wrong(void) {
+    const __m128i low = _mm_set1_epi8(1), high = _mm_set1_epi8(2);
+    const __m256i both = _mm256_set_m128i(high, low);
+    const __m128i wide = _mm256_extracti128_si256(_mm256_aesenc_epi128(both, both), 1);
+    return _mm_movemask_epi8(_mm_cmpeq_epi8(wide, _mm_aesenc_si128(high, high))) != 0xffff;
+}
+
+bool vaes_is_faulty(void) {
+    return !(psi_backend_vaes.needs & ~psi_cpu_features()) && upper_lane_is_wrong();
+}
+#else
+static const psi_backend *const stand_ins[] = {NULL};
+
+bool vaes_is_faulty(void) { return false; }
+#endif
+
+static psi_backend runnable[16];
+static size_t count;
+
+/* A table that fails its known-answer check fails the test, unless the CPU is shown to be at fault.
+ */
+static void add(const psi_backend *table) {
+    char what[64];
+    (void)snprintf(what, sizeof what, "%s/%s", table->name, table->variant);
+    psi_candidate list[] = {{.table = table}, {.table = &psi_backend_portable}, {.table = NULL}};
+    const uint32_t cpu = psi_cpu_features();
+    psi_error err = {0};
+    CHECK(count + 1 < PSI_COUNT(runnable));
+    if (psi_backend_choose(&runnable[count], list, cpu, table->name, &err) == PSI_OK) {
+        count++;
+        return;
+    }
+    CONTEXT("%s", what);
+    CHECK((table->needs & ~cpu) || ((table->needs & PSI_CPU_VAES) && vaes_is_faulty()));
+    SKIP(what, err.message);
+}
+
+static bool is_built(const char *name) {
+    for (const psi_candidate *c = psi_candidates; c->table; c++)
+        if (strcmp(c->table->name, name) == 0) return true;
+    return false;
+}
+
+const psi_backend *variants(void) {
+    if (count) return runnable;
+    for (const psi_candidate *c = psi_candidates; c->table; c++) add(c->table);
+    for (const psi_backend *const *table = stand_ins; *table; table++) add(*table);
+    for (size_t i = 0; psi_backend_name(i); i++)
+        if (!is_built(psi_backend_name(i))) SKIP(psi_backend_name(i), "not in this build");
+    CHECK(count > 0);
+    return runnable;
+}

@@ -1,0 +1,15 @@
+/* Every table that the tests can run here, not just the one that each name would choose. */
+#ifndef PSI_ACCEL_TESTS_VARIANTS_H
+#define PSI_ACCEL_TESTS_VARIANTS_H
+
+#include "accel/registry.h"
+
+extern const psi_backend by_lane_avx2, by_lane_avx512, by_lane_generic;
+
+/* The list ends with a NULL name. The first call reports the rest as skipped. */
+const psi_backend *variants(void);
+
+/* Whether the CPU claims VAES and gets it wrong, as qemu 7.2 does. */
+bool vaes_is_faulty(void);
+
+#endif
