@@ -67,7 +67,7 @@ const char *psi_wrong_kernel(const psi_backend *be) {
     if (be->schedule_size > MAX_SCHEDULE_SIZE) return "set_key";
     _Alignas(16) uint8_t schedules[KEYS * MAX_SCHEDULE_SIZE] = {0};
     psi_block in[BUFFER_BLOCKS], out[BUFFER_BLOCKS] = {{0}};
-    for (size_t i = 0; i < BUFFER_BLOCKS; i++) in[i] = (psi_block){mix(mix(i + 1)), mix(mix(~i))};
+    for (uint64_t i = 0; i < BUFFER_BLOCKS; i++) in[i] = (psi_block){mix(mix(i + 1)), mix(mix(~i))};
 
     const char *wrong = wrong_aes_kernel(be, schedules, out, in);
     for (size_t k = 0; be->drop_key && k < KEYS; k++)
