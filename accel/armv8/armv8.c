@@ -7,7 +7,7 @@
 #include "accel/shared/rows.h"
 
 /* ShiftRows changes nothing when all four columns are equal. */
-INLINE uint32_t sub_word(uint32_t word) {
+static inline uint32_t sub_word(uint32_t word) {
     return ((vec)vaeseq_u8((uint8x16_t)vdupq_n_u32(word), vdupq_n_u8(0)))[0];
 }
 

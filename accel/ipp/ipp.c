@@ -1,14 +1,12 @@
 /* Intel IPP Crypto's AES. */
 #include <ippcp.h>
 
+#include "accel/registry.h"
+
 /* IPP tells its context's size only at run time; set_key checks that this is enough. */
 struct schedule {
     _Alignas(16) unsigned char context[1024];
 };
-
-#define VEC_BLOCKS 1
-#include "accel/registry.h"
-#include "accel/shared/over_encrypt.h"
 
 static bool set_key(void *schedule, const psi_block *key) {
     int size = 0;
@@ -27,11 +25,14 @@ static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, 
     return true;
 }
 
+#define VEC_BLOCKS 1
+#include "accel/shared/over_encrypt.h"
+
 const char *psi_ipp_version(void) { return ippcpGetLibVersion()->Version; }
 
 const psi_backend psi_backend_ipp = {
     .name = "ipp",
     .variant = "ippcp",
-    .needs = PSI_CPU_AES, /* its software AES is not one that our constant-time check covers */
+    .needs = PSI_CPU_AES, /* without it, IPP uses a software AES that we do not check */
     AES_KERNELS,
 };

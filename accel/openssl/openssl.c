@@ -1,13 +1,11 @@
 /* OpenSSL's AES, through EVP. */
 #include <openssl/evp.h>
 
+#include "accel/registry.h"
+
 struct schedule {
     _Alignas(16) EVP_CIPHER_CTX *context;
 };
-
-#define VEC_BLOCKS 1
-#include "accel/registry.h"
-#include "accel/shared/over_encrypt.h"
 
 static void drop_key(void *schedule) {
     struct schedule *const s = schedule;
@@ -39,6 +37,9 @@ static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, 
     }
     return true;
 }
+
+#define VEC_BLOCKS 1
+#include "accel/shared/over_encrypt.h"
 
 const psi_backend psi_backend_openssl = {
     .name = "openssl",

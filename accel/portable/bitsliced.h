@@ -19,7 +19,7 @@ struct schedule {
     vec keys[PSI_AES_ROUNDS + 1][SLICES];
 };
 
-#include "accel/shared/over_encrypt.h"
+#include "accel/shared/padded.h"
 
 /* A block lists its bytes by column and a slice by row. This turns either into the other. */
 INLINE vec swap_rows_and_columns(vec v) {
@@ -103,17 +103,8 @@ static void encrypt_batch(const struct schedule *schedule, psi_block *out, const
         vec_store(&out[b], swap_rows_and_columns(shift_rows_twice(s[b])));
 }
 
-static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, size_t n) {
-    const size_t tail = n % BATCH_BLOCKS, whole = n - tail;
-    for (size_t i = 0; i < whole; i += BATCH_BLOCKS) encrypt_batch(schedule, &out[i], &in[i]);
-    if (tail) {
-        psi_block padded[BATCH_BLOCKS] = {{0}};
-        memcpy(padded, &in[whole], tail * sizeof *in);
-        encrypt_batch(schedule, padded, padded);
-        memcpy(&out[whole], padded, tail * sizeof *out);
-        psi_wipe(padded, sizeof padded);
-    }
-    return true;
+static void encrypt_batches(const void *schedule, psi_block *out, const psi_block *in, size_t n) {
+    for (size_t i = 0; i < n; i += BATCH_BLOCKS) encrypt_batch(schedule, &out[i], &in[i]);
 }
 
 static bool set_key(void *schedule, const psi_block *key) {
@@ -134,5 +125,7 @@ static bool set_key(void *schedule, const psi_block *key) {
     psi_wipe(round_keys, sizeof round_keys);
     return true;
 }
+
+#include "accel/shared/over_encrypt.h"
 
 #endif

@@ -6,63 +6,86 @@
 #include "accel/backend.h"
 #include "accel/shared/vec.h"
 
-/* One gate's wires, each of `lanes` labels. Its table is two such runs. */
-typedef struct gate_wires {
+/* A walk through a list of gates, which stops at each AND gate. */
+typedef struct gate_walk {
+    psi_circuits circuits; /* a copy, so that no store to a wire can seem to change it */
+    size_t gates_done, and_gates_done;
+} gate_walk;
+
+/* The wires each have `lanes` labels. The table is two such runs, from tables[index] on. */
+typedef struct and_gate {
     psi_block *out;
     const psi_block *a, *b;
-    size_t lanes;
-} gate_wires;
+    size_t lanes, index;
+    uint64_t tweak;
+} and_gate;
 
-INLINE gate_wires wires_of(const psi_circuits *c, psi_gate gate) {
-    return (gate_wires){&c->wires[gate.out * c->lanes], &c->wires[gate.a * c->lanes],
-                        &c->wires[gate.b * c->lanes], c->lanes};
-}
-
-INLINE void xor_gate(gate_wires w) {
-    for (size_t first = 0; first < w.lanes; first += PSI_LANE_STEP) {
-        UNROLLED
-        for (size_t l = 0; l < PSI_LANE_STEP; l += VEC_BLOCKS)
-            vec_store(&w.out[first + l], vec_load(&w.a[first + l]) ^ vec_load(&w.b[first + l]));
+/* Does the XOR gates before the next AND gate, which are the same for both parties. */
+INLINE bool next_and_gate(gate_walk *walk, and_gate *next) {
+    const psi_circuits *const c = &walk->circuits;
+    while (walk->gates_done < c->gate_count) {
+        const psi_gate gate = c->gates[walk->gates_done++];
+        psi_block *const out = &c->wires[gate.out * c->lanes];
+        const psi_block *const a = &c->wires[gate.a * c->lanes], *const b =
+                                                                     &c->wires[gate.b * c->lanes];
+        if (gate.op == PSI_GATE_AND) {
+            const size_t index = 2 * walk->and_gates_done++ * c->lanes;
+            *next = (and_gate){out, a, b, c->lanes, index, c->first_tweak + index};
+            return true;
+        }
+        for (size_t first = 0; first < c->lanes; first += PSI_LANE_STEP) {
+            UNROLLED
+            for (size_t l = 0; l < PSI_LANE_STEP; l += VEC_BLOCKS)
+                vec_store(&out[first + l], vec_load(&a[first + l]) ^ vec_load(&b[first + l]));
+        }
     }
+    return false;
 }
 
 /* The garbler hashes four labels a gate, and the evaluator two. Even ones come from input a. */
 enum { GARBLER_HASHES = 4, EVALUATOR_HASHES = 2 };
 
-INLINE void labels_to_garble(vec x[GARBLER_HASHES], gate_wires w, size_t l, vec delta) {
-    x[0] = vec_load(&w.a[l]);
-    x[1] = vec_load(&w.b[l]);
+INLINE void labels_to_garble(vec x[GARBLER_HASHES], and_gate g, size_t l, vec delta) {
+    x[0] = vec_load(&g.a[l]);
+    x[1] = vec_load(&g.b[l]);
     x[2] = x[0] ^ delta;
     x[3] = x[1] ^ delta;
 }
 
-INLINE void finish_garbling(gate_wires w, size_t l, psi_block *table, const vec h[GARBLER_HASHES],
+INLINE void finish_garbling(and_gate g, size_t l, psi_block *tables, const vec h[GARBLER_HASHES],
                             vec delta) {
-    const vec a = vec_load(&w.a[l]);
-    const vec colour_a = vec_spread_bit0(a), colour_b = vec_spread_bit0(vec_load(&w.b[l]));
+    const vec a = vec_load(&g.a[l]);
+    const vec colour_a = vec_spread_bit0(a), colour_b = vec_spread_bit0(vec_load(&g.b[l]));
     const vec generator = h[0] ^ h[2] ^ (colour_b & delta), b_difference = h[1] ^ h[3];
-    vec_store(&table[l], generator);
-    vec_store(&table[w.lanes + l], b_difference ^ a);
-    vec_store(&w.out[l], h[0] ^ (colour_a & generator) ^ h[1] ^ (colour_b & b_difference));
+    vec_store(&tables[g.index + l], generator);
+    vec_store(&tables[g.index + g.lanes + l], b_difference ^ a);
+    vec_store(&g.out[l], h[0] ^ (colour_a & generator) ^ h[1] ^ (colour_b & b_difference));
 }
 
-INLINE void labels_to_evaluate(vec x[EVALUATOR_HASHES], gate_wires w, size_t l) {
-    x[0] = vec_load(&w.a[l]);
-    x[1] = vec_load(&w.b[l]);
+INLINE void labels_to_evaluate(vec x[EVALUATOR_HASHES], and_gate g, size_t l) {
+    x[0] = vec_load(&g.a[l]);
+    x[1] = vec_load(&g.b[l]);
 }
 
-INLINE void finish_evaluating(gate_wires w, size_t l, const psi_block *table,
+INLINE void finish_evaluating(and_gate g, size_t l, const psi_block *tables,
                               const vec h[EVALUATOR_HASHES]) {
-    const vec a = vec_load(&w.a[l]), b = vec_load(&w.b[l]);
-    const vec generator = vec_spread_bit0(a) & vec_load(&table[l]);
-    const vec evaluator = vec_spread_bit0(b) & (vec_load(&table[w.lanes + l]) ^ a);
-    vec_store(&w.out[l], h[0] ^ generator ^ h[1] ^ evaluator);
+    const vec a = vec_load(&g.a[l]), b = vec_load(&g.b[l]);
+    const vec generator = vec_spread_bit0(a) & vec_load(&tables[g.index + l]);
+    const vec evaluator = vec_spread_bit0(b) & (vec_load(&tables[g.index + g.lanes + l]) ^ a);
+    vec_store(&g.out[l], h[0] ^ generator ^ h[1] ^ evaluator);
 }
 
-/* The tweak of the i-th vector to be hashed, where each vector of lanes has `hashes` in a row.
- * The two halves' tweaks are those of the first vector of lanes. */
-INLINE vec tweak_of(size_t i, size_t hashes, vec generator, vec evaluator) {
-    return vec_advance(i % 2 ? evaluator : generator, i / hashes * VEC_BLOCKS);
+/* For one vector of lanes: the tweaks of the labels from input a, and from input b. */
+typedef struct gate_tweaks {
+    vec of_input[2];
+} gate_tweaks;
+
+INLINE gate_tweaks first_tweaks(and_gate g) {
+    return (gate_tweaks){{vec_counters(g.tweak), vec_counters(g.tweak + g.lanes)}};
+}
+
+INLINE gate_tweaks tweaks_after(gate_tweaks t, size_t lanes) {
+    return (gate_tweaks){{vec_advance(t.of_input[0], lanes), vec_advance(t.of_input[1], lanes)}};
 }
 
 #endif

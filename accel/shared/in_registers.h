@@ -5,13 +5,14 @@
 
 #include "accel/shared/half_gates.h"
 #include "accel/shared/key_expansion.h"
-#include "base/secret.h"
 
 /* Two AES units with a latency of four cycles need eight rounds in flight. Twice that would not
  * fit in sixteen registers. */
 enum { BATCH_VECS = 8, BATCH_BLOCKS = BATCH_VECS * VEC_BLOCKS, ROUND_KEYS = PSI_AES_ROUNDS + 1 };
 
-INLINE uint32_t sub_word(uint32_t word);
+#include "accel/shared/padded.h"
+
+static inline uint32_t sub_word(uint32_t word);
 INLINE void encrypt_batch(const psi_block keys[ROUND_KEYS], vec x[BATCH_VECS]);
 
 static bool set_key(void *schedule, const psi_block *key) {
@@ -25,26 +26,13 @@ INLINE void encrypt_and_store(const psi_block *keys, psi_block *out, vec x[BATCH
     for (size_t i = 0; i < BATCH_VECS; i++) vec_store(&out[i * VEC_BLOCKS], x[i]);
 }
 
-static void encrypt_whole(const psi_block *keys, psi_block *out, const psi_block *in, size_t n) {
-    for (const psi_block *end = in + n; in != end; in += BATCH_BLOCKS, out += BATCH_BLOCKS) {
+static void encrypt_batches(const void *schedule, psi_block *out, const psi_block *in, size_t n) {
+    for (; n > 0; n -= BATCH_BLOCKS, in += BATCH_BLOCKS, out += BATCH_BLOCKS) {
         vec x[BATCH_VECS];
         UNROLLED
         for (size_t i = 0; i < BATCH_VECS; i++) x[i] = vec_load(&in[i * VEC_BLOCKS]);
-        encrypt_and_store(keys, out, x);
+        encrypt_and_store(schedule, out, x);
     }
-}
-
-static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, size_t n) {
-    const size_t tail = n % BATCH_BLOCKS, whole = n - tail;
-    if (whole) encrypt_whole(schedule, out, in, whole);
-    if (tail) {
-        psi_block padded[BATCH_BLOCKS] = {{0}};
-        memcpy(padded, &in[whole], tail * sizeof *in);
-        encrypt_whole(schedule, padded, padded, BATCH_BLOCKS);
-        memcpy(&out[whole], padded, tail * sizeof *out);
-        psi_wipe(padded, sizeof padded);
-    }
-    return true;
 }
 
 static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
@@ -70,81 +58,57 @@ static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, 
     return true;
 }
 
-/* TMMO. Its second AES waits for its first, but each has a full batch in flight. */
-INLINE void hash_labels(const psi_block *pi, vec x[BATCH_VECS], size_t hashes, vec generator,
-                        vec evaluator) {
+/* TMMO of `hashes` labels for each vector of lanes. Its second AES waits for its first, but each
+ * has a full batch in flight. */
+INLINE void hash_labels(const psi_block *pi, vec x[BATCH_VECS], size_t hashes, gate_tweaks tweaks) {
     vec once[BATCH_VECS];
     encrypt_batch(pi, x);
     UNROLLED
     for (size_t i = 0; i < BATCH_VECS; i++) {
         once[i] = x[i];
-        x[i] ^= tweak_of(i, hashes, generator, evaluator);
+        x[i] ^= tweaks_after(tweaks, i / hashes * VEC_BLOCKS).of_input[i % 2];
     }
     encrypt_batch(pi, x);
     UNROLLED
     for (size_t i = 0; i < BATCH_VECS; i++) x[i] ^= once[i];
 }
 
-INLINE void garble_and(const psi_block *pi, gate_wires w, psi_block *table, uint64_t tweak,
-                       vec delta) {
-    enum { VECS = BATCH_VECS / GARBLER_HASHES, LANES = VECS * VEC_BLOCKS };
-    vec generator = vec_counters(tweak), evaluator = vec_counters(tweak + w.lanes);
-    for (size_t l = 0; l < w.lanes; l += LANES) {
-        vec x[BATCH_VECS];
-        UNROLLED
-        for (size_t i = 0; i < VECS; i++)
-            labels_to_garble(&x[i * GARBLER_HASHES], w, l + i * VEC_BLOCKS, delta);
-        hash_labels(pi, x, GARBLER_HASHES, generator, evaluator);
-        UNROLLED
-        for (size_t i = 0; i < VECS; i++)
-            finish_garbling(w, l + i * VEC_BLOCKS, table, &x[i * GARBLER_HASHES], delta);
-        generator = vec_advance(generator, LANES);
-        evaluator = vec_advance(evaluator, LANES);
-    }
-}
-
-INLINE void evaluate_and(const psi_block *pi, gate_wires w, const psi_block *table,
-                         uint64_t tweak) {
-    enum { VECS = BATCH_VECS / EVALUATOR_HASHES, LANES = VECS * VEC_BLOCKS };
-    _Static_assert(PSI_LANE_STEP % LANES == 0, "a gate is a whole number of batches");
-    vec generator = vec_counters(tweak), evaluator = vec_counters(tweak + w.lanes);
-    for (size_t l = 0; l < w.lanes; l += LANES) {
-        vec x[BATCH_VECS];
-        UNROLLED
-        for (size_t i = 0; i < VECS; i++)
-            labels_to_evaluate(&x[i * EVALUATOR_HASHES], w, l + i * VEC_BLOCKS);
-        hash_labels(pi, x, EVALUATOR_HASHES, generator, evaluator);
-        UNROLLED
-        for (size_t i = 0; i < VECS; i++)
-            finish_evaluating(w, l + i * VEC_BLOCKS, table, &x[i * EVALUATOR_HASHES]);
-        generator = vec_advance(generator, LANES);
-        evaluator = vec_advance(evaluator, LANES);
-    }
-}
-
 static bool garble(void *pi, const psi_circuits *circuits, psi_block *tables,
                    const psi_block *delta) {
-    const psi_circuits c = *circuits;
+    enum { VECS = BATCH_VECS / GARBLER_HASHES, LANES = VECS * VEC_BLOCKS };
     const vec deltas = vec_broadcast(delta);
-    for (size_t g = 0, i = 0; g < c.gate_count; g++) {
-        if (c.gates[g].op == PSI_GATE_XOR) {
-            xor_gate(wires_of(&c, c.gates[g]));
-        } else {
-            garble_and(pi, wires_of(&c, c.gates[g]), &tables[i], c.first_tweak + i, deltas);
-            i += 2 * c.lanes;
+    and_gate g;
+    for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
+        gate_tweaks tweaks = first_tweaks(g);
+        for (size_t l = 0; l < g.lanes; l += LANES, tweaks = tweaks_after(tweaks, LANES)) {
+            vec x[BATCH_VECS];
+            UNROLLED
+            for (size_t i = 0; i < VECS; i++)
+                labels_to_garble(&x[i * GARBLER_HASHES], g, l + i * VEC_BLOCKS, deltas);
+            hash_labels(pi, x, GARBLER_HASHES, tweaks);
+            UNROLLED
+            for (size_t i = 0; i < VECS; i++)
+                finish_garbling(g, l + i * VEC_BLOCKS, tables, &x[i * GARBLER_HASHES], deltas);
         }
     }
     return true;
 }
 
 static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *tables) {
-    const psi_circuits c = *circuits;
-    for (size_t g = 0, i = 0; g < c.gate_count; g++) {
-        if (c.gates[g].op == PSI_GATE_XOR) {
-            xor_gate(wires_of(&c, c.gates[g]));
-        } else {
-            evaluate_and(pi, wires_of(&c, c.gates[g]), &tables[i], c.first_tweak + i);
-            i += 2 * c.lanes;
+    enum { VECS = BATCH_VECS / EVALUATOR_HASHES, LANES = VECS * VEC_BLOCKS };
+    _Static_assert(PSI_LANE_STEP % LANES == 0, "a gate is a whole number of batches");
+    and_gate g;
+    for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
+        gate_tweaks tweaks = first_tweaks(g);
+        for (size_t l = 0; l < g.lanes; l += LANES, tweaks = tweaks_after(tweaks, LANES)) {
+            vec x[BATCH_VECS];
+            UNROLLED
+            for (size_t i = 0; i < VECS; i++)
+                labels_to_evaluate(&x[i * EVALUATOR_HASHES], g, l + i * VEC_BLOCKS);
+            hash_labels(pi, x, EVALUATOR_HASHES, tweaks);
+            UNROLLED
+            for (size_t i = 0; i < VECS; i++)
+                finish_evaluating(g, l + i * VEC_BLOCKS, tables, &x[i * EVALUATOR_HASHES]);
         }
     }
     return true;

@@ -50,7 +50,12 @@ INLINE void transpose_bytes(psi_block *rows, const vec bytes[16]) {
 
 static void transpose_line(psi_block *rows, half_transposed *half, const psi_block *columns,
                            size_t stride) {
-    for (size_t g = 0; g < 16; g++) transpose_squares(half, g, &columns[8 * g * stride], stride);
+    for (size_t g = 0; g < 16; g++) {
+        /* The second step scatters its stores, which no hardware prefetcher foresees. */
+        UNROLLED
+        for (size_t i = 0; i < 8; i++) __builtin_prefetch(&rows[(8 * g + i) * LINE_BLOCKS], 1);
+        transpose_squares(half, g, &columns[8 * g * stride], stride);
+    }
     for (size_t part = 0; part < LINE_VECS; part++)
         for (size_t k = 0; k < 8; k++)
             transpose_bytes(&rows[128 * part * VEC_BLOCKS + k], half->bytes[part][k]);

@@ -12,7 +12,12 @@
 
 /* Arrays of vectors stay in registers only if every index is a constant. */
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed" /* a loop too big to unroll is still right */
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 /* EACH_BLOCK(F, ...) lists F(0, ...), F(1, ...) and so on. */
 #if VEC_BLOCKS == 1
@@ -116,7 +121,27 @@ INLINE vec vec_rotate(vec v, unsigned bits) {
     if (bits == 8 && VEC_PERMUTES_BYTES)
         return SHUFFLE(vec8, v, v, EACH_BLOCK(BYTES_OF_WORDS, 1, 2, 3, 0));
 #endif
-    return (v >> bits) + (v << (32 - bits)); /* NEON shifts and adds in one instruction */
+    vec high = v << (32 - bits);
+#ifdef __ARM_NEON
+    /* NEON shifts and adds in one instruction, unless the compiler first turns the sum into an OR.
+     */
+    __asm__("" : "+w"(high));
+#endif
+    return high + (v >> bits);
+}
+
+/* The bits of *b under the mask change places with the other bits of *a, which lie `step` higher.
+ */
+INLINE void vec_swap_bits(vec *a, vec *b, unsigned step, uint32_t mask) {
+#if defined(__AVX512F__) || defined(__ARM_NEON) /* which select bits in one instruction */
+    const vec lowered = *a >> step, raised = *b << step;
+    *a = ((*a ^ raised) & mask) ^ raised;
+    *b = ((*b ^ lowered) & mask) ^ *b;
+#else
+    const vec moved = ((*a >> step) ^ *b) & mask;
+    *a ^= moved << step;
+    *b ^= moved;
+#endif
 }
 
 /* At every byte position, bit i of v[j] changes places with bit j of v[i]. */
@@ -127,10 +152,7 @@ INLINE void vec_transpose_bits(vec v[8]) {
         const unsigned step = 1U << level;
         UNROLLED
         for (unsigned i = 0; i < 8; i++) {
-            if (i & step) continue;
-            const vec moved = ((v[i] >> step) ^ v[i + step]) & masks[level];
-            v[i] ^= moved << step;
-            v[i + step] ^= moved;
+            if (!(i & step)) vec_swap_bits(&v[i], &v[i + step], step, masks[level]);
         }
     }
 }

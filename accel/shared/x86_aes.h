@@ -10,12 +10,15 @@ INLINE vec vec_round(vec state, vec key);
 INLINE vec vec_last_round(vec state, vec key);
 
 /* ShiftRows changes nothing when all four columns are equal. */
-INLINE uint32_t sub_word(uint32_t word) {
+static inline uint32_t sub_word(uint32_t word) {
     const __m128i columns = _mm_set1_epi32((int)word);
     return (uint32_t)_mm_cvtsi128_si32(_mm_aesenclast_si128(columns, _mm_setzero_si128()));
 }
 
 INLINE void encrypt_batch(const psi_block keys[ROUND_KEYS], vec x[BATCH_VECS]) {
+    /* Each batch loads the keys afresh. A compiler that sees them repeat parks copies on the stack.
+     */
+    __asm__ volatile("" : "+r"(keys));
     UNROLLED
     for (size_t round = 0; round < ROUND_KEYS; round++) {
         const vec key = vec_broadcast(&keys[round]);
