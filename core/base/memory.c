@@ -77,6 +77,14 @@ psi_status psi_defer(psi_arena *arena, void (*release)(void *), void *object, ps
     return PSI_OK;
 }
 
+void psi_arena_adopt(psi_arena *arena, psi_arena *from) {
+    struct psi_owned **oldest = &from->last;
+    while (*oldest) oldest = &(*oldest)->previous;
+    *oldest = arena->last;
+    arena->last = from->last;
+    from->last = NULL;
+}
+
 void psi_arena_release(psi_arena *arena) {
     struct psi_owned *owned = arena->last;
     arena->last = NULL;

@@ -29,6 +29,9 @@ PSI_MUST_USE psi_status psi_defer(psi_arena *arena, void (*release)(void *), voi
  * lie in memory that it owns. */
 void psi_arena_release(psi_arena *arena);
 
+/* Takes over all that `from` owns, and leaves it empty. */
+void psi_arena_adopt(psi_arena *arena, psi_arena *from);
+
 /* Declares an arena that is released on every way out of the enclosing block. */
 #define PSI_SCRATCH(name) __attribute__((cleanup(psi_arena_release))) psi_arena name = {0}
 
