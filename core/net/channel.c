@@ -1,0 +1,222 @@
+#include "net/channel.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+
+#include "base/bits.h"
+#include "base/clock.h"
+#include "net/wire.h"
+
+static const double keep_alive_interval = 0.1; /* seconds */
+static const double linger = 2;                /* the longest that closing waits for the peer */
+
+struct psi_channel {
+    pthread_mutex_t lock; /* guards the wire */
+    pthread_cond_t stopping;
+    pthread_t ticker;
+    bool ticking;
+
+    psi_wire wire;
+    double timeout, last_keep_alive;
+    uint64_t awaited;     /* inbox messages that the party has waited for */
+    uint32_t flight_seen; /* the greatest among them */
+    psi_traffic traffic;
+    void (*observe)(void *context, uint64_t bytes);
+    void *observer;
+};
+
+static bool all_sent(const psi_wire *wire) {
+    return wire->outbox.completed == wire->outbox.posted && psi_wire_between_frames(wire);
+}
+
+static void keep_alive(psi_channel *ch) {
+    if (!all_sent(&ch->wire) || ch->wire.ended) return;
+    psi_wire_notify(&ch->wire, PSI_FRAME_KEEP_ALIVE, "");
+    ch->last_keep_alive = psi_now();
+}
+
+/* Gets the lock only while the party is computing. */
+static void *tick(void *argument) {
+    psi_channel *ch = argument;
+    pthread_mutex_lock(&ch->lock);
+    while (ch->ticking) {
+        const struct timespec next = psi_timespec(psi_now() + keep_alive_interval);
+        if (pthread_cond_timedwait(&ch->stopping, &ch->lock, &next) != ETIMEDOUT) continue;
+        keep_alive(ch);
+        (void)psi_wire_pump(&ch->wire);
+    }
+    pthread_mutex_unlock(&ch->lock);
+    return NULL;
+}
+
+static void stop_ticking(psi_channel *ch) {
+    pthread_mutex_lock(&ch->lock);
+    const bool was_ticking = ch->ticking;
+    ch->ticking = false;
+    pthread_cond_signal(&ch->stopping);
+    pthread_mutex_unlock(&ch->lock);
+    if (was_ticking) pthread_join(ch->ticker, NULL);
+}
+
+static void destroy(void *object) {
+    psi_channel *ch = object;
+    stop_ticking(ch);
+    pthread_cond_destroy(&ch->stopping);
+    pthread_mutex_destroy(&ch->lock);
+}
+
+psi_status psi_channel_new(psi_channel **out, psi_arena *arena, psi_stream stream, const char *peer,
+                           double timeout, psi_error *err) {
+    psi_channel *ch;
+    PSI_TRY(PSI_NEW(arena, ch, 1, err));
+    *ch = (psi_channel){.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .timeout = timeout,
+                        .last_keep_alive = psi_now(),
+                        .traffic = {sizeof(psi_preamble), sizeof(psi_preamble), 0}};
+    psi_wire_init(&ch->wire, stream, peer);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&ch->stopping, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    PSI_TRY(psi_defer(arena, destroy, ch, err));
+
+    ch->ticking = true;
+    const int code = pthread_create(&ch->ticker, NULL, tick, ch);
+    if (code != 0) {
+        ch->ticking = false;
+        return psi_fail(err, PSI_ERR_MEMORY, "cannot start a thread: %s", strerror(code));
+    }
+    *out = ch;
+    return PSI_OK;
+}
+
+psi_traffic psi_channel_traffic(const psi_channel *ch) { return ch->traffic; }
+
+void psi_channel_observe(psi_channel *ch, void (*observe)(void *context, uint64_t bytes),
+                         void *context) {
+    ch->observe = observe;
+    ch->observer = context;
+}
+
+/* Pumps until the queue has completed `count` messages. The caller holds the lock. */
+static psi_status pump_until(psi_channel *ch, const psi_queue *queue, uint64_t count,
+                             psi_error *err) {
+    psi_wire *wire = &ch->wire;
+    for (double deadline = psi_now() + ch->timeout;;) {
+        const uint64_t moved = wire->bytes_read + wire->bytes_written;
+        const uint64_t payload = wire->payload_read;
+        short events = psi_wire_pump(wire);
+        if (ch->observe) ch->observe(ch->observer, wire->bytes_read + wire->bytes_written);
+        if (queue->completed >= count) return PSI_OK;
+
+        /* On a slow link the sender may have long since finished, and be waiting too. A party that
+         * receives nothing stays silent, so that two that wait for each other time out. */
+        const double now = psi_now();
+        if (wire->payload_read != payload && now > ch->last_keep_alive + keep_alive_interval) {
+            keep_alive(ch);
+            events |= POLLOUT;
+        }
+        if (wire->bytes_read + wire->bytes_written != moved) deadline = now + ch->timeout;
+
+        if (wire->ended) psi_wire_lost(wire, 0);
+        if (wire->failure.status == PSI_OK && now >= deadline)
+            psi_describe(&wire->failure, PSI_ERR_TIMEOUT, "timed out: the %s was silent for %g s",
+                         wire->peer, ch->timeout);
+        if (wire->failure.status != PSI_OK) {
+            *err = wire->failure;
+            return err->status;
+        }
+        wire->stream.wait(wire->stream.context, events, deadline - now);
+    }
+}
+
+static psi_status wait_for(psi_channel *ch, const psi_queue *queue, uint64_t count,
+                           psi_error *err) {
+    pthread_mutex_lock(&ch->lock);
+    const psi_status status = pump_until(ch, queue, count, err);
+    pthread_mutex_unlock(&ch->lock);
+    return status;
+}
+
+static void enqueue(psi_channel *ch, psi_queue *queue, psi_message message, uint64_t *counter) {
+    *counter += message.size + psi_ceil_div(message.size, PSI_MAX_FRAME) * sizeof(psi_frame);
+    pthread_mutex_lock(&ch->lock);
+    queue->slots[queue->posted++ % PSI_QUEUE_SIZE] = message;
+    (void)psi_wire_pump(&ch->wire);
+    pthread_mutex_unlock(&ch->lock);
+}
+
+psi_status psi_post(psi_channel *ch, const void *bytes, uint64_t size, psi_error *err) {
+    psi_queue *outbox = &ch->wire.outbox;
+    if (size == 0) return PSI_OK;
+    if (outbox->posted >= PSI_QUEUE_SIZE)
+        PSI_TRY(wait_for(ch, outbox, outbox->posted - PSI_QUEUE_SIZE + 1, err));
+    const psi_message message = {(uint8_t *)bytes, (size_t)size, .flight = ch->flight_seen + 1};
+    ch->traffic.flights = (uint32_t)psi_max(ch->traffic.flights, message.flight);
+    enqueue(ch, outbox, message, &ch->traffic.sent);
+    return PSI_OK;
+}
+
+psi_status psi_send(psi_channel *ch, const void *bytes, uint64_t size, psi_error *err) {
+    PSI_TRY(psi_post(ch, bytes, size, err));
+    return wait_for(ch, &ch->wire.outbox, ch->wire.outbox.posted, err);
+}
+
+psi_status psi_expect(psi_channel *ch, void *bytes, uint64_t size, psi_error *err) {
+    psi_queue *inbox = &ch->wire.inbox;
+    if (size == 0) return PSI_OK;
+    if (inbox->posted - ch->awaited == PSI_QUEUE_SIZE)
+        return psi_fail(err, PSI_ERR_USAGE, "too many messages are expected at once");
+    enqueue(ch, inbox, (psi_message){.bytes = bytes, .size = (size_t)size}, &ch->traffic.received);
+    return PSI_OK;
+}
+
+psi_status psi_await(psi_channel *ch, psi_error *err) {
+    const psi_queue *inbox = &ch->wire.inbox;
+    if (ch->awaited == inbox->posted) return PSI_OK;
+    PSI_TRY(wait_for(ch, inbox, ch->awaited + 1, err));
+    const uint32_t flight = inbox->slots[ch->awaited++ % PSI_QUEUE_SIZE].flight;
+    ch->flight_seen = (uint32_t)psi_max(ch->flight_seen, flight);
+    ch->traffic.flights = (uint32_t)psi_max(ch->traffic.flights, flight);
+    return PSI_OK;
+}
+
+psi_status psi_recv(psi_channel *ch, void *bytes, uint64_t size, psi_error *err) {
+    PSI_TRY(psi_expect(ch, bytes, size, err));
+    while (ch->awaited < ch->wire.inbox.posted) PSI_TRY(psi_await(ch, err));
+    return PSI_OK;
+}
+
+static void finish_frame(psi_wire *wire, double deadline) {
+    for (;;) {
+        const short events = psi_wire_pump(wire);
+        if (!(events & POLLOUT) || wire->ended || psi_now() >= deadline) return;
+        wire->stream.wait(wire->stream.context, events, deadline - psi_now());
+    }
+}
+
+/* To close a socket with unread bytes resets it, and may cost the peer our last ones. */
+static void drain(const psi_stream *stream, double deadline) {
+    char ignored[16384];
+    while (psi_now() < deadline) {
+        const ssize_t got = stream->read(stream->context, ignored, sizeof ignored);
+        if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) return;
+        if (got < 0) stream->wait(stream->context, POLLIN, deadline - psi_now());
+    }
+}
+
+void psi_channel_close(psi_channel *ch, const char *reason) {
+    psi_wire *wire = &ch->wire;
+    const double deadline = psi_now() + (ch->timeout < linger ? ch->timeout : linger);
+    stop_ticking(ch);
+    if (reason) {
+        wire->outbox.posted = wire->outbox.completed; /* a frame that has begun still ends */
+        finish_frame(wire, deadline);
+        if (psi_wire_between_frames(wire)) psi_wire_notify(wire, PSI_FRAME_ABORT, reason);
+    }
+    finish_frame(wire, deadline);
+    wire->stream.finish(wire->stream.context);
+    if (wire->failure.status == PSI_OK) drain(&wire->stream, deadline);
+}

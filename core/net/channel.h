@@ -1,0 +1,42 @@
+/* A channel: counted, full-duplex messages between the two parties. wire.h gives the format.
+ *
+ * Messages go straight between the caller's memory and the stream. Both parties must agree on each
+ * one's size, and an empty one is not sent. While a party computes, a background thread keeps its
+ * messages moving and tells the peer that it is alive. A channel that failed stays failed. */
+#ifndef PSI_NET_CHANNEL_H
+#define PSI_NET_CHANNEL_H
+
+#include "base/memory.h"
+#include "net/stream.h"
+
+typedef struct psi_channel psi_channel;
+
+/* Framing counts and keep-alives do not. A message counts when it is posted. */
+typedef struct psi_traffic {
+    uint64_t sent, received;
+    uint32_t flights; /* the longest chain of messages that each waited for the one before */
+} psi_traffic;
+
+/* peer is "server" or "client". A wait fails after timeout seconds in which no byte moved. */
+PSI_MUST_USE psi_status psi_channel_new(psi_channel **out, psi_arena *arena, psi_stream stream,
+                                        const char *peer, double timeout, psi_error *err);
+/* Ends the conversation. A reason, if there is one, goes to the peer as an abort frame and must
+ * say nothing of the party's set. After this, the channel touches no posted memory. */
+void psi_channel_close(psi_channel *ch, const char *reason);
+psi_traffic psi_channel_traffic(const psi_channel *ch);
+/* Has the party's own thread call observe with the bytes that have passed, as it waits. */
+void psi_channel_observe(psi_channel *ch, void (*observe)(void *context, uint64_t bytes),
+                         void *context);
+
+/* Each returns once this message, and all before it in its direction, has passed. */
+PSI_MUST_USE psi_status psi_send(psi_channel *ch, const void *bytes, uint64_t size, psi_error *err);
+PSI_MUST_USE psi_status psi_recv(psi_channel *ch, void *bytes, uint64_t size, psi_error *err);
+
+/* Each returns at once, and the memory must last until the channel is closed. A party that sends
+ * while its peer may also be sending must first expect the peer's message, or both may block. */
+PSI_MUST_USE psi_status psi_post(psi_channel *ch, const void *bytes, uint64_t size, psi_error *err);
+PSI_MUST_USE psi_status psi_expect(psi_channel *ch, void *bytes, uint64_t size, psi_error *err);
+/* Waits for the oldest expected message that has not been waited for. */
+PSI_MUST_USE psi_status psi_await(psi_channel *ch, psi_error *err);
+
+#endif

@@ -1,0 +1,82 @@
+#include "net/link.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/bits.h"
+#include "base/number.h"
+
+static const struct {
+    const char *name;
+    psi_link link;
+} presets[] = {
+    {"loopback", {0, 0, 0}},     {"lan", {1e9, 1e9, 0.2e-3}},    {"wifi", {100e6, 100e6, 10e-3}},
+    {"lte", {40e6, 4e6, 80e-3}}, {"wan", {400e6, 400e6, 96e-3}},
+};
+
+typedef struct unit {
+    const char *name;
+    double times, over;
+} unit;
+static const unit rates[] = {{"kbit", 1e3, 1}, {"mbit", 1e6, 1}, {"gbit", 1e9, 1}};
+static const unit times[] = {{"us", 1, 1e6}, {"ms", 1, 1e3}, {"s", 1, 1}};
+
+/* Returns what follows the quantity, or NULL. */
+static const char *scan_quantity(double *out, const char *text, const unit units[3]) {
+    const char *rest = psi_scan_number(out, text);
+    for (const unit *u = units; rest && u < units + 3; u++) {
+        if (strncasecmp(rest, u->name, strlen(u->name)) != 0) continue;
+        *out = *out * u->times / u->over;
+        return rest + strlen(u->name);
+    }
+    return NULL;
+}
+
+bool psi_link_valid(const psi_link *link) {
+    const psi_range rate = {.least = 1e3, .most = 100e9};
+    if (link->down == 0) return link->up == 0 && link->rtt == 0;
+    return psi_in_range(link->down, rate) && psi_in_range(link->up, rate) &&
+           psi_in_range(link->rtt, (psi_range){.most = 10});
+}
+
+psi_status psi_link_parse(psi_link *out, const char *text, psi_error *err) {
+    for (size_t i = 0; i < PSI_COUNT(presets); i++) {
+        if (strcmp(text, presets[i].name) != 0) continue;
+        *out = presets[i].link;
+        return PSI_OK;
+    }
+    psi_link link = {0};
+    const char *rest = scan_quantity(&link.down, text, rates);
+    link.up = link.down;
+    if (rest && *rest == '/') rest = scan_quantity(&link.up, rest + 1, rates);
+    rest = rest && *rest == ',' ? scan_quantity(&link.rtt, rest + 1, times) : NULL;
+    if (!rest || *rest || !psi_link_shapes(&link) || !psi_link_valid(&link))
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "'%s' is not a link: name loopback, lan, wifi, lte or wan, or write "
+                        "RATE,RTT as in 100mbit,20ms (1kbit to 100gbit, up to 10s)",
+                        text);
+    *out = link;
+    return PSI_OK;
+}
+
+psi_link_name psi_link_describe(const psi_link *link) {
+    psi_link_name name;
+    if (link->down == link->up)
+        (void)snprintf(name.text, sizeof name.text, "%gmbit,%gms", link->down / 1e6,
+                       link->rtt * 1e3);
+    else
+        (void)snprintf(name.text, sizeof name.text, "%gmbit/%gmbit,%gms", link->down / 1e6,
+                       link->up / 1e6, link->rtt * 1e3);
+    for (size_t i = 0; i < PSI_COUNT(presets); i++) {
+        const psi_link *preset = &presets[i].link;
+        if (link->down == preset->down && link->up == preset->up && link->rtt == preset->rtt)
+            (void)snprintf(name.text, sizeof name.text, "%s", presets[i].name);
+    }
+    return name;
+}
+
+double psi_link_time(const psi_link *link, uint64_t bytes_down, uint64_t bytes_up,
+                     uint32_t flights) {
+    return 8 * (double)bytes_down / link->down + 8 * (double)bytes_up / link->up +
+           flights * link->rtt / 2;
+}

@@ -1,0 +1,29 @@
+/* An emulated link: a rate each way and a round-trip time, without root. */
+#ifndef PSI_NET_LINK_H
+#define PSI_NET_LINK_H
+
+#include "base/memory.h"
+
+/* All zero means no shaping. Down is from the server to the client. */
+typedef struct psi_link {
+    double down, up; /* bits a second */
+    double rtt;      /* seconds */
+} psi_link;
+
+static inline bool psi_link_shapes(const psi_link *link) { return link->down > 0; }
+
+/* A preset, RATE,RTT or DOWN/UP,RTT. */
+PSI_MUST_USE psi_status psi_link_parse(psi_link *out, const char *text, psi_error *err);
+bool psi_link_valid(const psi_link *link);
+
+/* The preset's name if there is one, and otherwise text that psi_link_parse reads. */
+typedef struct psi_link_name {
+    char text[112];
+} psi_link_name;
+psi_link_name psi_link_describe(const psi_link *link);
+
+/* Both directions' transfer times, plus half a round trip a flight. */
+double psi_link_time(const psi_link *link, uint64_t bytes_down, uint64_t bytes_up,
+                     uint32_t flights);
+
+#endif

@@ -1,0 +1,156 @@
+#include "net/shaper.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "base/clock.h"
+
+enum {
+    WINDOW = 4 << 20, /* what a direction holds beyond the bytes in flight, as TCP's buffers do */
+    MAX_CAPACITY = 256 << 20,
+    MAX_BURSTS = 16384
+};
+static const double step = 250e-6; /* seconds between deliveries within a long burst */
+
+/* The bytes of one read, which come out at the link's rate between these two times. */
+typedef struct burst {
+    uint64_t end; /* the position after its last byte */
+    double first_out, last_out;
+} burst;
+
+/* One direction. Positions count bytes since the start, and index the ring modulo its capacity. */
+typedef struct lane {
+    int from, to;
+    double rate, delay; /* bytes a second; seconds */
+    uint8_t *ring;
+    uint64_t capacity, taken, delivered;
+    burst bursts[MAX_BURSTS];
+    uint64_t first_burst, next_burst;
+    double last_out;
+    bool source_ended, finished;
+} lane;
+
+typedef struct shaper {
+    int party, relay; /* a socket pair */
+    lane outward, inward;
+    pthread_t thread;
+    bool started;
+} shaper;
+
+static bool has_room(const lane *l) {
+    return !l->source_ended && l->taken - l->delivered < l->capacity &&
+           l->next_burst - l->first_burst < MAX_BURSTS;
+}
+
+static void take(lane *l) {
+    if (!has_room(l)) return;
+    const uint64_t at = l->taken % l->capacity;
+    const uint64_t room = psi_min(l->capacity - at, l->capacity - (l->taken - l->delivered));
+    const ssize_t got = recv(l->from, l->ring + at, (size_t)room, MSG_DONTWAIT);
+    if (got <= 0) {
+        l->source_ended = got == 0 || (errno != EAGAIN && errno != EINTR);
+        return;
+    }
+    const double first_out = fmax(psi_now() + l->delay, l->last_out);
+    l->last_out = first_out + (double)got / l->rate;
+    l->taken += (size_t)got;
+    l->bursts[l->next_burst++ % MAX_BURSTS] = (burst){l->taken, first_out, l->last_out};
+}
+
+/* Writes the bytes that are due. Returns when more will be, or 0 if the reader is not keeping up.
+ */
+static double deliver(lane *l) {
+    while (l->first_burst < l->next_burst) {
+        const burst *b = &l->bursts[l->first_burst % MAX_BURSTS];
+        const double now = psi_now();
+        const double due = (double)b->end - ceil(fmax(b->last_out - now, 0) * l->rate);
+        const double next = fmin(fmax(now, b->first_out) + step, b->last_out);
+        if (due <= (double)l->delivered) return next;
+
+        const uint64_t at = l->delivered % l->capacity;
+        const size_t size = (size_t)psi_min((uint64_t)due - l->delivered, l->capacity - at);
+        const ssize_t put = send(l->to, l->ring + at, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (put < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
+        l->delivered += put < 0 ? size : (size_t)put; /* bytes for a closed socket are lost */
+        if (l->delivered == b->end)
+            l->first_burst++;
+        else if (now < b->last_out)
+            return next;
+    }
+    if (l->source_ended && !l->finished) (void)shutdown(l->to, SHUT_WR);
+    l->finished = l->source_ended;
+    return INFINITY;
+}
+
+static void *relay(void *argument) {
+    shaper *s = argument;
+    lane *lanes[] = {&s->outward, &s->inward};
+    /* Once the party has gone, its last words get a round trip and a little more to arrive. */
+    for (double give_up = INFINITY; psi_now() < give_up;) {
+        double wake = fmin(give_up, psi_now() + 1);
+        struct pollfd watched[5] = {[4] = {.fd = isinf(give_up) ? s->relay : -1}};
+        for (size_t i = 0; i < 2; i++) {
+            take(lanes[i]);
+            const double next = deliver(lanes[i]);
+            if (next > 0) wake = fmin(wake, next);
+            watched[2 * i] = (struct pollfd){has_room(lanes[i]) ? lanes[i]->from : -1, POLLIN, 0};
+            watched[2 * i + 1] = (struct pollfd){next > 0 ? -1 : lanes[i]->to, POLLOUT, 0};
+        }
+        if (!isinf(give_up) && s->outward.finished) break;
+        const struct timespec limit = psi_timespec(wake - psi_now());
+        (void)ppoll(watched, PSI_COUNT(watched), &limit, NULL);
+        if (watched[4].revents & POLLHUP) give_up = psi_now() + 2 * s->outward.delay + 1;
+    }
+    return NULL;
+}
+
+static void stop(void *object) {
+    shaper *s = object;
+    (void)shutdown(s->party, SHUT_RDWR);
+    if (s->started) pthread_join(s->thread, NULL);
+    close(s->party);
+    close(s->relay);
+}
+
+static psi_status lay_lane(lane *l, psi_arena *arena, double bits_a_second, double rtt,
+                           psi_error *err) {
+    l->rate = bits_a_second / 8;
+    l->delay = rtt / 2;
+    const double in_flight = l->rate * l->delay;
+    if (in_flight > MAX_CAPACITY)
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "the link would hold %.0f MiB in flight; the emulator's limit is %d MiB",
+                        in_flight / (1 << 20), MAX_CAPACITY >> 20);
+    l->capacity = (uint64_t)in_flight + WINDOW;
+    return PSI_NEW(arena, l->ring, l->capacity, err);
+}
+
+psi_status psi_shape(psi_stream *out, psi_arena *arena, int socket, const psi_link *link,
+                     bool at_server, psi_error *err) {
+    shaper *s;
+    PSI_TRY(PSI_NEW(arena, s, 1, err));
+    PSI_TRY(lay_lane(&s->outward, arena, at_server ? link->down : link->up, link->rtt, err));
+    PSI_TRY(lay_lane(&s->inward, arena, at_server ? link->up : link->down, link->rtt, err));
+
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+        return psi_fail(err, PSI_ERR_IO, "cannot emulate the link: %s", strerror(errno));
+    for (size_t i = 0; i < 2; i++)
+        (void)setsockopt(pair[i], SOL_SOCKET, SO_SNDBUF, &(int){1 << 20}, sizeof(int));
+    s->party = pair[0];
+    s->relay = s->outward.from = s->inward.to = pair[1];
+    s->outward.to = s->inward.from = socket;
+    PSI_TRY(psi_defer(arena, stop, s, err));
+
+    const int code = pthread_create(&s->thread, NULL, relay, s);
+    if (code != 0)
+        return psi_fail(err, PSI_ERR_MEMORY, "cannot start a thread: %s", strerror(code));
+    s->started = true;
+    *out = psi_socket_stream(&s->party);
+    return PSI_OK;
+}

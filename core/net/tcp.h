@@ -1,0 +1,19 @@
+/* TCP listeners and connections. psilab.h declares their functions. */
+#ifndef PSI_NET_TCP_H
+#define PSI_NET_TCP_H
+
+#include "base/memory.h"
+
+struct psi_connection {
+    int socket;
+};
+
+/* Both ends of one connection over loopback, which the arena owns. */
+PSI_MUST_USE psi_status psi_loopback_pair(psi_connection *ends[2], psi_arena *arena,
+                                          psi_error *err);
+
+/* The _free functions, in the form that psi_defer takes. */
+void psi_release_connection(void *connection);
+void psi_release_listener(void *listener);
+
+#endif
