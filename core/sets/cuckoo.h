@@ -1,0 +1,20 @@
+/* Cuckoo hashing with three tables and no stash.
+ *
+ * The items are uniformly random blocks, and item y may sit in bin psi_bin(y, z, bins) of table z.
+ */
+#ifndef PSI_SETS_CUCKOO_H
+#define PSI_SETS_CUCKOO_H
+
+#include "sets/partition.h"
+
+enum { PSI_CUCKOO_TABLES = PSI_FIELDS };
+
+/* How many bins a table needs for n items to fit, except with probability 2^-40. */
+uint32_t psi_cuckoo_bins(uint64_t n);
+
+/* Sets tables[z * bins + b] to the number of the item in that bin, or to n if it is empty. Fails
+ * only if no placement exists. Its time and addresses depend on the items. */
+PSI_MUST_USE psi_status psi_cuckoo_place_vartime(uint32_t *tables, uint32_t bins,
+                                                 const psi_block *items, size_t n, psi_error *err);
+
+#endif

@@ -1,0 +1,162 @@
+#include "sets/mask_list.h"
+
+#include "sets/sort.h"
+
+enum {
+    MAX_PIECE = 56,  /* bits that one unaligned 64-bit load is sure to hold */
+    MAX_BUCKET = 64, /* buckets average under two masks, and pass this with chance below 2^-190 */
+    AHEAD = 16
+};
+
+psi_status psi_mask_list_new(psi_mask_list *list, psi_arena *arena, size_t count, unsigned bits,
+                             psi_error *err) {
+    *list = (psi_mask_list){.count = count, .high_bits = psi_floor_log2(count)};
+    list->low_bits = bits - list->high_bits;
+    list->unary_words = (size_t)psi_ceil_div(count + (UINT64_C(1) << list->high_bits), 64);
+    const uint64_t words = list->unary_words + psi_ceil_div((uint64_t)count * list->low_bits, 64);
+    list->size = words * sizeof *list->words;
+    return PSI_NEW(arena, list->words, words, err);
+}
+
+/* A mask cut into its bucket and the two pieces in which its other bits are stored. */
+typedef struct pieces {
+    uint64_t bucket, first, second;
+} pieces;
+
+static unsigned first_width(const psi_mask_list *list) {
+    return (unsigned)psi_min(list->low_bits, MAX_PIECE);
+}
+
+static unsigned second_width(const psi_mask_list *list) {
+    return list->low_bits - first_width(list);
+}
+
+/* Takes the top `width` bits, 0 to 63 of them, off a block. */
+static inline uint64_t shift_out(psi_block *block, unsigned width) {
+    const uint64_t top = block->hi >> 1 >> (63 - width);
+    block->hi = block->hi << width | block->lo >> 1 >> (63 - width);
+    block->lo <<= width;
+    return top;
+}
+
+static inline pieces cut(const psi_mask_list *list, psi_block mask) {
+    pieces p;
+    p.bucket = shift_out(&mask, list->high_bits);
+    p.first = shift_out(&mask, first_width(list));
+    p.second = shift_out(&mask, second_width(list));
+    return p;
+}
+
+/* ---- Encoding ---- */
+
+typedef struct bit_writer {
+    uint64_t *at, word;
+    unsigned used;
+} bit_writer;
+
+static inline void put_bits(bit_writer *w, uint64_t value, unsigned width) {
+    w->word |= value << w->used;
+    w->used += width;
+    if (w->used < 64) return;
+    *w->at++ = w->word;
+    w->used -= 64;
+    w->word = value >> (width - w->used);
+}
+
+typedef struct encoding {
+    const psi_mask_list *list;
+    const psi_block *masks;
+} encoding;
+
+/* The unit is 64 masks, whose low bits fill whole words. Workers may share a word of the unary. */
+static psi_status encode_slice(void *context, psi_slice slice, psi_error *err) {
+    (void)err;
+    const psi_mask_list list = *((encoding *)context)->list;
+    const psi_block *masks = ((encoding *)context)->masks;
+    const size_t end = (size_t)psi_min((uint64_t)slice.end * 64, list.count);
+    bit_writer low = {.at = list.words + list.unary_words + slice.begin * list.low_bits};
+    uint64_t unary_at = 0;
+    uint64_t unary = 0;
+    for (size_t i = slice.begin * 64; i < end; i++) {
+        const pieces p = cut(&list, masks[i]);
+        put_bits(&low, p.first, first_width(&list));
+        put_bits(&low, p.second, second_width(&list));
+        const uint64_t position = p.bucket + i;
+        if (position / 64 != unary_at) {
+            __atomic_fetch_or(&list.words[unary_at], unary, __ATOMIC_RELAXED);
+            unary_at = position / 64;
+            unary = 0;
+        }
+        unary |= UINT64_C(1) << position % 64;
+    }
+    __atomic_fetch_or(&list.words[unary_at], unary, __ATOMIC_RELAXED);
+    if (low.used > 0) *low.at = low.word;
+    return PSI_OK;
+}
+
+psi_status psi_mask_list_encode(psi_mask_list *list, psi_pool *pool, psi_block *masks,
+                                psi_block *spare, psi_error *err) {
+    PSI_TRY(psi_sort_vartime(pool, masks, spare, list->count, err));
+    return psi_parallel(pool, (size_t)psi_ceil_div(list->count, 64), encode_slice,
+                        &(encoding){list, masks}, err);
+}
+
+/* ---- Looking up ---- */
+
+psi_status psi_mask_list_index(psi_mask_list *list, uint32_t *starts, psi_error *err) {
+    const size_t buckets = psi_mask_list_index_size(list) - 1;
+    size_t ended = 0;
+    uint32_t start = starts[0] = 0;
+    bool crowded = false;
+    for (size_t w = 0; w < list->unary_words; w++) {
+        for (uint64_t ends = ~list->words[w]; ends && ended < buckets; ends &= ends - 1) {
+            const uint32_t end = (uint32_t)(w * 64 + (size_t)__builtin_ctzll(ends) - ended);
+            crowded |= end - start > MAX_BUCKET;
+            starts[++ended] = start = end;
+        }
+    }
+    if (ended != buckets || start != list->count || crowded)
+        return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed list of masks");
+    list->starts = starts;
+    return PSI_OK;
+}
+
+static inline uint64_t get_bits(const uint8_t *bytes, uint64_t position, unsigned width) {
+    return psi_load64(bytes + position / 8) >> position % 8 & ((UINT64_C(1) << width) - 1);
+}
+
+typedef struct search {
+    const psi_mask_list *list;
+    uint8_t *found;
+    const psi_block *masks;
+} search;
+
+static psi_status search_slice(void *context, psi_slice slice, psi_error *err) {
+    (void)err;
+    const search s = *(search *)context;
+    const psi_mask_list list = *s.list;
+    const uint8_t *low = (const uint8_t *)(list.words + list.unary_words);
+    for (size_t i = slice.begin; i < slice.end; i++) {
+        /* A look-up misses the cache twice, and the second address comes from the first. */
+        if (i + AHEAD + AHEAD < slice.end) {
+            __builtin_prefetch(&list.starts[cut(&list, s.masks[i + AHEAD + AHEAD]).bucket]);
+            const uint64_t soon = list.starts[cut(&list, s.masks[i + AHEAD]).bucket];
+            __builtin_prefetch(low + soon * list.low_bits / 8);
+            __builtin_prefetch(low + (soon + 2) * list.low_bits / 8);
+        }
+        const pieces p = cut(&list, s.masks[i]);
+        bool found = false;
+        for (uint64_t m = list.starts[p.bucket]; m < list.starts[p.bucket + 1]; m++) {
+            const uint64_t at = m * list.low_bits;
+            found |= (get_bits(low, at, first_width(&list)) == p.first) &
+                     (get_bits(low, at + first_width(&list), second_width(&list)) == p.second);
+        }
+        s.found[i] = found;
+    }
+    return PSI_OK;
+}
+
+psi_status psi_mask_list_find_vartime(const psi_mask_list *list, psi_pool *pool, uint8_t *found,
+                                      const psi_block *masks, size_t n, psi_error *err) {
+    return psi_parallel(pool, n, search_slice, &(search){list, found, masks}, err);
+}

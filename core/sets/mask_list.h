@@ -1,0 +1,46 @@
+/* A list of masks: the top bits of pseudorandom blocks, sorted and Elias-Fano coded.
+ *
+ * Its bytes depend on the set of masks alone, never on their order, and its length only on their
+ * number and width. It is also a filter: a block that is not in it passes with probability at most
+ * count / 2^bits, for about log2(1 / that) + 2 bits a mask.
+ *
+ * A mask's first high_bits name its bucket. The list opens with a bit string that has a 1 for each
+ * mask and a 0 at the end of each bucket, padded to 64 bits. The masks' other bits follow, packed.
+ */
+#ifndef PSI_SETS_MASK_LIST_H
+#define PSI_SETS_MASK_LIST_H
+
+#include "base/bits.h"
+#include "base/pool.h"
+
+typedef struct psi_mask_list {
+    size_t count;
+    unsigned high_bits, low_bits;
+    uint64_t *words;
+    size_t unary_words;
+    uint64_t size;    /* in bytes */
+    uint32_t *starts; /* the first mask of each bucket, once indexed */
+} psi_mask_list;
+
+/* Room for count masks. bits is more than log2(count), by at most 100, and at most 128. */
+PSI_MUST_USE psi_status psi_mask_list_new(psi_mask_list *list, psi_arena *arena, size_t count,
+                                          unsigned bits, psi_error *err);
+
+/* Fills a new list. Sorts masks in place, with spare as working space of the same size. */
+PSI_MUST_USE psi_status psi_mask_list_encode(psi_mask_list *list, psi_pool *pool, psi_block *masks,
+                                             psi_block *spare, psi_error *err);
+
+/* Checks a list that came from the peer, and readies it for look-ups. starts has room for
+ * psi_mask_list_index_size entries, and may serve one list after another. */
+PSI_MUST_USE psi_status psi_mask_list_index(psi_mask_list *list, uint32_t *starts, psi_error *err);
+static inline size_t psi_mask_list_index_size(const psi_mask_list *list) {
+    return ((size_t)1 << list->high_bits) + 1;
+}
+
+/* found[i] is 1 if the list has masks[i], and otherwise 0. Addresses depend on the masks, but a
+ * match ends no search early. */
+PSI_MUST_USE psi_status psi_mask_list_find_vartime(const psi_mask_list *list, psi_pool *pool,
+                                                   uint8_t *found, const psi_block *masks, size_t n,
+                                                   psi_error *err);
+
+#endif

@@ -1,0 +1,34 @@
+/* Spreading uniformly random blocks over bins, and grouping them by bin. */
+#ifndef PSI_SETS_PARTITION_H
+#define PSI_SETS_PARTITION_H
+
+#include "base/bits.h"
+#include "base/pool.h"
+
+enum { PSI_FIELDS = 3 };
+
+/* A block has three disjoint fields of 42 bits, and so three independent bins among `bins`. Field 0
+ * is its top bits, so its bins are in the order of the blocks. */
+static inline uint32_t psi_bin(psi_block y, unsigned field, uint32_t bins) {
+    const uint64_t bits = field == 0   ? y.hi >> 22
+                          : field == 1 ? y.lo >> 22
+                                       : (y.hi & 0x1fffff) << 21 | (y.lo & 0x1fffff);
+    return (uint32_t)(((bits >> 10) * bins + (((bits & 0x3ff) * bins) >> 10)) >> 32);
+}
+
+/* A part is 2^shift adjacent bins. */
+typedef struct psi_parts {
+    unsigned field, shift;
+    uint32_t bins;
+} psi_parts;
+
+static inline size_t psi_part_count(psi_parts parts) {
+    return ((parts.bins - 1) >> parts.shift) + 1;
+}
+
+/* Copies in to out, so that part p is out[starts[p]] up to out[starts[p + 1]]. */
+PSI_MUST_USE psi_status psi_partition_vartime(psi_pool *pool, psi_block *out, uint32_t *starts,
+                                              const psi_block *in, size_t n, psi_parts parts,
+                                              psi_error *err);
+
+#endif

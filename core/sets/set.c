@@ -1,0 +1,141 @@
+#include "sets/set.h"
+
+#include <inttypes.h>
+
+#include "accel/backend.h"
+#include "base/hash.h"
+#include "base/random.h"
+
+enum { BATCH = 256, ROW_SIZE = PSI_ROW_BLOCKS * sizeof(psi_block), LONG_ITEM = 0xff, AHEAD = 16 };
+
+/* An item's digest is the row hash of 64 bytes: the item and, in the last byte, its length. An item
+ * that does not fit is replaced by its SHA-256, with LONG_ITEM as the length. */
+static psi_status place_item(psi_block *planes, size_t i, psi_item item, psi_error *err) {
+    uint8_t row[ROW_SIZE] = {0};
+    if (item.length >= ROW_SIZE)
+        PSI_TRY(psi_hash(row, PSI_HASH_SIZE, "psilab/long-item/v1", item.bytes, item.length, err));
+    else if (item.length > 0)
+        memcpy(row, item.bytes, item.length);
+    for (size_t p = 0; p < PSI_ROW_BLOCKS; p++)
+        planes[p * BATCH + i] = psi_load_block(row + p * sizeof(psi_block));
+    const uint64_t length = item.length < ROW_SIZE ? item.length : LONG_ITEM;
+    planes[(size_t)(PSI_ROW_BLOCKS - 1) * BATCH + i].hi |= length << 56;
+    return PSI_OK;
+}
+
+static psi_status digest_items(psi_set *set, psi_item_source *next, void *context, psi_error *err) {
+    static const psi_hash_key key = {"psilab/item/v1"};
+    PSI_SCRATCH(scratch);
+    psi_backend be;
+    psi_block *planes;
+    PSI_TRY(psi_backend_open(&be, "auto", err));
+    PSI_TRY(PSI_NEW(&scratch, planes, (size_t)PSI_ROW_BLOCKS * BATCH, err));
+
+    size_t done = 0;
+    for (size_t n = BATCH; n == BATCH; done += n) {
+        psi_item item;
+        for (n = 0; n < BATCH && done + n < set->positions && next(context, &item); n++)
+            PSI_TRY(place_item(planes, n, item, err));
+        be.hash_rows(&key, set->items + done, planes, BATCH, n);
+    }
+    set->size = set->positions = done;
+    return PSI_OK;
+}
+
+/* Moves the distinct items to the front, and notes where each position's item went. The table is
+ * indexed by the items, under a random multiplier so that no file can make it slow. A slot holds an
+ * item's number plus one, and in its spare bits some of the item's, to save most comparisons. */
+static psi_status drop_repeats_vartime(psi_set *set, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    const size_t n = set->positions;
+    const unsigned bits = psi_ceil_log2(n + n / 2 + 2);
+    const uint32_t wrap = (uint32_t)((UINT64_C(1) << bits) - 1);
+    psi_block *items = set->items;
+    uint32_t *slots;
+    uint64_t multiplier;
+    PSI_TRY(PSI_NEW(&scratch, slots, UINT64_C(1) << bits, err));
+    PSI_TRY(psi_random(&psi_os_random, &multiplier, sizeof multiplier, err));
+    multiplier |= 1;
+
+    uint32_t size = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (i + AHEAD < n)
+            __builtin_prefetch(&slots[(items[i + AHEAD].lo * multiplier) >> (64 - bits)]);
+        const psi_block item = items[i];
+        const uint32_t tag = (uint32_t)item.hi & ~wrap;
+        uint32_t at = (uint32_t)((item.lo * multiplier) >> (64 - bits));
+        while (slots[at] && ((slots[at] & ~wrap) != tag ||
+                             memcmp(&items[(slots[at] & wrap) - 1], &item, sizeof item) != 0))
+            at = (at + 1) & wrap;
+        if (!slots[at]) {
+            items[size++] = item;
+            slots[at] = tag | size;
+        } else if (!set->item_at) {
+            PSI_TRY(PSI_NEW(&set->arena, set->item_at, n, err));
+            for (uint32_t before = 0; before < i; before++) set->item_at[before] = before;
+        }
+        if (set->item_at) set->item_at[i] = (slots[at] & wrap) - 1;
+    }
+    set->size = size;
+    return PSI_OK;
+}
+
+static psi_status reserve(psi_set **out, uint64_t count, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_set *set;
+    PSI_TRY(PSI_NEW(&arena, set, 1, err));
+    PSI_TRY(PSI_NEW(&arena, set->items, count, err));
+    set->size = set->positions = (size_t)count;
+    psi_arena_adopt(&set->arena, &arena);
+    *out = set;
+    return PSI_OK;
+}
+
+psi_status psi_set_reserve(psi_set **out, uint64_t count, psi_error *err) {
+    *out = NULL;
+    if (count > PSI_MAX_ITEMS)
+        return psi_fail(err, PSI_ERR_INPUT, "a set of %" PRIu64 " items; the limit is %" PRIu64,
+                        count, PSI_MAX_ITEMS);
+    return reserve(out, count, err);
+}
+
+psi_status psi_set_collect(psi_set **out, uint64_t most, psi_item_source *next, void *context,
+                           psi_error *err) {
+    PSI_TRY(psi_set_reserve(out, most, err));
+    psi_status status = digest_items(*out, next, context, err);
+    if (status == PSI_OK) status = drop_repeats_vartime(*out, err);
+    if (status != PSI_OK) {
+        psi_set_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+static bool next_in_array(void *cursor, psi_item *out) {
+    *out = *(*(const psi_item **)cursor)++;
+    return true;
+}
+
+psi_status psi_set_new(psi_set **out, const psi_item *items, size_t count, psi_error *err) {
+    return psi_set_collect(out, count, next_in_array, &items, err);
+}
+
+uint64_t psi_set_size(const psi_set *set) { return set->size; }
+
+void psi_set_free(psi_set *set) {
+    if (set) psi_arena_release(&set->arena);
+}
+
+void psi_release_set(void *set) { psi_set_free(set); }
+
+psi_status psi_set_compare(uint8_t *shared, const psi_set *a, const psi_set *b, psi_error *err) {
+    psi_set *both;
+    PSI_TRY(reserve(&both, (uint64_t)a->size + b->size, err));
+    memcpy(both->items, a->items, a->size * sizeof *a->items);
+    memcpy(both->items + a->size, b->items, b->size * sizeof *b->items);
+    const psi_status status = drop_repeats_vartime(both, err);
+    for (size_t i = 0; status == PSI_OK && i < b->size; i++)
+        shared[i] = both->item_at && both->item_at[a->size + i] < a->size;
+    psi_set_free(both);
+    return status;
+}

@@ -1,0 +1,72 @@
+#include "sets/sort.h"
+
+#include "sets/partition.h"
+
+/* One pass cuts the blocks into parts that fit in the cache. A counting sort on the next bits
+ * leaves each part almost in order, and an insertion sort finishes it. */
+enum { LOG_PART_SIZE = 12, MAX_PART_BITS = 13, MAX_COUNTED_BITS = 18 };
+
+typedef struct job {
+    psi_block *out;
+    const psi_block *parted;
+    const uint32_t *starts;
+    unsigned part_bits, counted_bits;
+} job;
+
+static bool precedes(psi_block a, psi_block b) {
+    return a.hi < b.hi || (a.hi == b.hi && a.lo < b.lo);
+}
+
+static void insertion_sort(psi_block *blocks, size_t n) {
+    for (size_t i = 1; i < n; i++) {
+        if (blocks[i - 1].hi < blocks[i].hi) continue;
+        const psi_block moving = blocks[i];
+        size_t at = i;
+        for (; at > 0 && precedes(moving, blocks[at - 1]); at--) blocks[at] = blocks[at - 1];
+        blocks[at] = moving;
+    }
+}
+
+static psi_status sort_parts(void *context, psi_slice slice, psi_error *err) {
+    const job j = *(job *)context;
+    const size_t keys = (size_t)1 << j.counted_bits;
+    const unsigned shift = 64 - j.part_bits - j.counted_bits;
+    PSI_SCRATCH(scratch);
+    uint32_t *cursors;
+    PSI_TRY(PSI_NEW(&scratch, cursors, keys, err));
+
+    for (size_t p = slice.begin; p < slice.end; p++) {
+        const size_t n = j.starts[p + 1] - j.starts[p];
+        const psi_block *in = j.parted + j.starts[p];
+        psi_block *out = j.out + j.starts[p];
+        memset(cursors, 0, keys * sizeof *cursors);
+        for (size_t i = 0; i < n; i++) {
+            __builtin_prefetch(&out[i], 1);
+            cursors[(in[i].hi >> shift) & (keys - 1)]++;
+        }
+        uint32_t position = 0;
+        for (size_t key = 0; key < keys; key++) {
+            position += cursors[key];
+            cursors[key] = position;
+        }
+        for (size_t i = 0; i < n; i++) out[--cursors[(in[i].hi >> shift) & (keys - 1)]] = in[i];
+        insertion_sort(out, n);
+    }
+    return PSI_OK;
+}
+
+psi_status psi_sort_vartime(psi_pool *pool, psi_block *blocks, psi_block *spare, size_t n,
+                            psi_error *err) {
+    const unsigned log_n = psi_ceil_log2(n);
+    job j = {.out = blocks, .parted = spare};
+    j.part_bits = (unsigned)psi_min(log_n - psi_min(log_n, LOG_PART_SIZE), MAX_PART_BITS);
+    j.counted_bits = (unsigned)psi_min(log_n - j.part_bits + 1, MAX_COUNTED_BITS);
+    const psi_parts parts = {.field = 0, .bins = 1U << j.part_bits};
+
+    PSI_SCRATCH(scratch);
+    uint32_t *starts;
+    PSI_TRY(PSI_NEW(&scratch, starts, parts.bins + 1, err));
+    PSI_TRY(psi_partition_vartime(pool, spare, starts, blocks, n, parts, err));
+    j.starts = starts;
+    return psi_parallel(pool, parts.bins, sort_parts, &j, err);
+}
