@@ -1,0 +1,35 @@
+/* Correlated oblivious transfers, as many as are wanted, from 128 base ones.
+ *
+ * Ishai, Kilian, Nissim and Petrank 2003, with the halved message of Asharov et al. 2013, for
+ * semi-honest parties. For choice bit r the receiver gets t and the sender q, with t = q ^ r delta.
+ * Each call takes rows of the matrices that no other has used. The caller carries the message u. */
+#ifndef PSI_OT_IKNP_H
+#define PSI_OT_IKNP_H
+
+#include "net/party.h"
+#include "ot/matrix.h"
+
+typedef struct psi_iknp_sender {
+    psi_block delta;
+    psi_matrix chosen;
+    uint64_t rows_used;
+} psi_iknp_sender;
+
+typedef struct psi_iknp_receiver {
+    psi_matrix both[2];
+    uint64_t rows_used;
+} psi_iknp_receiver;
+
+/* Both run the base OTs. */
+PSI_MUST_USE psi_status psi_iknp_sender_new(psi_iknp_sender **out, const psi_party *party,
+                                            const psi_block *delta, psi_error *err);
+PSI_MUST_USE psi_status psi_iknp_receiver_new(psi_iknp_receiver **out, const psi_party *party,
+                                              psi_error *err);
+
+/* Both make 128 transfers for each block of choice bits. */
+PSI_MUST_USE psi_status psi_iknp_choose(psi_iknp_receiver *receiver, psi_block *t, psi_block *u,
+                                        const psi_block *choices, size_t blocks, psi_error *err);
+PSI_MUST_USE psi_status psi_iknp_absorb(psi_iknp_sender *sender, psi_block *q, const psi_block *u,
+                                        size_t blocks, psi_error *err);
+
+#endif

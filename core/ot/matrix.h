@@ -1,0 +1,24 @@
+/* The heart of OT extension: a pseudorandom bit matrix, with one seed a column, read by rows. */
+#ifndef PSI_OT_MATRIX_H
+#define PSI_OT_MATRIX_H
+
+#include "accel/kernels.h"
+
+enum { PSI_CHUNK_LOG = 12, PSI_CHUNK = 1 << PSI_CHUNK_LOG }; /* the most rows read at once */
+
+typedef struct psi_matrix {
+    const psi_backend *be;
+    psi_aes *seeds;
+    size_t width;
+    psi_block *columns;
+} psi_matrix;
+
+PSI_MUST_USE psi_status psi_matrix_new(psi_matrix *m, psi_arena *arena, const psi_backend *be,
+                                       const psi_block *seeds, size_t width, psi_error *err);
+
+/* Writes n rows, rounded up to a multiple of 128, from row `first`, a multiple of 128. Columns 128
+ * p and up go to the plane at planes + p * PSI_CHUNK, padded with zeros. */
+PSI_MUST_USE psi_status psi_matrix_rows(psi_matrix *m, psi_block *planes, uint64_t first, size_t n,
+                                        psi_error *err);
+
+#endif
