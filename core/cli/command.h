@@ -1,0 +1,54 @@
+/* The commands of psi, and the flags that they take. */
+#ifndef PSI_CLI_COMMAND_H
+#define PSI_CLI_COMMAND_H
+
+#include "session/config.h"
+
+typedef enum flag {
+    FLAG_SERVER_SET,
+    FLAG_CLIENT_SET,
+    FLAG_SET,
+    FLAG_SERVER_SIZE,
+    FLAG_CLIENT_SIZE,
+    FLAG_LISTEN,
+    FLAG_CONNECT,
+    FLAG_ONCE,
+    FLAG_PROTOCOL, /* a command that takes this also takes each protocol's own options */
+    FLAG_OP,
+    FLAG_BACKEND,
+    FLAG_THREADS,
+    FLAG_LINK,
+    FLAG_TIMEOUT,
+    FLAG_OUT,
+    FLAG_STATS,
+    FLAG_JSON,
+    FLAGS
+} flag;
+#define FLAG(name) (UINT64_C(1) << FLAG_##name)
+#define PARTY_FLAGS                                                                                \
+    (FLAG(PROTOCOL) | FLAG(OP) | FLAG(BACKEND) | FLAG(THREADS) | FLAG(LINK) | FLAG(TIMEOUT) |      \
+     FLAG(STATS))
+
+typedef struct arguments {
+    const char *values[FLAGS]; /* NULL if not given */
+    psi_config *cfg;           /* holds those flags that are the library's options */
+    bool help;
+} arguments;
+
+typedef struct command {
+    const char *name, *summary;
+    const char *details; /* a paragraph and an example, for --help */
+    uint64_t required, optional;
+    psi_status (*run)(const arguments *args, psi_error *err);
+} command;
+
+extern const command local_command, serve_command, query_command, bench_command, kernels_command,
+    backends_command, protocols_command;
+
+/* Reads the words after the command's name into args, whose cfg the caller has made. */
+PSI_MUST_USE psi_status parse_flags(arguments *args, const command *cmd, char **words,
+                                    psi_error *err);
+void print_help(const command *cmd);
+const char *flag_name(flag f);
+
+#endif

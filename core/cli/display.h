@@ -1,0 +1,16 @@
+/* What psi tells the person who runs it, on standard error. */
+#ifndef PSI_CLI_DISPLAY_H
+#define PSI_CLI_DISPLAY_H
+
+#include <stdio.h>
+
+#include "session/record.h"
+
+/* Has runs with these options draw a progress bar, if standard error is a terminal. */
+void show_progress(psi_config *cfg);
+void hide_progress(void);
+
+void show_summary(FILE *file, const psi_report *report);
+void show_error(const psi_error *err);
+
+#endif

@@ -1,0 +1,119 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+
+static const struct {
+    const char *name, *value, *help; /* a switch has no value */
+    bool is_option;                  /* of the library */
+} flags[FLAGS] = {
+    [FLAG_SERVER_SET] = {"server-set", "FILE",
+                         "the server's items, one a line; - is standard input"},
+    [FLAG_CLIENT_SET] = {"client-set", "FILE",
+                         "the client's items, one a line; - is standard input"},
+    [FLAG_SET] = {"set", "FILE", "this party's items, one a line; - is standard input"},
+    [FLAG_SERVER_SIZE] = {"server-size", "N", "how many items the server has, as 1048576 or 2^20"},
+    [FLAG_CLIENT_SIZE] = {"client-size", "M", "how many items the client has"},
+    [FLAG_LISTEN] = {"listen", "HOST:PORT",
+                     "where to listen; no host is loopback, port 0 any port"},
+    [FLAG_CONNECT] = {"connect", "HOST:PORT", "the server's address"},
+    [FLAG_ONCE] = {"once", NULL, "stop after one client"},
+    [FLAG_PROTOCOL] = {"protocol", "NAME", "see psi protocols (default: the server's, or bark)",
+                       true},
+    [FLAG_OP] = {"op", "NAME", "what the client learns (default: intersect)", true},
+    [FLAG_BACKEND] = {"backend", "NAME", "see psi backends (default: auto)", true},
+    [FLAG_THREADS] = {"threads", "N", "threads that a party computes on (default: 1)", true},
+    [FLAG_LINK] = {"link", "LINK", "emulate lan, wifi, lte, wan, or RATE,RTT as 100mbit,20ms",
+                   true},
+    [FLAG_TIMEOUT] = {"timeout", "SECONDS", "wait for a connection or a silent peer (default: 30)",
+                      true},
+    [FLAG_OUT] = {"out", "FILE", "write the result here, not to standard output"},
+    [FLAG_STATS] = {"stats", "FILE", "write the run's record here, as JSON"},
+    [FLAG_JSON] = {"json", NULL, "print JSON"},
+};
+
+const char *flag_name(flag f) { return flags[f].name; }
+
+static bool takes(const command *cmd, flag f) { return (cmd->required | cmd->optional) >> f & 1; }
+
+static flag find_flag(const char *name) {
+    flag f = 0;
+    while (f < FLAGS && strcmp(flags[f].name, name) != 0) f++;
+    return f;
+}
+
+/* Takes one flag and its value, as --name=value or as two words. */
+static psi_status parse_flag(arguments *args, const command *cmd, char ***cursor, psi_error *err) {
+    const char *word = *(*cursor)++;
+    if (strncmp(word, "--", 2) != 0)
+        return psi_fail(err, PSI_ERR_USAGE, "unexpected argument '%s'; see psi %s --help", word,
+                        cmd->name);
+    char name[64];
+    const char *value = strchr(word, '=');
+    (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+
+    const flag f = find_flag(name);
+    if (f == FLAGS && !psi_any_option_named(name))
+        return psi_fail(err, PSI_ERR_USAGE, "unknown flag --%s; see psi %s --help", name,
+                        cmd->name);
+    if (!takes(cmd, f < FLAGS ? f : FLAG_PROTOCOL))
+        return psi_fail(err, PSI_ERR_USAGE, "--%s does not apply to psi %s", name, cmd->name);
+    if (f < FLAGS ? args->values[f] != NULL : psi_setting_named(args->cfg->settings, name) != NULL)
+        return psi_fail(err, PSI_ERR_USAGE, "--%s is given twice", name);
+
+    if (f < FLAGS && !flags[f].value) {
+        args->values[f] = "";
+        return value ? psi_fail(err, PSI_ERR_USAGE, "--%s takes no value", name) : PSI_OK;
+    }
+    if (value)
+        value++;
+    else if (**cursor && strncmp(**cursor, "--", 2) != 0)
+        value = *(*cursor)++;
+    if (!value || !*value) return psi_fail(err, PSI_ERR_USAGE, "--%s needs a value", name);
+    if (f < FLAGS) args->values[f] = value;
+    return f == FLAGS || flags[f].is_option ? psi_config_set(args->cfg, name, value, err) : PSI_OK;
+}
+
+psi_status parse_flags(arguments *args, const command *cmd, char **words, psi_error *err) {
+    for (char **word = words; *word; word++)
+        args->help |= strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0;
+    if (args->help) return PSI_OK;
+
+    while (*words) PSI_TRY(parse_flag(args, cmd, &words, err));
+    for (flag f = 0; f < FLAGS; f++)
+        if ((cmd->required >> f & 1) && !args->values[f])
+            return psi_fail(err, PSI_ERR_USAGE, "psi %s needs --%s %s", cmd->name, flags[f].name,
+                            flags[f].value);
+
+    /* Only a client can leave the choice of protocol, and so this check, to the handshake. */
+    if (args->values[FLAG_CONNECT] && !args->cfg->protocol) return PSI_OK;
+    return psi_config_check(args->cfg, psi_config_protocol(args->cfg), err);
+}
+
+static void print_flag(const char *name, const char *value) {
+    const int width = printf("  --%s %s", name, value ? value : "");
+    (void)printf("%*s", width < 24 ? 24 - width : 1, "");
+}
+
+static void print_options(const psi_protocol *protocol) {
+    if (psi_option_count(protocol) > 0) (void)printf("\nFlags of --protocol %s:\n", protocol->name);
+    for (size_t i = 0; i < psi_option_count(protocol); i++) {
+        const psi_option *option = &protocol->options[i];
+        print_flag(option->name, option->range.whole ? "N" : "X");
+        (void)printf("%s (default: %g)\n", option->help, option->preset);
+    }
+}
+
+void print_help(const command *cmd) {
+    (void)printf("Usage: psi %s", cmd->name);
+    for (flag f = 0; f < FLAGS; f++)
+        if ((cmd->required >> f & 1) && flags[f].value)
+            (void)printf(" --%s %s", flags[f].name, flags[f].value);
+    (void)printf(" [flags]\n\n%s\nFlags:\n", cmd->details);
+    for (flag f = 0; f < FLAGS; f++) {
+        if (!takes(cmd, f)) continue;
+        print_flag(flags[f].name, flags[f].value);
+        (void)printf("%s\n", flags[f].help);
+    }
+    for (size_t i = 0; takes(cmd, FLAG_PROTOCOL) && psi_protocol_at(i); i++)
+        print_options(psi_protocol_at(i));
+}

@@ -1,0 +1,20 @@
+/* Writing results and records, so that a file appears whole or not at all. */
+#ifndef PSI_CLI_OUTPUT_H
+#define PSI_CLI_OUTPUT_H
+
+#include "cli/command.h"
+#include "sets/lines.h"
+
+/* Finds out before a run whether --out and --stats can be written, and spare every input. */
+PSI_MUST_USE psi_status check_outputs(const arguments *args, psi_error *err);
+
+/* Writes the lines of the client's file that matched, to --out or standard output. */
+PSI_MUST_USE psi_status write_matches(const arguments *args, psi_text text,
+                                      const psi_result *result, psi_error *err);
+/* Writes the record to --stats, if that was given: in place of what is there, or after it. */
+PSI_MUST_USE psi_status write_record(const arguments *args, const char *record, bool append,
+                                     psi_error *err);
+
+PSI_MUST_USE psi_status flush_standard_output(psi_error *err);
+
+#endif

@@ -1,0 +1,145 @@
+#include "cli/pair.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/display.h"
+#include "cli/input.h"
+#include "net/tcp.h"
+#include "session/verdict.h"
+
+/* Over a socket pair beside the run's own connection, the server's process says how loading went,
+ * waits for one byte, says how the run went, and then sends its items if they are to be compared.
+ */
+typedef struct news {
+    psi_error err;
+    psi_report report;
+} news;
+
+typedef struct child {
+    pid_t pid;
+    int control;
+} child;
+
+static bool transfer(int socket, void *bytes, size_t size, bool sending) {
+    for (size_t done = 0; done < size;) {
+        char *at = (char *)bytes + done;
+        const ssize_t n = sending ? send(socket, at, size - done, MSG_NOSIGNAL)
+                                  : recv(socket, at, size - done, 0);
+        if (n == 0 || (n < 0 && errno != EINTR)) return false;
+        if (n > 0) done += (size_t)n;
+    }
+    return true;
+}
+
+static void be_the_server(const pair *p, psi_connection *connection, int control) {
+    PSI_SCRATCH(arena);
+    psi_config cfg = *p->cfg;
+    cfg.link = (psi_link){0};
+    cfg.report_progress = NULL;
+    psi_set *set;
+    psi_result *result;
+    news n = {0};
+    const psi_status loaded = p->load(&set, &arena, PSI_SERVER, p->context, &n.err);
+    n.err.status = loaded;
+    if (!transfer(control, &n, sizeof n, true) || loaded != PSI_OK) return;
+    if (!transfer(control, &(char){0}, 1, false)) return;
+
+    n.err.status = psi_serve(connection, &result, set, &cfg, &n.err);
+    if (result) n.report = result->report;
+    if (transfer(control, &n, sizeof n, true) && result && p->judged)
+        (void)transfer(control, set->items, set->size * sizeof *set->items, true);
+    psi_result_free(result);
+}
+
+static void end_child(void *object) {
+    const child *c = object;
+    close(c->control);
+    (void)kill(c->pid, SIGKILL);
+    (void)waitpid(c->pid, NULL, 0);
+}
+
+static psi_status start_server(child *c, psi_connection **client, const pair *p, psi_arena *arena,
+                               psi_error *err) {
+    psi_connection *connections[2];
+    PSI_TRY(psi_loopback_pair(connections, arena, err));
+    *client = connections[PSI_CLIENT];
+
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return psi_fail(err, PSI_ERR_IO, "cannot start the server: %s", strerror(errno));
+    *c = (child){fork(), ends[0]};
+    if (c->pid == 0) {
+        (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+        close(ends[0]);
+        close((*client)->socket);
+        be_the_server(p, connections[PSI_SERVER], ends[1]);
+        _exit(0);
+    }
+    close(ends[1]);
+    close(connections[PSI_SERVER]->socket);
+    connections[PSI_SERVER]->socket = -1;
+    if (c->pid > 0) return psi_defer(arena, end_child, c, err);
+    close(ends[0]);
+    return psi_fail(err, PSI_ERR_MEMORY, "cannot start the server's process");
+}
+
+static psi_status hear(const child *c, void *bytes, size_t size, psi_error *err) {
+    if (transfer(c->control, bytes, size, false)) return PSI_OK;
+    return psi_fail(err, PSI_ERR_IO, "the server's process was killed, perhaps for lack of memory");
+}
+
+static psi_status hear_news(const child *c, news *n, psi_error *err) {
+    PSI_TRY(hear(c, n, sizeof *n, err));
+    if (n->err.status != PSI_OK) *err = n->err;
+    return n->err.status;
+}
+
+static psi_status judge(pair *p, const child *c, const psi_set *ours, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    const psi_report *report = &p->result->report;
+    psi_set *theirs;
+    uint8_t *shared;
+    PSI_TRY(psi_set_reserve(&theirs, report->sizes[PSI_SERVER], err));
+    PSI_TRY(psi_defer(&scratch, psi_release_set, theirs, err));
+    PSI_TRY(PSI_NEW(&scratch, shared, ours->size, err));
+    PSI_TRY(hear(c, theirs->items, theirs->size * sizeof *theirs->items, err));
+    PSI_TRY(psi_set_compare(shared, theirs, ours, err));
+    p->verdict = psi_judge(p->result->matched, shared, ours->size, report->measures.filter_rate);
+    return PSI_OK;
+}
+
+psi_status run_pair(pair *p, psi_arena *arena, psi_error *err) {
+    child server;
+    PSI_SCRATCH(scratch);
+    psi_connection *connection;
+    psi_set *set;
+    news n;
+    PSI_TRY(start_server(&server, &connection, p, &scratch, err));
+    PSI_TRY(p->load(&set, arena, PSI_CLIENT, p->context, err));
+    PSI_TRY(hear_news(&server, &n, err));
+    (void)transfer(server.control, &(char){0}, 1, true);
+
+    const psi_status status = psi_query(connection, &p->result, set, p->cfg, err);
+    hide_progress();
+    if (status == PSI_ERR_PEER || status == PSI_ERR_IO) {
+        /* The server knows more of its own failure than it tells a client. */
+        (void)shutdown(connection->socket, SHUT_RDWR);
+        PSI_TRY(hear_news(&server, &n, err));
+    }
+    PSI_TRY(status);
+    PSI_TRY(psi_defer(arena, psi_release_result, p->result, err));
+    PSI_TRY(hear_news(&server, &n, err));
+    if (p->judged) PSI_TRY(judge(p, &server, set, err));
+    const psi_report *reports[2] = {[PSI_SERVER] = &n.report, [PSI_CLIENT] = &p->result->report};
+    return psi_record_format(&p->record, arena, reports, p->verdict, err);
+}
+
+psi_status require_correct(psi_verdict verdict, psi_error *err) {
+    if (verdict != PSI_WRONG) return PSI_OK;
+    return psi_fail(err, PSI_ERR_CRYPTO, "the result differs from the plain intersection");
+}

@@ -1,0 +1,26 @@
+/* Both parties on this machine, over loopback TCP. The server is a process of its own, so that each
+ * party's memory and CPU time are its own. */
+#ifndef PSI_CLI_PAIR_H
+#define PSI_CLI_PAIR_H
+
+#include "session/session.h"
+
+typedef struct pair {
+    const psi_config *cfg;
+    /* Called once for each role, in that party's process, before the clock starts. */
+    psi_status (*load)(psi_set **out, psi_arena *arena, psi_role role, void *context,
+                       psi_error *err);
+    void *context;
+    bool judged; /* whether to compare the result with the plain intersection */
+
+    /* What run_pair leaves, in its arena. */
+    psi_result *result;
+    psi_verdict verdict;
+    char *record;
+} pair;
+
+PSI_MUST_USE psi_status run_pair(pair *p, psi_arena *arena, psi_error *err);
+/* Fails if the verdict is PSI_WRONG. */
+PSI_MUST_USE psi_status require_correct(psi_verdict verdict, psi_error *err);
+
+#endif

@@ -1,0 +1,36 @@
+/* The table of protocols. A new one is a file in this folder and a line in table.c. */
+#ifndef PSI_PROTOCOLS_PROTOCOL_H
+#define PSI_PROTOCOLS_PROTOCOL_H
+
+#include "base/number.h"
+#include "protocols/run.h"
+
+enum { PSI_MAX_OPTIONS = 8, PSI_NAME_SIZE = 16 };
+
+/* One name serves as flag, experiment key and record parameter. Protocols that share a name must
+ * give it the same range. */
+typedef struct psi_option {
+    const char *name, *help;
+    double preset;
+    psi_range range;
+} psi_option;
+
+typedef struct psi_protocol {
+    const char *name, *summary, *paper;
+    const char *server_learns, *client_learns;
+    psi_option options[PSI_MAX_OPTIONS]; /* up to the first without a name */
+
+    /* Each role goes through the phases in its own order, and marks them with psi_enter. */
+    psi_status (*serve)(psi_run *run, psi_error *err);
+    psi_status (*query)(psi_run *run, psi_error *err);
+} psi_protocol;
+
+/* NULL past the last. The first is the default. */
+const psi_protocol *psi_protocol_at(size_t i);
+/* These give NULL for an unknown name. */
+const psi_protocol *psi_protocol_named(const char *name);
+const psi_option *psi_option_named(const psi_protocol *protocol, const char *name);
+const psi_option *psi_any_option_named(const char *name);
+size_t psi_option_count(const psi_protocol *protocol);
+
+#endif

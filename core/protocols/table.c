@@ -1,0 +1,37 @@
+#include "protocols/protocol.h"
+
+extern const psi_protocol psi_protocol_bark, psi_protocol_gc;
+
+static const psi_protocol *const protocols[] = {
+    &psi_protocol_bark,
+    &psi_protocol_gc,
+};
+
+const psi_protocol *psi_protocol_at(size_t i) {
+    return i < PSI_COUNT(protocols) ? protocols[i] : NULL;
+}
+
+const psi_protocol *psi_protocol_named(const char *name) {
+    for (size_t i = 0; i < PSI_COUNT(protocols); i++)
+        if (strcmp(protocols[i]->name, name) == 0) return protocols[i];
+    return NULL;
+}
+
+size_t psi_option_count(const psi_protocol *protocol) {
+    size_t count = 0;
+    while (count < PSI_MAX_OPTIONS && protocol->options[count].name) count++;
+    return count;
+}
+
+const psi_option *psi_option_named(const psi_protocol *protocol, const char *name) {
+    for (size_t i = 0; i < psi_option_count(protocol); i++)
+        if (strcmp(protocol->options[i].name, name) == 0) return &protocol->options[i];
+    return NULL;
+}
+
+const psi_option *psi_any_option_named(const char *name) {
+    const psi_option *option = NULL;
+    for (size_t i = 0; !option && i < PSI_COUNT(protocols); i++)
+        option = psi_option_named(protocols[i], name);
+    return option;
+}

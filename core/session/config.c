@@ -1,0 +1,91 @@
+#include "session/config.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+psi_status psi_config_new(psi_config **out, psi_error *err) {
+    psi_config cfg = {.threads = 1, .timeout = 30};
+    *out = NULL;
+    PSI_TRY(psi_backend_open(&cfg.backend, "auto", err));
+    *out = malloc(sizeof cfg);
+    if (!*out) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
+    **out = cfg;
+    return PSI_OK;
+}
+
+void psi_config_free(psi_config *cfg) { free(cfg); }
+
+void psi_config_on_progress(psi_config *cfg, psi_progress_fn *report, void *context) {
+    cfg->report_progress = report;
+    cfg->progress_context = context;
+}
+
+static psi_status set_protocol(psi_config *cfg, const char *name, psi_error *err) {
+    if (psi_protocol_named(name)) {
+        cfg->protocol = psi_protocol_named(name);
+        return PSI_OK;
+    }
+    char known[256] = "";
+    for (size_t i = 0; psi_protocol_at(i); i++)
+        (void)snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "",
+                       psi_protocol_at(i)->name);
+    return psi_fail(err, PSI_ERR_USAGE, "unknown protocol '%s'; the protocols are %s", name, known);
+}
+
+static psi_status set_protocol_option(psi_config *cfg, const char *name, const char *value,
+                                      psi_error *err) {
+    const psi_option *option = psi_any_option_named(name);
+    if (!option) return psi_fail(err, PSI_ERR_USAGE, "unknown option '%s'", name);
+
+    for (psi_setting *s = cfg->settings; s < cfg->settings + PSI_MAX_OPTIONS; s++) {
+        if (s->name[0] && strcmp(s->name, name) != 0) continue;
+        PSI_TRY(psi_parse_number(&s->value, name, value, option->range, err));
+        (void)snprintf(s->name, sizeof s->name, "%s", name);
+        return PSI_OK;
+    }
+    return psi_fail(err, PSI_ERR_USAGE, "no protocol has that many options");
+}
+
+psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, psi_error *err) {
+    if (strcmp(name, "protocol") == 0) return set_protocol(cfg, value, err);
+    if (strcmp(name, "op") == 0 && strcmp(value, "intersect") != 0)
+        return psi_fail(err, PSI_ERR_USAGE, "no protocol offers op '%s'; there is only intersect",
+                        value);
+    if (strcmp(name, "op") == 0) return PSI_OK;
+    if (strcmp(name, "link") == 0) return psi_link_parse(&cfg->link, value, err);
+    if (strcmp(name, "timeout") == 0)
+        return psi_parse_number(&cfg->timeout, name, value, (psi_range){0.25, 1e6, false}, err);
+    if (strcmp(name, "backend") == 0) {
+        psi_backend backend;
+        PSI_TRY(psi_backend_open(&backend, value, err));
+        cfg->backend = backend;
+        return PSI_OK;
+    }
+    if (strcmp(name, "threads") == 0) {
+        double threads;
+        PSI_TRY(
+            psi_parse_number(&threads, name, value, (psi_range){1, PSI_MAX_THREADS, true}, err));
+        cfg->threads = (unsigned)threads;
+        return PSI_OK;
+    }
+    return set_protocol_option(cfg, name, value, err);
+}
+
+const psi_protocol *psi_config_protocol(const psi_config *cfg) {
+    return cfg->protocol ? cfg->protocol : psi_protocol_at(0);
+}
+
+psi_status psi_config_check(const psi_config *cfg, const psi_protocol *protocol, psi_error *err) {
+    for (const psi_setting *s = cfg->settings; s < cfg->settings + PSI_MAX_OPTIONS; s++)
+        if (s->name[0] && !psi_option_named(protocol, s->name))
+            return psi_fail(err, PSI_ERR_USAGE, "%s does not apply to protocol %s", s->name,
+                            protocol->name);
+    return PSI_OK;
+}
+
+const psi_setting *psi_setting_named(const psi_setting settings[PSI_MAX_OPTIONS],
+                                     const char *name) {
+    for (size_t i = 0; i < PSI_MAX_OPTIONS; i++)
+        if (strcmp(settings[i].name, name) == 0) return &settings[i];
+    return NULL;
+}

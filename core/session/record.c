@@ -1,0 +1,117 @@
+#include "session/record.h"
+
+#include <math.h>
+#include <openssl/crypto.h>
+#include <stdlib.h>
+
+#include "commit.h"
+#include "session/machine.h"
+
+enum { SCHEMA = 1 };
+
+#ifdef __clang__
+static const char compiler[] = "clang " __clang_version__;
+#else
+static const char compiler[] = "gcc " __VERSION__;
+#endif
+
+double psi_report_seconds(const psi_report *report) {
+    double seconds = 0;
+    for (size_t p = 0; p < PSI_PHASES; p++) seconds += report->measures.phases[p].seconds;
+    return seconds;
+}
+
+static void write_seconds(psi_json *json, const char *key, double seconds) {
+    psi_json_number(json, key, round(seconds * 1e9) / 1e9);
+}
+
+static void write_measures(psi_json *json, const psi_measures *m) {
+    psi_json_open(json, "phases", '{');
+    for (size_t p = 0; p < PSI_PHASES; p++) {
+        psi_json_open(json, psi_phase_names[p], '{');
+        write_seconds(json, "seconds", m->phases[p].seconds);
+        psi_json_number(json, "bytes", (double)m->phases[p].bytes);
+        psi_json_close(json, '}');
+    }
+    psi_json_close(json, '}');
+    psi_json_open(json, "parameters", '{');
+    for (size_t i = 0; i < m->parameter_count; i++)
+        psi_json_number(json, m->parameters[i].name, m->parameters[i].value);
+    psi_json_close(json, '}');
+    psi_json_number(json, "false_positive_bound", m->false_positive_bound);
+}
+
+static void write_link(psi_json *json, const psi_report *r) {
+    const psi_link_name name = psi_link_describe(&r->link);
+    const bool shaped = psi_link_shapes(&r->link);
+    psi_json_open(json, "link", '{');
+    psi_json_text(json, "name", shaped ? name.text : "unshaped");
+    psi_json_bool(json, "emulated", shaped);
+    psi_json_number(json, "down_bits_per_second", shaped ? r->link.down : NAN);
+    psi_json_number(json, "up_bits_per_second", shaped ? r->link.up : NAN);
+    psi_json_number(json, "rtt_seconds", shaped ? r->link.rtt : NAN);
+    write_seconds(json, "seconds",
+                  shaped ? psi_link_time(&r->link, r->bytes_sent[PSI_SERVER],
+                                         r->bytes_sent[PSI_CLIENT], r->rounds)
+                         : NAN);
+    psi_json_close(json, '}');
+}
+
+static void write_party(psi_json *json, const psi_report *r) {
+    psi_json_text(json, "backend", r->backend);
+    psi_json_text(json, "backend_variant", r->variant);
+    psi_json_number(json, "threads", r->threads);
+    write_seconds(json, "cpu_seconds", r->cpu_seconds);
+    psi_json_number(json, "peak_memory_bytes", (double)r->peak_memory);
+    psi_json_number(json, "storage_bytes", (double)r->measures.storage);
+    psi_machine_write(json);
+
+    psi_json_open(json, "build", '{');
+    psi_json_text(json, "version", PSI_VERSION);
+    psi_json_text(json, "commit", PSI_COMMIT);
+    psi_json_text(json, "compiler", compiler);
+    psi_json_text(json, "openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
+    psi_json_text(json, "ipp", psi_ipp_version());
+    psi_json_close(json, '}');
+}
+
+static void write_record(psi_json *json, const psi_report *const reports[2], psi_verdict verdict) {
+    const psi_report *r = reports[PSI_CLIENT] ? reports[PSI_CLIENT] : reports[PSI_SERVER];
+    psi_json_open(json, NULL, '{');
+    psi_json_number(json, "schema", SCHEMA);
+    psi_json_text(json, "protocol", r->protocol);
+    psi_json_text(json, "op", "intersect");
+    psi_json_text(json, "backend", r->backend);
+    psi_json_number(json, "server_size", (double)r->sizes[PSI_SERVER]);
+    psi_json_number(json, "client_size", (double)r->sizes[PSI_CLIENT]);
+    psi_json_number(json, "matches", r->role == PSI_CLIENT ? (double)r->matches : NAN);
+    if (verdict == PSI_UNCHECKED)
+        psi_json_null(json, "correct");
+    else
+        psi_json_bool(json, "correct", verdict == PSI_CORRECT);
+    write_seconds(json, "seconds", psi_report_seconds(r));
+    psi_json_number(json, "bytes", (double)psi_report_bytes(r));
+    psi_json_number(json, "rounds", r->rounds);
+    psi_json_bool(json, "precomputed", false);
+    write_measures(json, &r->measures);
+    write_link(json, r);
+    for (size_t role = 0; role < 2; role++) {
+        psi_json_open(json, psi_role_names[role], '{');
+        psi_json_number(json, "bytes_sent", (double)r->bytes_sent[role]);
+        if (reports[role]) write_party(json, reports[role]);
+        psi_json_close(json, '}');
+    }
+    psi_json_close(json, '}');
+}
+
+psi_status psi_record_format(char **out, psi_arena *arena, const psi_report *const reports[2],
+                             psi_verdict verdict, psi_error *err) {
+    size_t size;
+    FILE *file = open_memstream(out, &size);
+    if (!file) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
+    write_record(&(psi_json){.file = file}, reports, verdict);
+    const bool damaged = ferror(file);
+    const bool closed = fclose(file) == 0;
+    PSI_TRY(psi_defer(arena, free, *out, err));
+    return closed && !damaged && *out ? PSI_OK : psi_fail(err, PSI_ERR_MEMORY, "out of memory");
+}

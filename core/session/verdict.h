@@ -1,0 +1,11 @@
+/* Judging a result, where the plain intersection is known. */
+#ifndef PSI_SESSION_VERDICT_H
+#define PSI_SESSION_VERDICT_H
+
+#include "session/record.h"
+
+/* Correct if no shared item was missed, and a filter of this rate would give as many false matches
+ * more often than once in 2^40 runs. matched and shared hold 0 or 1 for each item. */
+psi_verdict psi_judge(const uint8_t *matched, const uint8_t *shared, size_t n, double filter_rate);
+
+#endif
