@@ -121,17 +121,17 @@ INLINE vec vec_rotate(vec v, unsigned bits) {
     if (bits == 8 && VEC_PERMUTES_BYTES)
         return SHUFFLE(vec8, v, v, EACH_BLOCK(BYTES_OF_WORDS, 1, 2, 3, 0));
 #endif
-    vec high = v << (32 - bits);
 #ifdef __ARM_NEON
-    /* NEON shifts and adds in one instruction, unless the compiler first turns the sum into an OR.
-     */
+    /* NEON shifts and adds in one instruction. The barrier keeps the sum from becoming an OR. */
+    vec high = v << (32 - bits);
     __asm__("" : "+w"(high));
-#endif
     return high + (v >> bits);
+#else
+    return v >> bits | v << (32 - bits);
+#endif
 }
 
-/* The bits of *b under the mask change places with the other bits of *a, which lie `step` higher.
- */
+/* The bits of *b under the mask change places with those of *a that lie `step` higher. */
 INLINE void vec_swap_bits(vec *a, vec *b, unsigned step, uint32_t mask) {
 #if defined(__AVX512F__) || defined(__ARM_NEON) /* which select bits in one instruction */
     const vec lowered = *a >> step, raised = *b << step;

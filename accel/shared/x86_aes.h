@@ -16,9 +16,6 @@ static inline uint32_t sub_word(uint32_t word) {
 }
 
 INLINE void encrypt_batch(const psi_block keys[ROUND_KEYS], vec x[BATCH_VECS]) {
-    /* Each batch loads the keys afresh. A compiler that sees them repeat parks copies on the stack.
-     */
-    __asm__ volatile("" : "+r"(keys));
     UNROLLED
     for (size_t round = 0; round < ROUND_KEYS; round++) {
         const vec key = vec_broadcast(&keys[round]);

@@ -53,6 +53,11 @@ if(CMAKE_CROSSCOMPILING OR PSI_STATIC)
   return()
 endif()
 
+# valgrind 3.19 cannot read Clang's DWARF 5.
+if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+  target_compile_options(psilab PUBLIC -fdebug-default-version=4)
+endif()
+
 accel_test_program(constant_time)
 set(program $<TARGET_FILE:accel_constant_time_test>)
 add_test(NAME accel_constant_time COMMAND valgrind --quiet ${program})

@@ -1,5 +1,4 @@
-/* Agreeing on bytes is not yet computing: a garbled S-box must give the S-box, on all 256 inputs.
- */
+/* Tables could agree and all be useless: a garbled S-box must give the S-box on every byte. */
 #include "accel/tests/fixtures.h"
 #include "accel/tests/reference.h"
 #include "accel/tests/variants.h"

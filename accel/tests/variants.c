@@ -27,8 +27,7 @@ bool vaes_is_faulty(void) { return false; }
 static psi_backend runnable[16];
 static size_t count;
 
-/* A table that fails its known-answer check fails the test, unless the CPU is shown to be at fault.
- */
+/* A failed known-answer check fails the test, unless the CPU is shown to be at fault. */
 static void add(const psi_backend *table) {
     char what[64];
     (void)snprintf(what, sizeof what, "%s/%s", table->name, table->variant);
