@@ -54,6 +54,11 @@ void show_summary(FILE *file, const psi_report *r) {
         show_cost(file, psi_phase_names[p], r->measures.phases[p].seconds,
                   r->measures.phases[p].bytes);
     show_cost(file, "total", psi_report_seconds(r), psi_report_bytes(r));
+    if (r->role == PSI_CLIENT && r->measures.false_positive_bound > 0.01)
+        (void)fprintf(
+            file,
+            "warning: at the server's fpr of %g, up to %.2g matches are expected to be false\n",
+            r->measures.filter_rate, r->measures.filter_rate * (double)ours);
 }
 
 void show_error(const psi_error *err) {

@@ -54,9 +54,9 @@ static void load_inputs(const state *s, const psi_labels *inputs, const psi_labe
 /* ShiftRows, MixColumns and AddRoundKey. With d_r = a_r ^ a_(r+1), MixColumns gives row r the value
  * 2 d_r ^ a_(r+1) ^ d_(r+2). Doubling moves each bit up, and adds the top one at 0x1b. */
 static void mix(const state *s, const psi_labels *key) {
+    psi_block a[4][8];
+    psi_block d[4][8];
     for (size_t column = 0; column < 16; column += 4) {
-        psi_block a[4][8];
-        psi_block d[4][8];
         for (size_t r = 0; r < 4; r++)
             for (size_t b = 0; b < 8; b++) a[r][b] = s->out[b][shifted(column + r)];
         for (size_t r = 0; r < 4; r++)
@@ -70,6 +70,8 @@ static void mix(const state *s, const psi_labels *key) {
             }
         }
     }
+    psi_wipe(a, sizeof a);
+    psi_wipe(d, sizeof d);
 }
 
 /* The last ShiftRows and AddRoundKey, of which only the colours are needed. */
@@ -86,12 +88,18 @@ static psi_status run(psi_aes_circuit *c, const psi_group *group, const psi_garb
                       psi_error *err) {
     static const psi_labels no_key;
     psi_circuits sboxes = {c->sbox.gates, PSI_COUNT(c->sbox.gates), c->wires, 16 * group->count, 0};
+
+    /* One guess at the offset can be tested against all the hashes under one key, so each round
+     * has its own. */
+    psi_block hash_keys[PSI_AES_ROUNDS];
     PSI_TRY(psi_aes_rekey(c->pi, 0, &group->hash_key, err));
+    PSI_TRY(psi_aes_prg(c->pi, 0, 1, hash_keys, 0, PSI_AES_ROUNDS, err));
 
     for (size_t round = 0; round <= PSI_AES_ROUNDS; round++) {
         if (round > 0) {
             /* A table's index in its group is its tweak, so none is used twice under one key. */
             psi_block *tables = group->tables + sboxes.first_tweak;
+            PSI_TRY(psi_aes_rekey(c->pi, 0, &hash_keys[round - 1], err));
             PSI_TRY(key ? psi_garble(c->pi, &sboxes, tables, &key->delta, err)
                         : psi_evaluate(c->pi, &sboxes, tables, err));
             sboxes.first_tweak += group->count * (PSI_CIRCUIT_BLOCKS / PSI_AES_ROUNDS);

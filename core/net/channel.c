@@ -15,7 +15,7 @@ struct psi_channel {
     pthread_mutex_t lock; /* guards the wire */
     pthread_cond_t stopping;
     pthread_t ticker;
-    bool ticking;
+    bool ticking, hung_up;
 
     psi_wire wire;
     double timeout, last_keep_alive;
@@ -122,8 +122,10 @@ static psi_status pump_until(psi_channel *ch, const psi_queue *queue, uint64_t c
 
         if (wire->ended) psi_wire_lost(wire, 0);
         if (wire->failure.status == PSI_OK && now >= deadline)
-            psi_describe(&wire->failure, PSI_ERR_TIMEOUT, "timed out: the %s was silent for %g s",
-                         wire->peer, ch->timeout);
+            psi_describe(
+                &wire->failure, PSI_ERR_TIMEOUT, "timed out: the %s was silent for %g s%s",
+                wire->peer, ch->timeout,
+                wire->in.greeted ? "" : " and never said hello; it may be busy with another run");
         if (wire->failure.status != PSI_OK) {
             *err = wire->failure;
             return err->status;
@@ -207,16 +209,27 @@ static void drain(const psi_stream *stream, double deadline) {
     }
 }
 
-void psi_channel_close(psi_channel *ch, const char *reason) {
-    psi_wire *wire = &ch->wire;
-    const double deadline = psi_now() + (ch->timeout < linger ? ch->timeout : linger);
-    stop_ticking(ch);
-    if (reason) {
-        wire->outbox.posted = wire->outbox.completed; /* a frame that has begun still ends */
-        finish_frame(wire, deadline);
-        if (psi_wire_between_frames(wire)) psi_wire_notify(wire, PSI_FRAME_ABORT, reason);
-    }
+static double closing_deadline(const psi_channel *ch) {
+    return psi_now() + (ch->timeout < linger ? ch->timeout : linger);
+}
+
+static void send_abort(psi_wire *wire, const char *reason, double deadline) {
+    wire->outbox.posted = wire->outbox.completed; /* a frame that has begun still ends */
     finish_frame(wire, deadline);
-    wire->stream.finish(wire->stream.context);
-    if (wire->failure.status == PSI_OK) drain(&wire->stream, deadline);
+    if (psi_wire_between_frames(wire)) psi_wire_notify(wire, PSI_FRAME_ABORT, reason);
+}
+
+void psi_channel_hang_up(psi_channel *ch) {
+    stop_ticking(ch);
+    if (ch->hung_up) return;
+    ch->hung_up = true;
+    finish_frame(&ch->wire, closing_deadline(ch));
+    ch->wire.stream.finish(ch->wire.stream.context);
+}
+
+void psi_channel_close(psi_channel *ch, const char *reason) {
+    stop_ticking(ch);
+    if (reason && !ch->hung_up) send_abort(&ch->wire, reason, closing_deadline(ch));
+    psi_channel_hang_up(ch);
+    if (ch->wire.failure.status == PSI_OK) drain(&ch->wire.stream, closing_deadline(ch));
 }

@@ -20,6 +20,9 @@ typedef struct psi_traffic {
 /* peer is "server" or "client". A wait fails after timeout seconds in which no byte moved. */
 PSI_MUST_USE psi_status psi_channel_new(psi_channel **out, psi_arena *arena, psi_stream stream,
                                         const char *peer, double timeout, psi_error *err);
+/* Says that this party will send nothing more, keep-alives included. What it does after that, and
+ * how long it takes, the peer cannot see. */
+void psi_channel_hang_up(psi_channel *ch);
 /* Ends the conversation. A reason, if there is one, goes to the peer as an abort frame and must
  * say nothing of the party's set. After this, the channel touches no posted memory. */
 void psi_channel_close(psi_channel *ch, const char *reason);

@@ -6,7 +6,7 @@
 
 #include "base/bits.h"
 
-enum { HEAD_SIZE = sizeof(psi_frame) };
+enum { HEAD_SIZE = sizeof(psi_frame), MAX_STEPS = 1 << 16 };
 static const psi_preamble our_preamble = {{'P', 'S', 'I', 'L', 'A', 'B'}, PSI_WIRE_VERSION};
 
 void psi_wire_init(psi_wire *wire, psi_stream stream, const char *peer) {
@@ -124,11 +124,12 @@ static size_t read_payload(psi_wire *wire) {
     return got;
 }
 
-/* Returns whether it is waiting for the stream. */
+/* Returns whether it is waiting for the stream. A flood of frames cannot keep it from returning. */
 static bool pump_in(psi_wire *wire, bool skimming) {
     psi_transfer *in = &wire->in;
-    while (!failed(wire) && !wire->ended) {
+    for (size_t steps = 0; !failed(wire) && !wire->ended; steps++) {
         if (in->head_done < HEAD_SIZE) {
+            if (steps >= MAX_STEPS) return true;
             const size_t got =
                 read_some(wire, (uint8_t *)&in->head + in->head_done, HEAD_SIZE - in->head_done);
             if (got == 0) return true;
@@ -166,10 +167,10 @@ void psi_wire_notify(psi_wire *wire, psi_frame_type type, const char *text) {
     start_frame(wire, type, &wire->notice_out);
 }
 
-/* Returns whether it is waiting for the stream. */
+/* Returns whether it is waiting for the stream. After a failure, only a notice may still go. */
 static bool pump_out(psi_wire *wire) {
     psi_transfer *out = &wire->out;
-    while (!failed(wire)) {
+    while (!failed(wire) || out->message == &wire->notice_out) {
         if (psi_wire_between_frames(wire)) {
             psi_message *next = oldest(&wire->outbox);
             if (!next) return false;

@@ -36,6 +36,7 @@ struct psi_garbler {
     psi_iknp_sender *sender;
     psi_block seed;
     psi_aes *label_maker;
+    uint64_t labels_used;
     size_t wave; /* the first of the groups that are being garbled, one a thread */
 };
 
@@ -104,6 +105,7 @@ psi_status psi_garbler_new(psi_garbler **out, const psi_party *party, const psi_
     delta->lo |= 1;
     psi_garbled_key_init(&g->key, key, delta);
     PSI_TRY(psi_iknp_sender_new(&g->sender, party, delta, err));
+    PSI_TRY(psi_random(party->rng, &g->seed, sizeof g->seed, err));
     PSI_TRY(psi_aes_new(&g->label_maker, party->arena, party->be, &g->seed, 1, err));
     return make_room(&g->batch, party, capacity, psi_pool_size(party->pool), err);
 }
@@ -123,9 +125,9 @@ psi_status psi_garbler_prepare(psi_garbler *g, size_t slots, psi_error *err) {
     PSI_TRY(begin(b, slots, err));
     PSI_TRY(psi_expect(party->ch, b->u, slots * sizeof *b->u, err));
 
-    PSI_TRY(psi_random(party->rng, &g->seed, sizeof g->seed, err));
-    PSI_TRY(psi_aes_rekey(g->label_maker, 0, &g->seed, err));
-    PSI_TRY(psi_aes_prg(g->label_maker, 0, 1, (psi_block *)b->labels, 0, 128 * slots, err));
+    PSI_TRY(psi_aes_prg(g->label_maker, 0, 1, (psi_block *)b->labels, g->labels_used, 128 * slots,
+                        err));
+    g->labels_used += 128 * slots;
 
     const size_t groups = group_count(slots);
     const size_t threads = psi_pool_size(party->pool);

@@ -146,7 +146,7 @@ static psi_status serve(psi_run *run, psi_error *err) {
         PSI_TRY(psi_mask_list_encode(&s.lists[s.z], party->pool, s.masks, spare, err));
         PSI_TRY(psi_post(party->ch, s.lists[s.z].words, s.lists[s.z].size, err));
     }
-    return PSI_OK;
+    return psi_hear_farewell(run, err);
 }
 
 /* ---- The client ---- */
@@ -179,14 +179,13 @@ static psi_status query_wave(state *s, psi_error *err) {
 }
 
 /* Step 5: an item is shared if its bin's value is in its table's list. */
-static psi_status match(state *s, psi_error *err) {
+static psi_status match_vartime(state *s, psi_error *err) {
     const psi_party *party = &s->run->party;
     uint32_t *index;
     uint8_t *found;
     PSI_TRY(PSI_NEW(party->arena, index, psi_mask_list_index_size(s->lists), err));
     PSI_TRY(PSI_NEW(party->arena, found, s->bins, err));
     for (size_t z = 0; z < TABLES; z++) {
-        PSI_TRY(psi_await(party->ch, err));
         PSI_TRY(psi_mask_list_index(&s->lists[z], index, err));
         PSI_TRY(psi_mask_list_find_vartime(&s->lists[z], party->pool, found, s->masks + z * s->bins,
                                            s->bins, err));
@@ -212,7 +211,9 @@ static psi_status query(psi_run *run, psi_error *err) {
         PSI_TRY(psi_expect(party->ch, s.lists[s.z].words, s.lists[s.z].size, err));
         for (s.wave = 0; s.wave < s.chunks; s.wave += s.threads) PSI_TRY(query_wave(&s, err));
     }
-    return match(&s, err);
+    for (unsigned z = 0; z < TABLES; z++) PSI_TRY(psi_await(party->ch, err));
+    PSI_TRY(psi_say_farewell(run, err));
+    return match_vartime(&s, err);
 }
 
 const psi_protocol psi_protocol_bark = {

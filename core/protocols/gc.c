@@ -65,7 +65,7 @@ static psi_status serve(psi_run *run, psi_error *err) {
         PSI_TRY(psi_garbler_answer(garbler, err));
         done += batch_size(run, done);
     } while (done < run->client_size);
-    return PSI_OK;
+    return psi_hear_farewell(run, err);
 }
 
 static psi_status receive_filter(psi_mask_list *filter, psi_run *run, psi_error *err) {
@@ -82,7 +82,7 @@ static psi_status query(psi_run *run, psi_error *err) {
     psi_block *tags;
     psi_evaluator *evaluator;
     PSI_TRY(plan(&filter, run, err));
-    PSI_TRY(PSI_NEW(party->arena, tags, batch_size(run, 0), err));
+    PSI_TRY(PSI_NEW(party->arena, tags, run->client_size, err));
     PSI_TRY(psi_evaluator_new(&evaluator, party, batch_size(run, 0), err));
     run->measures.storage = (uint64_t)batch_size(run, 0) * psi_slot_storage + filter.size;
 
@@ -93,12 +93,11 @@ static psi_status query(psi_run *run, psi_error *err) {
         PSI_TRY(psi_evaluator_prepare(evaluator, n, err));
         if (done == 0) PSI_TRY(receive_filter(&filter, run, err));
         psi_enter(run, PSI_ONLINE);
-        PSI_TRY(psi_evaluator_query(evaluator, tags, run->set->items + done, err));
-        PSI_TRY(
-            psi_mask_list_find_vartime(&filter, party->pool, run->matched + done, tags, n, err));
+        PSI_TRY(psi_evaluator_query(evaluator, tags + done, run->set->items + done, err));
         done += n;
     } while (done < run->client_size);
-    return PSI_OK;
+    PSI_TRY(psi_say_farewell(run, err));
+    return psi_mask_list_find_vartime(&filter, party->pool, run->matched, tags, done, err);
 }
 
 const psi_protocol psi_protocol_gc = {

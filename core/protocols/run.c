@@ -17,6 +17,18 @@ void psi_enter(psi_run *run, psi_phase phase) {
     run->bytes_before_phase = bytes;
 }
 
+psi_status psi_say_farewell(psi_run *run, psi_error *err) {
+    run->measures.rounds = psi_channel_traffic(run->party.ch).flights;
+    PSI_TRY(psi_send(run->party.ch, &(uint8_t){0}, 1, err));
+    psi_channel_hang_up(run->party.ch);
+    return PSI_OK;
+}
+
+psi_status psi_hear_farewell(psi_run *run, psi_error *err) {
+    run->measures.rounds = psi_channel_traffic(run->party.ch).flights;
+    return psi_recv(run->party.ch, &(uint8_t){0}, 1, err);
+}
+
 void psi_note(psi_run *run, const char *name, double value) {
     psi_measures *m = &run->measures;
     if (m->parameter_count == PSI_MAX_PARAMETERS) return;

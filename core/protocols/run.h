@@ -29,6 +29,7 @@ typedef struct psi_measures {
 
     double filter_rate;          /* the stated chance that a stranger passes; 0 without a filter */
     double false_positive_bound; /* on the chance of any false match in the whole run */
+    uint32_t rounds;             /* one-way flights */
     uint64_t storage;            /* bytes that the party holds from one phase for a later one */
 } psi_measures;
 
@@ -48,6 +49,12 @@ typedef struct psi_run {
 
 /* Charges the time and the traffic since the last call to the phase that is ending. */
 void psi_enter(psi_run *run, psi_phase phase);
+/* The client tells the server that everything arrived, and hangs up. A protocol does so before it
+ * looks for matches, whose number the time to the farewell would otherwise hint at. The farewell is
+ * always the same byte, and no part of the rounds, since no result waits for it. */
+PSI_MUST_USE psi_status psi_say_farewell(psi_run *run, psi_error *err);
+PSI_MUST_USE psi_status psi_hear_farewell(psi_run *run, psi_error *err);
+
 /* Adds a parameter to the record. */
 void psi_note(psi_run *run, const char *name, double value);
 

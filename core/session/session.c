@@ -24,8 +24,8 @@ static void report_progress(void *context, uint64_t bytes) {
 }
 
 /* Copies the flags of distinct items to the positions where they stood. */
-static psi_status spread_matches(psi_result *result, psi_arena *arena, const psi_set *set,
-                                 psi_error *err) {
+static psi_status spread_matches_vartime(psi_result *result, psi_arena *arena, const psi_set *set,
+                                         psi_error *err) {
     uint64_t matches = 0;
     for (size_t i = 0; i < set->size; i++) matches += result->matched[i];
     result->report.matches = matches;
@@ -40,7 +40,6 @@ static psi_status spread_matches(psi_result *result, psi_arena *arena, const psi
 
 static psi_status converse(session *s, psi_error *err) {
     psi_run *run = &s->run;
-    psi_channel *ch = run->party.ch;
     PSI_TRY(psi_handshake(&run->party, &s->agreed, s->role, run->set->size, s->cfg, err));
     PSI_TRY(psi_pool_new(&run->party.pool, run->party.arena, s->cfg->threads, err));
     const psi_protocol *protocol = s->agreed.protocol;
@@ -50,20 +49,9 @@ static psi_status converse(session *s, psi_error *err) {
     for (size_t i = 0; i < psi_option_count(protocol); i++)
         psi_note(run, protocol->options[i].name, run->options[i]);
 
-    /* The client's farewell tells the server that everything arrived. It is always the same byte,
-     * and no part of the rounds, since the result does not wait for it. */
-    uint8_t farewell = 0;
-    if (s->role == PSI_SERVER) {
-        PSI_TRY(protocol->serve(run, err));
-        s->result->report.rounds = psi_channel_traffic(ch).flights;
-        PSI_TRY(psi_recv(ch, &farewell, sizeof farewell, err));
-    } else {
-        PSI_TRY(PSI_NEW(s->kept, s->result->matched, run->client_size, err));
-        run->matched = s->result->matched;
-        PSI_TRY(protocol->query(run, err));
-        s->result->report.rounds = psi_channel_traffic(ch).flights;
-        PSI_TRY(psi_send(ch, &farewell, sizeof farewell, err));
-    }
+    if (s->role == PSI_CLIENT) PSI_TRY(PSI_NEW(s->kept, s->result->matched, run->client_size, err));
+    run->matched = s->result->matched;
+    PSI_TRY(s->role == PSI_SERVER ? protocol->serve(run, err) : protocol->query(run, err));
     psi_enter(run, run->phase);
     return PSI_OK;
 }
@@ -82,6 +70,7 @@ static void fill_report(psi_report *report, const session *s, double cpu_began) 
     const psi_traffic traffic = psi_channel_traffic(s->run.party.ch);
     report->role = s->role;
     report->measures = s->run.measures;
+    report->rounds = s->run.measures.rounds;
     report->link = s->agreed.link;
     memcpy(report->sizes, s->agreed.sizes, sizeof report->sizes);
     report->bytes_sent[s->role] = traffic.sent;
@@ -120,7 +109,7 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, psi_role role, c
     const psi_report *reports[2] = {0};
     reports[role] = &result->report;
     fill_report(&result->report, &s, cpu_began);
-    if (role == PSI_CLIENT) PSI_TRY(spread_matches(result, &kept, set, err));
+    if (role == PSI_CLIENT) PSI_TRY(spread_matches_vartime(result, &kept, set, err));
     PSI_TRY(psi_record_format(&result->record, &kept, reports, PSI_UNCHECKED, err));
     psi_arena_adopt(&result->arena, &kept);
     *out = result;
