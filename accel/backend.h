@@ -36,6 +36,7 @@ typedef struct psi_circuits {
     psi_block *wires;
     size_t lanes; /* a multiple of PSI_LANE_STEP, up to PSI_MAX_LANES */
     uint64_t first_tweak;
+    psi_block *spare; /* working space of twice the wires' size, as secret as they are */
 } psi_circuits;
 
 typedef struct psi_backend {

@@ -51,7 +51,8 @@ static const char *wrong_aes_kernel(const psi_backend *be, uint8_t *schedules, p
 
     static const psi_gate gates[] = {
         {PSI_GATE_AND, 2, 0, 1}, {PSI_GATE_XOR, 0, 0, 2}, {PSI_GATE_AND, 1, 0, 1}};
-    const psi_circuits circuits = {gates, PSI_COUNT(gates), out, LANES, counter};
+    psi_block spare[2 * WIRE_BLOCKS];
+    const psi_circuits circuits = {gates, PSI_COUNT(gates), out, LANES, counter, spare};
     const psi_block delta = {in[WIRE_BLOCKS].lo | 1, in[WIRE_BLOCKS].hi};
     memcpy(out, in, WIRE_BLOCKS * sizeof *out);
     if (!be->garble(schedules, &circuits, out + WIRE_BLOCKS, &delta) ||

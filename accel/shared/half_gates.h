@@ -1,5 +1,8 @@
 /* The algebra of half-gates (Zahur, Rosulek and Evans 2015), on one vector of lanes. The caller
- * does the hashing. */
+ * does the hashing. Include this after encrypt_blocks is declared.
+ *
+ * The first of TMMO's two AES calls does not depend on the tweak, so it is made once for each wire
+ * and kept in the spare space. In the S-box that saves 28 of every 128 calls. */
 #ifndef PSI_ACCEL_SHARED_HALF_GATES_H
 #define PSI_ACCEL_SHARED_HALF_GATES_H
 
@@ -10,12 +13,15 @@
 typedef struct gate_walk {
     psi_circuits circuits; /* a copy, so that no store to a wire can seem to change it */
     size_t gates_done, and_gates_done;
+    bool permuted[UINT8_MAX + 1]; /* whether the spare space holds pi of this wire's labels */
 } gate_walk;
 
 /* The wires each have `lanes` labels. The table is two such runs, from tables[index] on. */
 typedef struct and_gate {
     psi_block *out;
     const psi_block *a, *b;
+    psi_block *once[2]; /* for each input: a run of pi(label), then one of pi(label ^ delta) */
+    bool stale[2];      /* whether permute_inputs must first compute them */
     size_t lanes, index;
     uint64_t tweak;
 } and_gate;
@@ -26,13 +32,23 @@ INLINE bool next_and_gate(gate_walk *walk, and_gate *next) {
     while (walk->gates_done < c->gate_count) {
         const psi_gate gate = c->gates[walk->gates_done++];
         psi_block *const out = &c->wires[gate.out * c->lanes];
-        const psi_block *const a = &c->wires[gate.a * c->lanes], *const b =
-                                                                     &c->wires[gate.b * c->lanes];
+        const psi_block *const a = &c->wires[gate.a * c->lanes];
+        const psi_block *const b = &c->wires[gate.b * c->lanes];
         if (gate.op == PSI_GATE_AND) {
             const size_t index = 2 * walk->and_gates_done++ * c->lanes;
-            *next = (and_gate){out, a, b, c->lanes, index, c->first_tweak + index};
+            *next = (and_gate){out,
+                               a,
+                               b,
+                               {&c->spare[2 * gate.a * c->lanes], &c->spare[2 * gate.b * c->lanes]},
+                               {!walk->permuted[gate.a], !walk->permuted[gate.b]},
+                               c->lanes,
+                               index,
+                               c->first_tweak + index};
+            walk->permuted[gate.a] = walk->permuted[gate.b] = true;
+            walk->permuted[gate.out] = false;
             return true;
         }
+        walk->permuted[gate.out] = false;
         for (size_t first = 0; first < c->lanes; first += PSI_LANE_STEP) {
             UNROLLED
             for (size_t l = 0; l < PSI_LANE_STEP; l += VEC_BLOCKS)
@@ -45,11 +61,24 @@ INLINE bool next_and_gate(gate_walk *walk, and_gate *next) {
 /* The garbler hashes four labels a gate, and the evaluator two. Even ones come from input a. */
 enum { GARBLER_HASHES = 4, EVALUATOR_HASHES = 2 };
 
-INLINE void labels_to_garble(vec x[GARBLER_HASHES], and_gate g, size_t l, vec delta) {
-    x[0] = vec_load(&g.a[l]);
-    x[1] = vec_load(&g.b[l]);
-    x[2] = x[0] ^ delta;
-    x[3] = x[1] ^ delta;
+/* The evaluator has no delta. */
+INLINE bool permute_inputs(void *pi, and_gate g, const vec *delta) {
+    UNROLLED
+    for (size_t i = 0; i < 2; i++) {
+        const psi_block *const labels = i == 0 ? g.a : g.b;
+        psi_block *const others = &g.once[i][g.lanes];
+        if (!g.stale[i]) continue;
+        for (size_t l = 0; delta && l < g.lanes; l += VEC_BLOCKS)
+            vec_store(&others[l], vec_load(&labels[l]) ^ *delta);
+        if (!encrypt_blocks(pi, g.once[i], labels, g.lanes)) return false;
+        if (delta && !encrypt_blocks(pi, others, others, g.lanes)) return false;
+    }
+    return true;
+}
+
+/* pi of the h-th of the labels that lane l hashes. */
+INLINE vec permuted_label(and_gate g, size_t l, size_t h) {
+    return vec_load(&g.once[h % 2][h / 2 * g.lanes + l]);
 }
 
 INLINE void finish_garbling(and_gate g, size_t l, psi_block *tables, const vec h[GARBLER_HASHES],
@@ -60,11 +89,6 @@ INLINE void finish_garbling(and_gate g, size_t l, psi_block *tables, const vec h
     vec_store(&tables[g.index + l], generator);
     vec_store(&tables[g.index + g.lanes + l], b_difference ^ a);
     vec_store(&g.out[l], h[0] ^ (colour_a & generator) ^ h[1] ^ (colour_b & b_difference));
-}
-
-INLINE void labels_to_evaluate(vec x[EVALUATOR_HASHES], and_gate g, size_t l) {
-    x[0] = vec_load(&g.a[l]);
-    x[1] = vec_load(&g.b[l]);
 }
 
 INLINE void finish_evaluating(and_gate g, size_t l, const psi_block *tables,

@@ -3,14 +3,16 @@
 #ifndef PSI_ACCEL_SHARED_IN_REGISTERS_H
 #define PSI_ACCEL_SHARED_IN_REGISTERS_H
 
-#include "accel/shared/half_gates.h"
 #include "accel/shared/key_expansion.h"
+#include "accel/shared/vec.h"
 
 /* Two AES units with a latency of four cycles need eight rounds in flight. Twice that would not
  * fit in sixteen registers. */
 enum { BATCH_VECS = 8, BATCH_BLOCKS = BATCH_VECS * VEC_BLOCKS, ROUND_KEYS = PSI_AES_ROUNDS + 1 };
 
 #include "accel/shared/padded.h"
+
+#include "accel/shared/half_gates.h"
 
 static inline uint32_t sub_word(uint32_t word);
 INLINE void encrypt_batch(const psi_block keys[ROUND_KEYS], vec x[BATCH_VECS]);
@@ -58,19 +60,19 @@ static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, 
     return true;
 }
 
-/* TMMO of `hashes` labels for each vector of lanes. Its second AES waits for its first, but each
- * has a full batch in flight. */
-INLINE void hash_labels(const psi_block *pi, vec x[BATCH_VECS], size_t hashes, gate_tweaks tweaks) {
-    vec once[BATCH_VECS];
-    encrypt_batch(pi, x);
+/* TMMO of `hashes` labels for each vector of lanes from lane l on. */
+INLINE void hash_labels(const psi_block *pi, vec x[BATCH_VECS], size_t hashes, and_gate g, size_t l,
+                        gate_tweaks tweaks) {
     UNROLLED
     for (size_t i = 0; i < BATCH_VECS; i++) {
-        once[i] = x[i];
-        x[i] ^= tweaks_after(tweaks, i / hashes * VEC_BLOCKS).of_input[i % 2];
+        const size_t ahead = i / hashes * VEC_BLOCKS;
+        x[i] =
+            permuted_label(g, l + ahead, i % hashes) ^ tweaks_after(tweaks, ahead).of_input[i % 2];
     }
     encrypt_batch(pi, x);
     UNROLLED
-    for (size_t i = 0; i < BATCH_VECS; i++) x[i] ^= once[i];
+    for (size_t i = 0; i < BATCH_VECS; i++)
+        x[i] ^= permuted_label(g, l + i / hashes * VEC_BLOCKS, i % hashes);
 }
 
 static bool garble(void *pi, const psi_circuits *circuits, psi_block *tables,
@@ -79,13 +81,11 @@ static bool garble(void *pi, const psi_circuits *circuits, psi_block *tables,
     const vec deltas = vec_broadcast(delta);
     and_gate g;
     for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
+        (void)permute_inputs(pi, g, &deltas);
         gate_tweaks tweaks = first_tweaks(g);
         for (size_t l = 0; l < g.lanes; l += LANES, tweaks = tweaks_after(tweaks, LANES)) {
             vec x[BATCH_VECS];
-            UNROLLED
-            for (size_t i = 0; i < VECS; i++)
-                labels_to_garble(&x[i * GARBLER_HASHES], g, l + i * VEC_BLOCKS, deltas);
-            hash_labels(pi, x, GARBLER_HASHES, tweaks);
+            hash_labels(pi, x, GARBLER_HASHES, g, l, tweaks);
             UNROLLED
             for (size_t i = 0; i < VECS; i++)
                 finish_garbling(g, l + i * VEC_BLOCKS, tables, &x[i * GARBLER_HASHES], deltas);
@@ -99,13 +99,11 @@ static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *ta
     _Static_assert(PSI_LANE_STEP % LANES == 0, "a gate is a whole number of batches");
     and_gate g;
     for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
+        (void)permute_inputs(pi, g, NULL);
         gate_tweaks tweaks = first_tweaks(g);
         for (size_t l = 0; l < g.lanes; l += LANES, tweaks = tweaks_after(tweaks, LANES)) {
             vec x[BATCH_VECS];
-            UNROLLED
-            for (size_t i = 0; i < VECS; i++)
-                labels_to_evaluate(&x[i * EVALUATOR_HASHES], g, l + i * VEC_BLOCKS);
-            hash_labels(pi, x, EVALUATOR_HASHES, tweaks);
+            hash_labels(pi, x, EVALUATOR_HASHES, g, l, tweaks);
             UNROLLED
             for (size_t i = 0; i < VECS; i++)
                 finish_evaluating(g, l + i * VEC_BLOCKS, tables, &x[i * EVALUATOR_HASHES]);

@@ -22,25 +22,26 @@ static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, 
     return true;
 }
 
-/* The labels that one gate hashes, lane after lane, and pi of each. */
+/* The hashes of one gate's labels, lane after lane. */
 typedef struct gate_labels {
-    vec x[GARBLER_HASHES * PSI_MAX_LANES], once[GARBLER_HASHES * PSI_MAX_LANES];
+    vec x[GARBLER_HASHES * PSI_MAX_LANES];
 } gate_labels;
 
 static void wipe_labels(gate_labels *labels) { psi_wipe(labels, sizeof *labels); }
 
-/* TMMO of labels->x, in place. */
 INLINE bool hash_labels(void *pi, gate_labels *labels, size_t hashes, and_gate g) {
-    vec *const x = labels->x, *const once = labels->once;
-    const size_t n = hashes * g.lanes;
-    if (!encrypt_blocks(pi, (psi_block *)once, (psi_block *)x, n)) return false;
+    vec *const x = labels->x;
     gate_tweaks tweaks = first_tweaks(g);
-    for (size_t first = 0; first < n; first += hashes, tweaks = tweaks_after(tweaks, 1)) {
+    for (size_t l = 0; l < g.lanes; l++, tweaks = tweaks_after(tweaks, 1)) {
         UNROLLED
-        for (size_t i = 0; i < hashes; i++) x[first + i] = once[first + i] ^ tweaks.of_input[i % 2];
+        for (size_t h = 0; h < hashes; h++)
+            x[l * hashes + h] = permuted_label(g, l, h) ^ tweaks.of_input[h % 2];
     }
-    if (!encrypt_blocks(pi, (psi_block *)x, (psi_block *)x, n)) return false;
-    for (size_t i = 0; i < n; i++) x[i] ^= once[i];
+    if (!encrypt_blocks(pi, (psi_block *)x, (psi_block *)x, hashes * g.lanes)) return false;
+    for (size_t l = 0; l < g.lanes; l++) {
+        UNROLLED
+        for (size_t h = 0; h < hashes; h++) x[l * hashes + h] ^= permuted_label(g, l, h);
+    }
     return true;
 }
 
@@ -50,8 +51,7 @@ static bool garble(void *pi, const psi_circuits *circuits, psi_block *tables,
     __attribute__((cleanup(wipe_labels))) gate_labels labels;
     and_gate g;
     for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
-        for (size_t l = 0; l < g.lanes; l++)
-            labels_to_garble(&labels.x[l * GARBLER_HASHES], g, l, deltas);
+        if (!permute_inputs(pi, g, &deltas)) return false;
         if (!hash_labels(pi, &labels, GARBLER_HASHES, g)) return false;
         for (size_t l = 0; l < g.lanes; l++)
             finish_garbling(g, l, tables, &labels.x[l * GARBLER_HASHES], deltas);
@@ -63,8 +63,7 @@ static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *ta
     __attribute__((cleanup(wipe_labels))) gate_labels labels;
     and_gate g;
     for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
-        for (size_t l = 0; l < g.lanes; l++)
-            labels_to_evaluate(&labels.x[l * EVALUATOR_HASHES], g, l);
+        if (!permute_inputs(pi, g, NULL)) return false;
         if (!hash_labels(pi, &labels, EVALUATOR_HASHES, g)) return false;
         for (size_t l = 0; l < g.lanes; l++)
             finish_evaluating(g, l, tables, &labels.x[l * EVALUATOR_HASHES]);

@@ -69,7 +69,12 @@ static outcome run_gates(psi_arena *arena, const psi_backend *be, size_t n) {
 
     psi_error err = {0};
     psi_aes *const pi = new_aes(arena, be, new_blocks(arena, 1, seed), 1);
-    psi_circuits circuits = {gates, n, all, lanes, (n % 3 ? UINT32_MAX : UINT64_MAX) - 5 * n};
+    psi_circuits circuits = {gates,
+                             n,
+                             all,
+                             lanes,
+                             (n % 3 ? UINT32_MAX : UINT64_MAX) - 5 * n,
+                             new_blocks(arena, 2 * WIRES * lanes, 0)};
     CHECK_OK(psi_garble(pi, &circuits, tables, delta, &err));
     circuits.wires += WIRES * lanes;
     CHECK_OK(psi_evaluate(pi, &circuits, tables, &err));

@@ -21,7 +21,9 @@ static unsigned leaks_in(const psi_backend *be) {
     psi_block *const in = new_secrets(&arena, SBOX_WIRES * LANES), *const out =
                                                                        new_secrets(&arena, TABLES);
     const psi_block *const keys = new_secrets(&arena, 2);
-    const psi_circuits circuits = {sbox_gates, PSI_COUNT(sbox_gates), in, LANES, 0};
+    const psi_circuits circuits = {sbox_gates, PSI_COUNT(sbox_gates),
+                                   in,         LANES,
+                                   0,          new_secrets(&arena, 2 * SBOX_WIRES * LANES)};
 
     psi_aes *const aes = new_aes(&arena, be, keys, 2);
     CHECK_OK(psi_aes_encrypt(aes, 0, out, in, BLOCKS, &err));

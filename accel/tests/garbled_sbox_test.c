@@ -22,7 +22,8 @@ static void check_lanes(const psi_backend *garbler, const psi_backend *evaluator
         active[i] =
             psi_xor(zero[i], psi_ct_times((first + i % LANES) >> (7 - i / LANES) & 1, delta));
 
-    psi_circuits circuits = {sbox_gates, PSI_COUNT(sbox_gates), zero, LANES, first};
+    psi_circuits circuits = {
+        sbox_gates, PSI_COUNT(sbox_gates), zero, LANES, first, new_blocks(&arena, 2 * LABELS, 0)};
     CHECK_OK(psi_garble(new_aes(&arena, garbler, secrets, 1), &circuits, tables, &delta, &err));
     circuits.wires = active;
     CHECK_OK(psi_evaluate(new_aes(&arena, evaluator, secrets, 1), &circuits, tables, &err));

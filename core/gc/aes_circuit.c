@@ -5,6 +5,7 @@
 
 struct psi_aes_circuit {
     psi_block wires[PSI_SBOX_WIRES * PSI_GROUP * 16]; /* lane 16 c + i is byte i of circuit c */
+    psi_block spare[2 * PSI_SBOX_WIRES * PSI_GROUP * 16];
     psi_sbox_gates sbox;
     psi_aes *pi;
 };
@@ -87,7 +88,8 @@ static psi_block output_colours(const state *s, const psi_labels *key) {
 static psi_status run(psi_aes_circuit *c, const psi_group *group, const psi_garbled_key *key,
                       psi_error *err) {
     static const psi_labels no_key;
-    psi_circuits sboxes = {c->sbox.gates, PSI_COUNT(c->sbox.gates), c->wires, 16 * group->count, 0};
+    psi_circuits sboxes = {c->sbox.gates, PSI_COUNT(c->sbox.gates), c->wires, 16 * group->count, 0,
+                           c->spare};
 
     /* One guess at the offset can be tested against all the hashes under one key, so each round
      * has its own. */
