@@ -109,7 +109,10 @@ c_files = $(shell find core accel -name '*.[ch]')
 
 lint: lint-c lint-scripts
 
-lint-c: packages-lint python-lint configure-clang $(ARM:%=configure-%)
+generate-%: configure-%
+	$(call compile,build/$*) --target psi_commit >/dev/null
+
+lint-c: packages-lint python-lint generate-clang $(ARM:%=generate-%)
 	clang-format --dry-run --Werror $(c_files)
 	$(python) scripts/check_layers.py
 	$(python) scripts/tidy.py --jobs $(JOBS) build/clang $(ARM:%=build/%)

@@ -1,0 +1,123 @@
+"""A peer that is absent, silent, gone or wrong ends the run in one line that names the cause."""
+
+import math
+import random
+import socket
+import struct
+
+import pytest
+
+from peers import (
+    ABORT,
+    DATA,
+    HEAD,
+    KEEP_ALIVE,
+    OTHER,
+    Fault,
+    closed_port,
+    frame,
+    frames_from,
+    mock_peer,
+    preamble,
+    run_through_proxy,
+)
+
+GONE = "closed the connection|lost the connection"
+GARBAGE = random.Random(1).randbytes(4096)
+OPENINGS = {
+    "nothing": (b"", GONE),
+    "half a preamble": (preamble()[:4], "truncated"),
+    "garbage": (GARBAGE, "does not speak"),
+    "another service": (b"HTTP/1.1 400 Bad Request\r\n\r\n", "does not speak"),
+    "a later version": (preamble(2), "version 2.*version 1"),
+    "an unknown frame": (preamble() + frame(9), "unknown type"),
+    "a short message": (preamble() + frame(DATA, b"x"), "truncated"),
+    "a huge message": (preamble() + frame(DATA, length=2**32 - 1), "oversized"),
+    "a fat keep-alive": (preamble() + frame(KEEP_ALIVE, b"x"), "oversized"),
+    "a long reason": (preamble() + frame(ABORT, b"x" * 1000), "oversized"),
+    "a reason": (preamble() + frame(ABORT, b"out of\n\x1b[2Jluck"), "gave up: out of.*luck"),
+}
+HELLOS = {  # by offset in session/handshake.h's psi_hello
+    "garbage": (0, GARBAGE[:320], "malformed handshake"),
+    "protocol": (16, b"future\0", "protocol.*future"),
+    "unended name": (16, b"x" * 16, "malformed handshake"),
+    "operation": (32, b"future\0", "operation.*future"),
+    "item kind": (48, b"future\0", "item kind.*future"),
+    "set size": (64, struct.pack("<Q", 2**40), f"announced {2**40} items"),
+    "link": (72, struct.pack("<d", math.nan), "malformed handshake"),
+}
+DAMAGE = {
+    "lost": (lambda whole: b"", GONE),
+    "cut": (lambda whole: whole[:-1], "truncated"),
+    "lengthened": (lambda whole: frame(DATA, whole[HEAD.size :] + b"x"), "oversized"),
+}
+
+
+@pytest.fixture(params=["server", "client"])
+def victim(request):
+    return request.param
+
+
+def test_no_server(psi, sets):
+    with closed_port() as address:
+        psi.query(sets, address, "--timeout", 0.3).assert_fails(1, address, "refused")
+
+
+def test_no_client(psi, sets):
+    with psi.serve(sets, "--once", "--timeout", 0.3) as server:
+        server.finish().assert_fails(1, "no client")
+
+
+def test_a_silent_peer(psi, sets, victim):
+    with mock_peer(psi, victim, sets, "--timeout", 1) as (party, sock):
+        sock.sendall(preamble())
+        party.finish().assert_fails(1, f"the {OTHER[victim]} was silent")
+
+
+@pytest.mark.parametrize("opening", OPENINGS)
+def test_a_wrong_opening(psi, sets, victim, opening):
+    sent, cause = OPENINGS[opening]
+    with mock_peer(psi, victim, sets) as (party, sock):
+        sock.sendall(sent)
+        sock.shutdown(socket.SHUT_WR)
+        party.finish().assert_fails(1, f"the {OTHER[victim]}", cause)
+
+
+def test_a_peer_of_another_version_is_told_ours(psi, sets, victim):
+    with mock_peer(psi, victim, sets) as (_, sock):
+        sock.sendall(preamble(2))
+        assert next(frames_from(sock)) == preamble(1)
+
+
+@pytest.mark.parametrize("field", HELLOS)
+def test_a_wrong_hello(psi, sets, victim, field):
+    offset, value, cause = HELLOS[field]
+    start = HEAD.size + offset
+
+    def overwrite(whole):
+        return whole[:start] + value + whole[start + len(value) :]
+
+    fault = Fault(OTHER[victim], 1, overwrite, hang_up=False)
+    outcomes, _ = run_through_proxy(psi, sets, fault=fault)
+    outcomes[victim].assert_fails(1, cause)
+    outcomes[OTHER[victim]].assert_fails(1, f"the {victim} gave up")
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_to_any_message(psi, sets, protocol, victim, damage):
+    alter, cause = DAMAGE[damage]
+    sender, server_args = OTHER[victim], ["--protocol", protocol]
+    _, sizes = run_through_proxy(psi, sets, server_args)
+    last = len(sizes[sender]) - 1
+    assert last >= 3
+    for index in sorted({1, 2, last // 2, last - 1, last}):
+        outcomes, _ = run_through_proxy(psi, sets, server_args, fault=Fault(sender, index, alter))
+        outcomes[victim].assert_fails(1, cause)
+
+
+def test_a_connection_that_is_reset(psi, sets, victim):
+    with mock_peer(psi, victim, sets) as (party, sock):
+        assert sock.recv(1)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        sock.close()
+        party.finish().assert_fails(1, GONE)

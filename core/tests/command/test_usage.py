@@ -1,0 +1,105 @@
+"""Help, the lists, and command lines that are wrong."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from command import PROTOCOLS
+
+COMMANDS = {
+    "local": ["--server-set", "--client-set", "--protocol", "--link", "--out", "--stats"],
+    "serve": ["--set", "--listen", "--once", "--protocol", "--threads", "--timeout"],
+    "query": ["--set", "--connect", "--backend", "--timeout", "--out", "--stats"],
+    "bench": ["--protocol", "--server-size", "--client-size", "--json"],
+    "kernels": ["--json"],
+    "backends": ["--json"],
+    "protocols": ["--json"],
+}
+LOCAL = "local --server-set server.txt --client-set client.txt"
+SERVE = "serve --set server.txt --listen 127.0.0.1:0 --once --timeout 1"
+BENCH = "bench --protocol bark --client-size 1"
+MISTAKES = {
+    "intersect": "intersect",
+    "--frobnicate": "--frobnicate",
+    f"{LOCAL} --frobnicate": "--frobnicate",
+    f"{LOCAL} stray": "stray",
+    f"{LOCAL} --threads": "--threads",
+    "local --server-set server.txt": "--client-set",
+    "local --client-set client.txt": "--server-set",
+    "serve --listen 127.0.0.1:0": "--set",
+    "query --set client.txt": "--connect",
+    "query --set client.txt --connect 127.0.0.1:65536": "not an address",
+    "serve --set server.txt --listen 127.0.0.1:http": "not an address",
+    f"{LOCAL} --protocol quick": "quick.*bark.*gc",
+    f"{LOCAL} --backend quick": "quick.*portable",
+    f"{LOCAL} --threads 0": "threads",
+    f"{LOCAL} --threads 1.5": "threads",
+    f"{LOCAL} --threads 2x": "threads",
+    f"{LOCAL} --timeout -1": "timeout",
+    f"{LOCAL} --timeout nan": "timeout",
+    f"{LOCAL} --link 100mbit": "not a link",
+    f"{LOCAL} --link 0mbit,1ms": "not a link",
+    f"{LOCAL} --protocol gc --fpr 0": "fpr",
+    f"{LOCAL} --protocol gc --fpr 1": "fpr",
+    f"{LOCAL} --protocol gc --batch 0": "batch",
+    f"{BENCH} --server-size -1": "server-size",
+    f"{BENCH} --server-size 99999999999999999999": "server-size",
+    # Real flags where they do not apply.
+    f"{LOCAL} --fpr 1e-6": "fpr",
+    f"{LOCAL} --protocol bark --batch 16": "batch",
+    f"{LOCAL} --once": "--once",
+    f"{SERVE} --out result.txt": "--out",
+    f"{SERVE} --fpr 1e-6": "fpr",
+    f"{BENCH} --server-size 1 --set server.txt": "--set",
+    "backends --threads 2": "--threads",
+}
+
+
+@pytest.mark.usefixtures("sets")
+@pytest.mark.parametrize("line", MISTAKES)
+def test_a_mistake_is_named(psi, tmp_path, line):
+    psi.run(*shlex.split(line), cwd=tmp_path).assert_fails(2, MISTAKES[line])
+
+
+def test_no_arguments_is_a_mistake_with_a_way_on(psi):
+    outcome = psi.run()
+    assert (outcome.status, outcome.out) == (2, b"")
+    assert "--help" in outcome.err
+
+
+def test_help_lists_the_commands(psi):
+    text = psi.run("--help").result().decode()
+    assert set(COMMANDS) <= set(re.findall(r"^ +(?:psi )?(\w+) ", text, re.MULTILINE))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_lists_a_commands_flags(psi, command):
+    outcome = psi.run(command, "--help")
+    assert set(COMMANDS[command]) <= set(re.findall(r"--[\w-]+", outcome.result().decode()))
+    assert outcome.err == ""
+
+
+def listing(psi, command):
+    """The JSON form, once the form for people is seen to hold the same names."""
+    entries = {entry["name"]: entry for entry in json.loads(psi.run(command, "--json").result())}
+    assert set(entries) <= set(re.findall(r"\w+", psi.run(command).result().decode()))
+    return entries
+
+
+def test_the_protocols_are_listed(psi):
+    assert list(listing(psi, "protocols")) == PROTOCOLS
+
+
+def test_a_back_end_runs_exactly_if_it_is_listed_as_available(psi, sets):
+    backends = listing(psi, "backends")
+    assert set(backends) == {"portable", "aesni", "vaes", "vaes512", "armv8", "openssl", "ipp"}
+    assert backends["portable"]["available"]
+    assert backends["openssl"]["available"]
+    for name, entry in backends.items():
+        outcome = psi.local(sets, "--backend", name)
+        if entry["available"]:
+            assert outcome.result() == sets.expected
+        else:
+            outcome.assert_fails(2, name, "unavailable")
