@@ -8,3 +8,13 @@ const psi_backend psi_backend_aesni_avx2 = {
     AES_KERNELS,
     ROW_KERNELS(avx2),
 };
+
+/* Only the row kernels are wider. Given AVX-512, the compiler clears structs with it, and that one
+ * instruction lowers a Skylake's clock for all the garbling that follows. */
+const psi_backend psi_backend_aesni_avx512 = {
+    .name = "aesni",
+    .variant = "avx512",
+    .needs = PSI_CPU_AES | PSI_CPU_AVX2 | PSI_CPU_AVX512,
+    AES_KERNELS,
+    ROW_KERNELS(avx512),
+};
