@@ -49,6 +49,8 @@ static psi_status plan(state *s, psi_run *run, psi_error *err) {
                  .threads = psi_pool_size(run->party.pool)};
     s->chunks = (size_t)psi_ceil_div(s->bins, PSI_CHUNK);
     PSI_TRY(PSI_NEW(run->party.arena, s->u, s->threads * message_room(s), err));
+    /* The block after the last item stays zero, and is what the client puts in empty bins. */
+    PSI_TRY(PSI_NEW(run->party.arena, s->y, run->set->size + 1, err));
     for (unsigned z = 0; z < TABLES; z++)
         PSI_TRY(
             psi_mask_list_new(&s->lists[z], run->party.arena, run->server_size, mask_bits, err));
@@ -63,12 +65,10 @@ static psi_status plan(state *s, psi_run *run, psi_error *err) {
     return PSI_OK;
 }
 
-/* The block after the last item stays zero, and is what the client puts in empty bins. */
 static psi_status permute_items(state *s, psi_error *err) {
     const psi_party *party = &s->run->party;
     psi_block key;
     PSI_TRY(psi_derive(party, &key, sizeof key, "psilab/bark/bins/v1", err));
-    PSI_TRY(PSI_NEW(party->arena, s->y, s->run->set->size + 1, err));
     return psi_encrypt_set(s->run, s->y, &key, err);
 }
 
@@ -83,8 +83,10 @@ static psi_bark_chunk chunk_of_wave(const state *s, size_t i) {
 
 /* ---- The server ---- */
 
+/* Sorting borrows y's memory, as one AES call an item is cheaper than touching as much again. */
 static psi_status group_by_chunk(state *s, unsigned z, psi_error *err) {
     const psi_parts chunks = {.field = z, .bins = s->bins, .shift = PSI_CHUNK_LOG};
+    PSI_TRY(permute_items(s, err));
     return psi_partition_vartime(s->run->party.pool, s->masks, s->starts, s->y, s->run->server_size,
                                  chunks, err);
 }
@@ -131,19 +133,16 @@ static psi_status serve(psi_run *run, psi_error *err) {
     PSI_TRY(psi_bark_senders_new(&s.oprf, party, s.code_size, err));
 
     psi_enter(run, PSI_SETUP);
-    psi_block *spare;
-    PSI_TRY(PSI_NEW(party->arena, spare, run->server_size, err));
     PSI_TRY(PSI_NEW(party->arena, s.masks, run->server_size, err));
     PSI_TRY(PSI_NEW(party->arena, s.starts, s.chunks + 1, err));
     PSI_TRY(PSI_NEW(party->arena, s.keys, s.threads * PSI_CHUNK, err));
-    PSI_TRY(permute_items(&s, err));
     PSI_TRY(group_by_chunk(&s, 0, err));
 
     psi_enter(run, PSI_ONLINE);
     for (s.z = 0; s.z < TABLES; s.z++) {
         if (s.z > 0) PSI_TRY(group_by_chunk(&s, s.z, err));
         for (s.wave = 0; s.wave < s.chunks; s.wave += s.threads) PSI_TRY(serve_wave(&s, err));
-        PSI_TRY(psi_mask_list_encode(&s.lists[s.z], party->pool, s.masks, spare, err));
+        PSI_TRY(psi_mask_list_encode(&s.lists[s.z], party->pool, s.masks, s.y, err));
         PSI_TRY(psi_post(party->ch, s.lists[s.z].words, s.lists[s.z].size, err));
     }
     return psi_hear_farewell(run, err);

@@ -3,7 +3,6 @@
 #include "sets/sort.h"
 
 enum {
-    MAX_PIECE = 56,  /* bits that one unaligned 64-bit load is sure to hold */
     MAX_BUCKET = 64, /* buckets average under two masks, and pass this with chance below 2^-190 */
     AHEAD = 16
 };
@@ -18,33 +17,23 @@ psi_status psi_mask_list_new(psi_mask_list *list, psi_arena *arena, size_t count
     return PSI_NEW(arena, list->words, words, err);
 }
 
-/* A mask cut into its bucket and the two pieces in which its other bits are stored. */
+/* A mask cut into its bucket and its low bits: up to 64 of them, and then any others. */
 typedef struct pieces {
     uint64_t bucket, first, second;
 } pieces;
 
 static unsigned first_width(const psi_mask_list *list) {
-    return (unsigned)psi_min(list->low_bits, MAX_PIECE);
+    return list->low_bits < 64 ? list->low_bits : 64;
 }
 
-static unsigned second_width(const psi_mask_list *list) {
-    return list->low_bits - first_width(list);
-}
-
-/* Takes the top `width` bits, 0 to 63 of them, off a block. */
-static inline uint64_t shift_out(psi_block *block, unsigned width) {
-    const uint64_t top = block->hi >> 1 >> (63 - width);
-    block->hi = block->hi << width | block->lo >> 1 >> (63 - width);
-    block->lo <<= width;
-    return top;
+static inline uint64_t bucket_of(const psi_mask_list *list, psi_block mask) {
+    return mask.hi >> 1 >> (63 - list->high_bits);
 }
 
 static inline pieces cut(const psi_mask_list *list, psi_block mask) {
-    pieces p;
-    p.bucket = shift_out(&mask, list->high_bits);
-    p.first = shift_out(&mask, first_width(list));
-    p.second = shift_out(&mask, second_width(list));
-    return p;
+    const uint64_t next = mask.hi << list->high_bits | mask.lo >> 1 >> (63 - list->high_bits);
+    return (pieces){bucket_of(list, mask), next >> (64 - first_width(list)),
+                    list->low_bits > 64 ? mask.lo << list->high_bits >> (128 - list->low_bits) : 0};
 }
 
 /* ---- Encoding ---- */
@@ -60,7 +49,7 @@ static inline void put_bits(bit_writer *w, uint64_t value, unsigned width) {
     if (w->used < 64) return;
     *w->at++ = w->word;
     w->used -= 64;
-    w->word = value >> (width - w->used);
+    w->word = value >> 1 >> (width - w->used - 1);
 }
 
 typedef struct encoding {
@@ -80,7 +69,7 @@ static psi_status encode_slice(void *context, psi_slice slice, psi_error *err) {
     for (size_t i = slice.begin * 64; i < end; i++) {
         const pieces p = cut(&list, masks[i]);
         put_bits(&low, p.first, first_width(&list));
-        put_bits(&low, p.second, second_width(&list));
+        if (list.low_bits > 64) put_bits(&low, p.second, list.low_bits - 64);
         const uint64_t position = p.bucket + i;
         if (position / 64 != unary_at) {
             __atomic_fetch_or(&list.words[unary_at], unary, __ATOMIC_RELAXED);
@@ -122,7 +111,9 @@ psi_status psi_mask_list_index(psi_mask_list *list, uint32_t *starts, psi_error 
 }
 
 static inline uint64_t get_bits(const uint8_t *bytes, uint64_t position, unsigned width) {
-    return psi_load64(bytes + position / 8) >> position % 8 & ((UINT64_C(1) << width) - 1);
+    const uint8_t *at = bytes + position / 8;
+    const uint64_t word = psi_load64(at) >> position % 8 | psi_load64(at + 1) << (8 - position % 8);
+    return word & UINT64_MAX >> (64 - width);
 }
 
 typedef struct search {
@@ -139,8 +130,8 @@ static psi_status search_slice(void *context, psi_slice slice, psi_error *err) {
     for (size_t i = slice.begin; i < slice.end; i++) {
         /* A look-up misses the cache twice, and the second address comes from the first. */
         if (i + AHEAD + AHEAD < slice.end) {
-            __builtin_prefetch(&list.starts[cut(&list, s.masks[i + AHEAD + AHEAD]).bucket]);
-            const uint64_t soon = list.starts[cut(&list, s.masks[i + AHEAD]).bucket];
+            __builtin_prefetch(&list.starts[bucket_of(&list, s.masks[i + AHEAD + AHEAD])]);
+            const uint64_t soon = list.starts[bucket_of(&list, s.masks[i + AHEAD])];
             __builtin_prefetch(low + soon * list.low_bits / 8);
             __builtin_prefetch(low + (soon + 2) * list.low_bits / 8);
         }
@@ -148,8 +139,10 @@ static psi_status search_slice(void *context, psi_slice slice, psi_error *err) {
         bool found = false;
         for (uint64_t m = list.starts[p.bucket]; m < list.starts[p.bucket + 1]; m++) {
             const uint64_t at = m * list.low_bits;
-            found |= (get_bits(low, at, first_width(&list)) == p.first) &
-                     (get_bits(low, at + first_width(&list), second_width(&list)) == p.second);
+            uint64_t difference = get_bits(low, at, first_width(&list)) ^ p.first;
+            if (list.low_bits > 64)
+                difference |= get_bits(low, at + 64, list.low_bits - 64) ^ p.second;
+            found |= difference == 0;
         }
         s.found[i] = found;
     }
