@@ -9,8 +9,9 @@
 
 #include "base/random.h"
 
-/* What a failure should mention besides its line, such as the back end, size and seed. */
-static _Thread_local char check_context[256];
+/* What a failure should mention besides its line, such as the back end, size and seed. Weak,
+ * so that all the files of a program share one. */
+__attribute__((weak)) _Thread_local char check_context[256];
 #define CONTEXT(...) (void)snprintf(check_context, sizeof check_context, __VA_ARGS__)
 
 _Noreturn static inline void check_failed(const char *file, int line, const char *what,

@@ -1,0 +1,88 @@
+/* The protocols at sizes on each side of every batch, word and chunk. */
+#include "gc/aes_circuit.h"
+#include "oprf/bark.h"
+#include "sets/cuckoo.h"
+#include "tests/duet.h"
+
+static uint64_t seed = 200;
+
+static void check_sizes(const char *protocol, sizes n, unsigned server, unsigned client) {
+    PSI_SCRATCH(arena);
+    duet *d = new_duet(&arena, protocol, n, seed++);
+    use_threads(d, server, client);
+    play_and_check(d);
+}
+
+/* In bark, one set holds the other, so that an item lost at any edge shows. */
+static void server_sizes(void) {
+    const size_t edges[] = {64, PSI_BARK_BATCH, 256, PSI_CHUNK};
+    for (size_t e = 0; e < PSI_COUNT(edges); e++) {
+        for (size_t n = edges[e] - 1; n <= edges[e] + 1; n++) {
+            check_sizes("gc", (sizes){n, 3, 2}, 1 + n % 2, 1);
+            check_sizes("bark", (sizes){n, n, n}, 1, 1);
+            check_sizes("bark", (sizes){n, n + 9, n}, 3, 2);
+        }
+    }
+}
+
+static size_t items_for(uint32_t bins) {
+    size_t n = 0;
+    while (psi_cuckoo_bins(n) < bins) n++;
+    return n;
+}
+
+static void bark_bin_counts(void) {
+    const uint32_t edges[] = {128, 256, PSI_CHUNK, 2 * PSI_CHUNK};
+    for (size_t e = 0; e < PSI_COUNT(edges); e++) {
+        for (uint32_t bins = edges[e] - 1; bins <= edges[e] + 1; bins++) {
+            const size_t n = items_for(bins);
+            CHECK(psi_cuckoo_bins(n) == bins);
+            check_sizes("bark", (sizes){n + 50, n, n}, 1, 1);
+            if (bins >= PSI_CHUNK)
+                check_sizes("bark", (sizes){n, n, n}, 2 + bins % 2, 3 - bins % 2);
+        }
+    }
+}
+
+static void bark_waves_that_differ_between_the_parties(void) {
+    const size_t n = items_for(5 * PSI_CHUNK - 100);
+    check_sizes("bark", (sizes){n, n, n / 2}, 2, 3);
+    check_sizes("bark", (sizes){n, n, n / 2}, 7, 1);
+    check_sizes("bark", (sizes){1, n, 1}, 4, 4);
+    check_sizes("bark", (sizes){0, n, 0}, 1, 4);
+}
+
+/* The ticker and the queues matter only once a list of masks is several frames long. */
+static void lists_of_several_frames(void) {
+    check_sizes("bark", (sizes){400000, 30000, 20000}, 1, 1);
+    check_sizes("gc", (sizes){400000, 5, 3}, 2, 1);
+}
+
+static void check_gc(size_t items, size_t batch, unsigned server, unsigned client) {
+    PSI_SCRATCH(arena);
+    duet *d = new_duet(&arena, "gc", (sizes){100, items, (items + 1) / 2}, seed++);
+    configure(server_of(d), "batch", psi_format_number((double)batch).text);
+    use_threads(d, server, client);
+    play_and_check(d);
+    CHECK(parameter(d, "batch") == (double)batch);
+}
+
+static void gc_groups_and_batches(void) {
+    for (size_t items = 1; items <= 3 * PSI_GROUP + 1; items++) check_gc(items, 1024, 3, 2);
+    for (size_t batch = 1; batch <= PSI_GROUP + 1; batch++) {
+        for (size_t items = batch; items <= 2 * batch + 1; items++)
+            check_gc(items, batch, 1 + items % 2, 1 + items % 3);
+    }
+    const size_t chunk_of_ots = PSI_CHUNK / 128;
+    for (size_t items = chunk_of_ots - 1; items <= chunk_of_ots + 1; items++)
+        check_gc(items, 1024, 1, 1);
+    check_gc(2 * chunk_of_ots + 3, chunk_of_ots + 1, 2, 2);
+}
+
+int main(void) {
+    RUN(server_sizes);
+    RUN(bark_bin_counts);
+    RUN(bark_waves_that_differ_between_the_parties);
+    RUN(lists_of_several_frames);
+    RUN(gc_groups_and_batches);
+}

@@ -1,0 +1,161 @@
+/* Two honest channels: messages, counts and giving up. */
+#include "tests/duet.h"
+
+typedef struct exchange {
+    size_t size;
+    psi_traffic traffic[2]; /* by role */
+    const char *reason;
+} exchange;
+
+static duet *run_parts(psi_arena *arena, part *server, part *client, exchange *e, size_t most) {
+    duet *d = new_bare_duet(arena, 0);
+    CONTEXT("%zu bytes (the seed), at most %zu at a time", e->size, most);
+    server_of(d)->tap.most = client_of(d)->tap.most = most;
+    play_parts(d, server, client, e);
+    return d;
+}
+
+static const void *message(const psi_party *party, size_t size) {
+    return seeded_blocks(party->arena, size / sizeof(psi_block) + 1, size);
+}
+
+static psi_status receive_message(const psi_party *party, size_t size, psi_error *err) {
+    uint8_t *bytes = NEW(party->arena, uint8_t, size);
+    PSI_TRY(psi_recv(party->ch, bytes, size, err));
+    CHECK(memcmp(bytes, message(party, size), size) == 0 && bytes[size] == 0);
+    return PSI_OK;
+}
+
+static psi_status ask(const psi_party *party, void *context, psi_error *err) {
+    exchange *e = context;
+    PSI_TRY(psi_send(party->ch, message(party, e->size), e->size, err));
+    PSI_TRY(receive_message(party, 5, err));
+    e->traffic[PSI_CLIENT] = psi_channel_traffic(party->ch);
+    return PSI_OK;
+}
+
+static psi_status reply(const psi_party *party, void *context, psi_error *err) {
+    exchange *e = context;
+    PSI_TRY(receive_message(party, e->size, err));
+    PSI_TRY(psi_send(party->ch, message(party, 5), 5, err));
+    e->traffic[PSI_SERVER] = psi_channel_traffic(party->ch);
+    return PSI_OK;
+}
+
+static void check_message(size_t size, size_t frames, size_t most) {
+    PSI_SCRATCH(arena);
+    exchange e = {.size = size};
+    duet *d = run_parts(&arena, reply, ask, &e, most);
+    check_both_succeeded(d);
+    CHECK(frame_count(&client_of(d)->tap) == frames);
+    for (size_t role = 0; role < 2; role++) {
+        CHECK(e.traffic[role].sent == d->sides[role].tap.log->size);
+        CHECK(e.traffic[role].received == d->sides[!role].tap.log->size);
+        CHECK(e.traffic[role].flights == (size > 0 ? 2 : 1));
+    }
+}
+
+static void messages_are_cut_into_frames_and_counted(void) {
+    check_message(0, 0, 0);
+    check_message(1, 1, 0);
+    check_message(PSI_MAX_FRAME - 1, 1, 0);
+    check_message(PSI_MAX_FRAME, 1, 0);
+    check_message(PSI_MAX_FRAME + 1, 2, 0);
+    check_message((size_t)2 * PSI_MAX_FRAME, 2, 0);
+}
+
+static void any_pieces_will_do(void) {
+    for (size_t most = 1; most <= 2 * sizeof(psi_frame) + 1; most++) check_message(300, 1, most);
+    check_message(PSI_MAX_FRAME + 10, 2, 4099);
+}
+
+/* Each sends far more than a socket holds before it waits for the other. */
+static psi_status talk_over(const psi_party *party, void *context, psi_error *err) {
+    const size_t size = ((exchange *)context)->size;
+    uint8_t *bytes = NEW(party->arena, uint8_t, size);
+    const void *sent = message(party, size);
+    PSI_TRY(psi_expect(party->ch, bytes, size, err));
+    PSI_TRY(psi_send(party->ch, sent, size, err));
+    PSI_TRY(psi_await(party->ch, err));
+    CHECK(memcmp(bytes, sent, size) == 0 && psi_channel_traffic(party->ch).flights == 1);
+    return PSI_OK;
+}
+
+static void both_may_send_at_once(void) {
+    PSI_SCRATCH(arena);
+    check_both_succeeded(
+        run_parts(&arena, talk_over, talk_over, &(exchange){.size = 3 * PSI_MAX_FRAME + 7}, 0));
+}
+
+enum { BURST = 3 * PSI_QUEUE_SIZE, VOLLEYS = 3 };
+
+static psi_status burst(const psi_party *party, void *context, psi_error *err) {
+    const size_t size = ((exchange *)context)->size;
+    for (size_t v = 0; v < VOLLEYS; v++) {
+        for (size_t i = 0; i < BURST; i++)
+            PSI_TRY(psi_post(party->ch, message(party, size + i), size + i, err));
+        PSI_TRY(receive_message(party, 1, err));
+    }
+    CHECK(psi_channel_traffic(party->ch).flights == 2 * VOLLEYS);
+    return PSI_OK;
+}
+
+static psi_status acknowledge(const psi_party *party, void *context, psi_error *err) {
+    const size_t size = ((exchange *)context)->size;
+    for (size_t v = 0; v < VOLLEYS; v++) {
+        for (size_t i = 0; i < BURST; i++) PSI_TRY(receive_message(party, size + i, err));
+        PSI_TRY(psi_send(party->ch, message(party, 1), 1, err));
+    }
+    CHECK(psi_channel_traffic(party->ch).flights == 2 * VOLLEYS);
+    return PSI_OK;
+}
+
+static void a_burst_longer_than_the_queue_is_one_flight(void) {
+    PSI_SCRATCH(arena);
+    check_both_succeeded(run_parts(&arena, acknowledge, burst, &(exchange){.size = 50000}, 0));
+}
+
+static psi_status expect_too_many(const psi_party *party, void *context, psi_error *err) {
+    (void)context;
+    uint8_t *bytes = NEW(party->arena, uint8_t, PSI_QUEUE_SIZE + 1);
+    for (size_t i = 0; i < PSI_QUEUE_SIZE; i++) PSI_TRY(psi_expect(party->ch, bytes + i, 1, err));
+    CHECK(psi_expect(party->ch, bytes + PSI_QUEUE_SIZE, 1, err) == PSI_ERR_USAGE);
+    return PSI_OK;
+}
+
+static void too_many_expected_messages_are_an_error(void) {
+    PSI_SCRATCH(arena);
+    check_both_succeeded(run_parts(&arena, expect_too_many, expect_too_many, &(exchange){0}, 0));
+}
+
+static psi_status give_up(const psi_party *party, void *context, psi_error *err) {
+    (void)party;
+    return psi_fail(err, PSI_ERR_INPUT, "%s", ((exchange *)context)->reason);
+}
+
+static void check_reason(const char *reason, size_t size, size_t most) {
+    PSI_SCRATCH(arena);
+    char expected[PSI_MAX_REASON + 32];
+    (void)snprintf(expected, sizeof expected, "the server gave up: %.*s", PSI_MAX_REASON, reason);
+    duet *d = run_parts(&arena, give_up, ask, &(exchange){.size = size, .reason = reason}, most);
+    CHECK(client_of(d)->status == PSI_ERR_PEER);
+    CHECK(strcmp(client_of(d)->err.message, expected) == 0);
+}
+
+static void the_peer_hears_why_a_party_gave_up(void) {
+    char long_reason[2 * PSI_MAX_REASON] = "";
+    memset(long_reason, 'x', sizeof long_reason - 1);
+    check_reason("no reason", 0, 0);
+    check_reason("", 0, 0);
+    check_reason(long_reason, 10, 1);
+    check_reason("while the peer sends", (size_t)4 * PSI_MAX_FRAME, 0);
+}
+
+int main(void) {
+    RUN(messages_are_cut_into_frames_and_counted);
+    RUN(any_pieces_will_do);
+    RUN(both_may_send_at_once);
+    RUN(a_burst_longer_than_the_queue_is_one_flight);
+    RUN(too_many_expected_messages_are_an_error);
+    RUN(the_peer_hears_why_a_party_gave_up);
+}

@@ -1,0 +1,169 @@
+#include "tests/duet.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+_Thread_local side *playing_side;
+
+static void free_config(void *cfg) { psi_config_free(cfg); }
+
+duet *new_bare_duet(psi_arena *arena, uint64_t seed) {
+    psi_error err;
+    CONTEXT("seed %" PRIu64, seed);
+    duet *d = NEW(arena, duet, 1);
+    d->arena = arena;
+    for (side *s = d->sides; s < d->sides + 2; s++) {
+        CHECK_OK(psi_config_new(&s->cfg, &err));
+        CHECK_OK(psi_defer(arena, free_config, s->cfg, &err));
+        s->nonce_seed = seeded_word(&seed);
+        s->seed = seeded_word(&seed);
+        s->tap.log = new_buffer(arena);
+    }
+    return d;
+}
+
+duet *new_duet(psi_arena *arena, const char *protocol, sizes n, uint64_t seed) {
+    duet *d = new_bare_duet(arena, seed);
+    CONTEXT("%s, %zu x %zu sharing %zu, seed %" PRIu64, protocol, n.server, n.client, n.shared,
+            seed);
+    CHECK(n.shared <= n.server && n.shared <= n.client);
+    configure(server_of(d), "protocol", protocol);
+
+    /* SplitMix64 repeats no word, so two windows on its output overlap just where they should. */
+    const size_t total = n.server + n.client - n.shared;
+    uint64_t *words = NEW(arena, uint64_t, total);
+    uint64_t item_seed = ~seed;
+    seeded_bytes(&item_seed, words, total * sizeof *words);
+    server_of(d)->count = n.server;
+    client_of(d)->count = n.client;
+    for (side *s = d->sides; s < d->sides + 2; s++) {
+        s->items = NEW(arena, uint64_t, s->count);
+        memcpy(s->items, words + (s == server_of(d) ? 0 : total - n.client),
+               s->count * sizeof *words);
+        shuffle(s->items, s->count, sizeof *words, seeded_word(&item_seed));
+    }
+    return d;
+}
+
+void configure(side *s, const char *name, const char *value) {
+    psi_error err;
+    CHECK_OK(psi_config_set(s->cfg, name, value, &err));
+}
+
+void use_threads(duet *d, unsigned server, unsigned client) {
+    server_of(d)->cfg->threads = server;
+    client_of(d)->cfg->threads = client;
+    const size_t used = strlen(check_context);
+    (void)snprintf(check_context + used, sizeof check_context - used, ", threads %u and %u", server,
+                   client);
+}
+
+static psi_status draw(void *context, void *out, size_t size, psi_error *err) {
+    side *s = context;
+    if (++s->draws == s->failing_draw) return psi_fail(err, PSI_ERR_CRYPTO, "no randomness");
+    return seeded_fill(s->draws == 1 ? &s->nonce_seed : &s->seed, out, size, err);
+}
+
+typedef struct player {
+    side *side;
+    psi_role role;
+    part *part; /* NULL for a whole protocol */
+    void *context;
+    const char *where; /* the CONTEXT, which each thread has its own of */
+} player;
+
+static psi_status play_part(const player *p, const psi_rng *rng, psi_error *err) {
+    PSI_SCRATCH(arena);
+    side *s = p->side;
+    psi_party party = {.arena = &arena, .be = &s->cfg->backend, .rng = rng, .run_id = "a test"};
+    party.pool = new_pool(&arena, s->cfg->threads);
+    PSI_TRY(psi_channel_new(&party.ch, &arena, tap_stream(&s->tap), psi_role_names[!p->role],
+                            s->cfg->timeout, err));
+    const psi_status status = p->part(&party, p->context, err);
+    psi_channel_close(party.ch, status == PSI_OK ? NULL : err->message);
+    return status;
+}
+
+static void *perform(void *argument) {
+    const player *p = argument;
+    side *s = p->side;
+    const psi_rng rng = {draw, s};
+    CONTEXT("%s", p->where);
+    playing_side = s;
+    s->status = p->part ? play_part(p, &rng, &s->err)
+                        : psi_session_run(tap_stream(&s->tap), &s->result, p->role, s->set, s->cfg,
+                                          &rng, &s->err);
+    playing_side = NULL;
+    close(s->tap.socket);
+    return NULL;
+}
+
+void play_parts(duet *d, part *server, part *client, void *context) {
+    int sockets[2];
+    char where[sizeof check_context];
+    memcpy(where, check_context, sizeof where);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
+    server_of(d)->tap.socket = sockets[0];
+    client_of(d)->tap.socket = sockets[1];
+    on_two_threads(perform, &(player){server_of(d), PSI_SERVER, server, context, where},
+                   &(player){client_of(d), PSI_CLIENT, client, context, where});
+}
+
+void play(duet *d) {
+    psi_error err;
+    for (side *s = d->sides; s < d->sides + 2; s++) {
+        psi_item *items = NEW(d->arena, psi_item, s->count);
+        for (size_t i = 0; i < s->count; i++) items[i] = (psi_item){&s->items[i], sizeof *s->items};
+        CHECK_OK(psi_set_new(&s->set, items, s->count, &err));
+        CHECK_OK(psi_defer(d->arena, psi_release_set, s->set, &err));
+    }
+    play_parts(d, NULL, NULL, NULL);
+    for (side *s = d->sides; s < d->sides + 2; s++) {
+        CHECK((s->result != NULL) == (s->status == PSI_OK));
+        CHECK_OK(psi_defer(d->arena, psi_release_result, s->result, &err));
+    }
+}
+
+void check_both_succeeded(duet *d) {
+    if (server_of(d)->status == PSI_OK && client_of(d)->status == PSI_OK) return;
+    (void)fprintf(stderr, "server: %s\n", server_of(d)->err.message);
+    check_failed(__FILE__, __LINE__, "the run; client:", client_of(d)->err.message);
+}
+
+static int compare_words(const void *a, const void *b) { return memcmp(a, b, sizeof(uint64_t)); }
+
+static uint64_t *sorted_items(psi_arena *arena, const side *s) {
+    uint64_t *sorted = NEW(arena, uint64_t, s->count);
+    memcpy(sorted, s->items, s->count * sizeof *sorted);
+    qsort(sorted, s->count, sizeof *sorted, compare_words);
+    return sorted;
+}
+
+void play_and_check(duet *d) {
+    play(d);
+    check_both_succeeded(d);
+    const side *server = server_of(d);
+    const side *client = client_of(d);
+    const uint64_t *held = sorted_items(d->arena, server);
+    const uint64_t *asked = sorted_items(d->arena, client);
+    uint64_t distinct_matches = 0;
+    for (size_t i = 0; i < client->count; i++) {
+        const bool shared =
+            bsearch(&client->items[i], held, server->count, sizeof *held, compare_words);
+        CHECK(psi_result_has(client->result, i) == shared);
+        CHECK(!psi_result_has(server->result, i));
+        if (i == 0 || asked[i] != asked[i - 1])
+            distinct_matches +=
+                bsearch(&asked[i], held, server->count, sizeof *held, compare_words) != NULL;
+    }
+    CHECK(!psi_result_has(client->result, client->count));
+    CHECK(psi_result_matches(client->result) == distinct_matches);
+    CHECK(psi_result_matches(server->result) == 0);
+}
+
+double parameter(duet *d, const char *name) {
+    const psi_measures *m = &client_of(d)->result->report.measures;
+    for (size_t i = 0; i < m->parameter_count; i++)
+        if (strcmp(m->parameters[i].name, name) == 0) return m->parameters[i].value;
+    check_failed(__FILE__, __LINE__, "the record lacks", name);
+}

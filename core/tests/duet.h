@@ -1,0 +1,57 @@
+/* Both parties in one process: two threads, a tapped socket pair and seeded randomness. */
+#ifndef PSI_TESTS_DUET_H
+#define PSI_TESTS_DUET_H
+
+#include "session/session.h"
+#include "tests/tap.h"
+
+typedef struct side {
+    /* A test may change these before the duet plays. */
+    psi_config *cfg;
+    uint64_t *items; /* each is an item of eight bytes */
+    size_t count;
+    uint64_t nonce_seed, seed;               /* of the first random draw, and of all the others */
+    size_t failing_draw, failing_allocation; /* counted from 1 */
+    tap tap;
+
+    psi_set *set;
+    size_t draws, allocations;
+    psi_status status;
+    psi_error err;
+    psi_result *result;
+} side;
+
+/* The side that this thread is playing, if any. Only a test that wraps the allocator needs it. */
+extern _Thread_local side *playing_side;
+
+typedef struct duet {
+    psi_arena *arena;
+    side sides[2]; /* by role */
+} duet;
+
+static inline side *server_of(duet *d) { return &d->sides[PSI_SERVER]; }
+static inline side *client_of(duet *d) { return &d->sides[PSI_CLIENT]; }
+
+typedef struct sizes {
+    size_t server, client, shared;
+} sizes;
+
+/* The seed gives the items, their order and both parties' randomness. Sets CONTEXT. */
+duet *new_duet(psi_arena *arena, const char *protocol, sizes n, uint64_t seed);
+void configure(side *s, const char *name, const char *value);
+void use_threads(duet *d, unsigned server, unsigned client);
+
+/* Runs the protocol, which may fail. */
+void play(duet *d);
+/* Runs it, and requires the plain intersection. */
+void play_and_check(duet *d);
+/* A parameter from the client's record. */
+double parameter(duet *d, const char *name);
+
+/* For the layers below a protocol: each part gets a party whose handshake is taken as done. */
+typedef psi_status part(const psi_party *party, void *context, psi_error *err);
+duet *new_bare_duet(psi_arena *arena, uint64_t seed);
+void play_parts(duet *d, part *server, part *client, void *context);
+void check_both_succeeded(duet *d);
+
+#endif

@@ -1,0 +1,101 @@
+/* The parties agree on a run, or both say how they differ. */
+#include <math.h>
+
+#include "tests/duet.h"
+
+static const sizes small = {3, 2, 1};
+
+static void check_both_fail(duet *d, const char *words) {
+    play(d);
+    for (const side *s = d->sides; s < d->sides + 2; s++) {
+        const psi_error err = s->err;
+        CHECK_FAILS(s->status, PSI_ERR_PEER, words);
+    }
+}
+
+static void check_client_insists(const char *protocol, const char *name, const char *value,
+                                 const char *words) {
+    PSI_SCRATCH(arena);
+    duet *d = new_duet(&arena, protocol, small, 1500);
+    configure(client_of(d), name, value);
+    if (words)
+        check_both_fail(d, words);
+    else
+        play_and_check(d);
+}
+
+static void a_client_may_insist(void) {
+    check_client_insists("gc", "protocol", "gc", NULL);
+    check_client_insists("gc", "fpr", "0.000000001", NULL);
+    check_client_insists("gc", "protocol", "bark",
+                         "the server has gc and the client asks for bark");
+    check_client_insists("gc", "batch", "5", "batch mismatch: the server has 1024");
+    check_client_insists("bark", "fpr", "0.1", "fpr, which does not apply");
+}
+
+static void only_one_party_may_emulate_a_link(void) {
+    PSI_SCRATCH(arena);
+    duet *d = new_duet(&arena, "bark", small, 1501);
+    configure(server_of(d), "link", "lan");
+    configure(client_of(d), "link", "wan");
+    check_both_fail(d, "both parties emulate a link");
+}
+
+static psi_status greet(const psi_party *party, void *hello, psi_error *err) {
+    PSI_TRY(psi_send(party->ch, hello, sizeof(psi_hello), err));
+    return psi_recv(party->ch, NEW(party->arena, psi_hello, 1), sizeof(psi_hello), err);
+}
+
+static psi_status shake_hands(const psi_party *party, void *hello, psi_error *err) {
+    (void)hello;
+    psi_party copy = *party;
+    psi_agreement agreed;
+    return psi_handshake(&copy, &agreed, PSI_CLIENT, 1, &(psi_config){0}, err);
+}
+
+static psi_status hear(psi_hello hello, psi_error *err) {
+    PSI_SCRATCH(arena);
+    duet *d = new_bare_duet(&arena, 1502);
+    play_parts(d, greet, shake_hands, &hello);
+    *err = client_of(d)->err;
+    return client_of(d)->status;
+}
+
+static const psi_hello sound = {.role = "server",
+                                .protocol = "gc",
+                                .operation = "intersect",
+                                .item_kind = "text",
+                                .set_size = PSI_MAX_ITEMS,
+                                .settings = {{"fpr", 1e-9}, {"batch", 1024}}};
+
+#define CHECK_REFUSED(change, words)                                                               \
+    do {                                                                                           \
+        psi_hello hello = sound;                                                                   \
+        (void)(change);                                                                            \
+        CHECK_FAILS(hear(hello, &err), PSI_ERR_PEER, words);                                       \
+    } while (0)
+
+static void a_bad_hello_is_refused(void) {
+    psi_error err;
+    CHECK_OK(hear(sound, &err));
+    CHECK_REFUSED(hello.set_size++, "announced 1073741825 items");
+    CHECK_REFUSED(memcpy(hello.role, "client", 6), "malformed");
+    CHECK_REFUSED(memset(hello.protocol, 'a', PSI_NAME_SIZE), "malformed");
+    CHECK_REFUSED(memset(hello.settings[7].name, 'a', PSI_NAME_SIZE), "malformed");
+    CHECK_REFUSED(hello.operation[0] = '\33', "malformed");
+    CHECK_REFUSED(hello.link.down = NAN, "malformed");
+    CHECK_REFUSED(hello.link.rtt = 1, "malformed");
+    CHECK_REFUSED(hello.protocol[0] = 'x', "'xc', which the client lacks");
+    CHECK_REFUSED(hello.operation[0] = 'x', "operation mismatch");
+    CHECK_REFUSED(hello.item_kind[0] = 'n', "item kind mismatch");
+    CHECK_REFUSED(hello.settings[0].value = 0, "no valid fpr");
+    CHECK_REFUSED(hello.settings[0].value = NAN, "no valid fpr");
+    CHECK_REFUSED(hello.settings[1].value = 0, "no valid batch");
+    CHECK_REFUSED(hello.settings[1].name[0] = 0, "no valid batch");
+}
+
+int main(void) {
+    RUN(a_client_may_insist);
+    RUN(only_one_party_may_emulate_a_link);
+    RUN(a_bad_hello_is_refused);
+}

@@ -1,0 +1,124 @@
+/* Lists of masks: their format, look-ups, false positives and what a peer may not send. */
+#include <math.h>
+
+#include "sets/mask_list.h"
+#include "tests/masks.h"
+
+static psi_mask_list encode(psi_arena *arena, psi_pool *pool, const psi_block *masks, size_t count,
+                            unsigned bits) {
+    psi_error err;
+    psi_mask_list list;
+    psi_block *copy = memcpy(NEW(arena, psi_block, count), masks, count * sizeof *masks);
+    CHECK_OK(psi_mask_list_new(&list, arena, count, bits, &err));
+    CHECK_OK(psi_mask_list_encode(&list, pool, copy, NEW(arena, psi_block, count), &err));
+    return list;
+}
+
+static span bytes_of(const psi_mask_list *list) { return (span){list->words, (size_t)list->size}; }
+
+static psi_status make_index(psi_arena *arena, psi_mask_list *list, psi_error *err) {
+    return psi_mask_list_index(list, NEW(arena, uint32_t, psi_mask_list_index_size(list)), err);
+}
+
+static const uint8_t *find(psi_arena *arena, psi_pool *pool, const psi_mask_list *list,
+                           const psi_block *masks, size_t n) {
+    psi_error err;
+    uint8_t *found = memset(NEW(arena, uint8_t, n), 0xff, n);
+    CHECK_OK(psi_mask_list_find_vartime(list, pool, found, masks, n, &err));
+    return found;
+}
+
+static void check_list(psi_pool *one, psi_pool *several, size_t count, unsigned bits) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    const uint64_t seed = 1000 * count + bits;
+    CONTEXT("%zu masks of %u bits, seed %" PRIu64, count, bits, seed);
+    psi_block *masks = seeded_blocks(&arena, count, seed);
+    for (size_t i = 9; i < count; i += 10) masks[i] = masks[i - 1];
+    psi_mask_list list = encode(&arena, one, masks, count, bits);
+
+    psi_block *expected = NEW(&arena, psi_block, count);
+    for (size_t i = 0; i < count; i++) expected[i] = top_bits(masks[i], bits);
+    qsort(expected, count, sizeof *expected, compare_blocks);
+    CHECK(memcmp(decode_masks(&arena, bytes_of(&list), count, bits), expected,
+                 count * sizeof *expected) == 0);
+
+    /* Neither the order, the threads nor the bits past the width may show. */
+    shuffle(expected, count, sizeof *expected, seed);
+    const psi_mask_list again = encode(&arena, several, expected, count, bits);
+    CHECK(same_bytes(bytes_of(&list), bytes_of(&again)));
+    qsort(expected, count, sizeof *expected, compare_blocks);
+
+    /* Each mask, and then near misses at each bit in turn. */
+    const size_t n = count + 128;
+    psi_block *asked = memcpy(NEW(&arena, psi_block, n), masks, count * sizeof *masks);
+    for (unsigned bit = 0; bit < 128; bit++)
+        asked[count + bit] = psi_xor(count ? masks[bit % count] : (psi_block){0}, top_bit(bit));
+    CHECK_OK(make_index(&arena, &list, &err));
+    const uint8_t *found = find(&arena, bits % 2 ? one : several, &list, asked, n);
+    for (size_t i = 0; i < n; i++) {
+        const psi_block mask = top_bits(asked[i], bits);
+        CHECK(found[i] == (bsearch(&mask, expected, count, sizeof mask, compare_blocks) != NULL));
+    }
+}
+
+static void every_count_and_width(void) {
+    static const size_t counts[] = {0, 1, 2, 63, 64, 65, 127, 128, 129, 1000};
+    static const unsigned low_bits[] = {1, 2, 8, 31, 32, 33, 55, 56, 57, 63, 64, 65, 100};
+    PSI_SCRATCH(arena);
+    psi_pool *one = new_pool(&arena, 1);
+    psi_pool *several = new_pool(&arena, 3);
+    for (size_t c = 0; c < PSI_COUNT(counts); c++)
+        for (size_t w = 0; w < PSI_COUNT(low_bits); w++)
+            check_list(one, several, counts[c], psi_floor_log2(counts[c]) + low_bits[w]);
+    check_list(one, several, 20000, 70);
+}
+
+static void strangers_pass_at_the_stated_rate(void) {
+    enum { COUNT = 3000, BITS = 19, STRANGERS = 200000 };
+    PSI_SCRATCH(arena);
+    psi_error err;
+    psi_pool *pool = new_pool(&arena, 2);
+    psi_mask_list list = encode(&arena, pool, seeded_blocks(&arena, COUNT, 1300), COUNT, BITS);
+    CHECK_OK(make_index(&arena, &list, &err));
+    const uint8_t *found =
+        find(&arena, pool, &list, seeded_blocks(&arena, STRANGERS, 1301), STRANGERS);
+    double passed = 0;
+    for (size_t i = 0; i < STRANGERS; i++) passed += found[i];
+    const double rate = ldexp(COUNT, -BITS);
+    CONTEXT("seeds 1300 and 1301: %g passed where %g should", passed, rate * STRANGERS);
+    CHECK(fabs(passed - rate * STRANGERS) < 5 * sqrt(rate * STRANGERS));
+    CHECK(8 * (double)list.size < COUNT * (log2(1 / rate) + 2.5));
+}
+
+static void malformed_lists_are_refused(void) {
+    enum { COUNT = 200, BITS = 50 };
+    PSI_SCRATCH(arena);
+    psi_error err;
+    psi_pool *pool = new_pool(&arena, 1);
+    psi_block *masks = seeded_blocks(&arena, COUNT, 1302);
+    psi_mask_list list = encode(&arena, pool, masks, COUNT, BITS);
+    for (size_t bit = 0; bit < COUNT + ((size_t)1 << list.high_bits); bit++) {
+        CONTEXT("seed 1302, bit %zu flipped", bit);
+        list.words[bit / 64] ^= UINT64_C(1) << bit % 64;
+        CHECK_FAILS(make_index(&arena, &list, &err), PSI_ERR_PEER, "malformed");
+        list.words[bit / 64] ^= UINT64_C(1) << bit % 64;
+    }
+    for (int fill = 0; fill <= 0xff; fill += 0xff) {
+        CONTEXT("filled with %d", fill);
+        memset(list.words, fill, (size_t)list.size);
+        CHECK_FAILS(make_index(&arena, &list, &err), PSI_ERR_PEER, "malformed");
+    }
+
+    /* One crowded bucket would let a server make every look-up slow. */
+    CONTEXT("one bucket");
+    for (size_t i = 0; i < COUNT; i++) masks[i].hi >>= 16;
+    list = encode(&arena, pool, masks, COUNT, BITS);
+    CHECK_FAILS(make_index(&arena, &list, &err), PSI_ERR_PEER, "malformed");
+}
+
+int main(void) {
+    RUN(every_count_and_width);
+    RUN(strangers_pass_at_the_stated_rate);
+    RUN(malformed_lists_are_refused);
+}

@@ -1,0 +1,101 @@
+/* Arenas. */
+#include "tests/fixtures.h"
+
+static void memory_is_zeroed_and_aligned_with_slack(void) {
+    static const size_t sizes[] = {0, 1, 63, 4096, (2 << 20) - PSI_SLACK - 1, 2 << 20, 5 << 20};
+    /* The second round gets memory that the first has dirtied. */
+    for (size_t i = 0; i < 2 * PSI_COUNT(sizes); i++) {
+        PSI_SCRATCH(arena);
+        const size_t size = sizes[i / 2];
+        CONTEXT("%zu bytes", size);
+        uint8_t *bytes = NEW(&arena, uint8_t, size);
+        CHECK((uintptr_t)bytes % 64 == 0);
+        CHECK(bytes[0] == 0 && memcmp(bytes, bytes + 1, size + PSI_SLACK - 1) == 0);
+        memset(bytes, 0xff, size + PSI_SLACK);
+    }
+}
+
+static void impossible_sizes_fail_cleanly(void) {
+    static const uint64_t counts[] = {UINT64_MAX, (UINT64_C(1) << 60) + 1, UINT64_C(1) << 50};
+    psi_arena arena = {0};
+    psi_error err;
+    psi_block *blocks;
+    for (size_t i = 0; i < PSI_COUNT(counts); i++) {
+        CONTEXT("%" PRIu64 " blocks", counts[i]);
+        CHECK_FAILS(PSI_NEW(&arena, blocks, counts[i], &err), PSI_ERR_MEMORY, "out of memory");
+        CHECK(!blocks && !arena.last);
+    }
+}
+
+static char released[8];
+
+static void note_release(void *letter) { released[strlen(released)] = *(char *)letter; }
+
+static void defer_letter(psi_arena *arena, char letter) {
+    psi_error err;
+    char *kept = NEW(arena, char, 1);
+    *kept = letter;
+    CHECK_OK(psi_defer(arena, note_release, kept, &err));
+}
+
+static void release_is_newest_first_and_once(void) {
+    psi_arena arena = {0};
+    memset(released, 0, sizeof released);
+    defer_letter(&arena, 'a');
+    {
+        PSI_SCRATCH(inner);
+        defer_letter(&inner, 'b');
+        defer_letter(&inner, 'c');
+        psi_arena_adopt(&arena, &inner);
+        psi_arena_adopt(&arena, &inner);
+        defer_letter(&inner, 'x');
+    }
+    CHECK(strcmp(released, "x") == 0);
+    defer_letter(&arena, 'd');
+    psi_arena_release(&arena);
+    psi_arena_release(&arena);
+    CHECK(strcmp(released, "xdcba") == 0);
+}
+
+static void an_arena_may_own_itself(void) {
+    psi_arena first = {0};
+    memset(released, 0, sizeof released);
+    defer_letter(&first, 'a');
+    psi_arena *owner = NEW(&first, psi_arena, 1);
+    defer_letter(&first, 'b');
+    psi_arena_adopt(owner, &first);
+    psi_arena_release(owner);
+    CHECK(strcmp(released, "ba") == 0);
+}
+
+/* The linker sends the library's calls to free here. */
+static const uint8_t *secret;
+static size_t secret_size;
+static bool freed_wiped;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+void __real_free(void *memory);
+void __wrap_free(void *memory);
+void __wrap_free(void *memory) {
+    if (memory && memory == secret)
+        freed_wiped = secret[0] == 0 && memcmp(secret, secret + 1, secret_size - 1) == 0;
+    __real_free(memory);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static void memory_is_wiped_before_it_is_freed(void) {
+    psi_arena arena = {0};
+    secret_size = 1000 + PSI_SLACK;
+    secret = memset(NEW(&arena, uint8_t, 1000), 0x5a, secret_size);
+    psi_arena_release(&arena);
+    secret = NULL;
+    CHECK(freed_wiped);
+}
+
+int main(void) {
+    RUN(memory_is_zeroed_and_aligned_with_slack);
+    RUN(impossible_sizes_fail_cleanly);
+    RUN(release_is_newest_first_and_once);
+    RUN(an_arena_may_own_itself);
+    RUN(memory_is_wiped_before_it_is_freed);
+}

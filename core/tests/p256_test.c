@@ -1,0 +1,138 @@
+/* P-256 against the key exchange in RFC 5903, section 8.1, and against bad points. */
+#include "pk/p256.h"
+#include "tests/fixtures.h"
+
+static const char i_hex[] = "C88F01F510D9AC3F70A292DAA2316DE544E9AAB8AFE84049C62A9C57862D1433";
+static const char r_hex[] = "C6EF9C5D78AE012A011164ACB397CE2088685D8F06BF9BE0B283AB46476BEE53";
+static const char gi_hex[] = "04DAD0B65394221CF9B051E1FECA5787D098DFE637FC90B9EF945D0C3772581180"
+                             "5271A0461CDB8252D61F1C456FA3E59AB1F45B33ACCF5F58389E0577B8990BB3";
+static const char gr_hex[] = "04D12DFB5289C8D4F81208B70270398C342296970A0BCCB74C736FC7554494BF63"
+                             "56FBF3CA366CC23E8157854C13C58D6AAC23F046ADA30F8353E74F33039872AB";
+static const char gir_hex[] = "04D6840F6B42F6EDAFD13116E0E12565202FEF8E9ECE7DCE03812464D04B9442DE"
+                              "522BDE0AF0D8585B8DEF9C183B5AE38F50235206A8674ECB5D98EDB20EB153A2";
+static const char order_hex[] = "FFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551";
+
+static psi_p256 *g;
+static psi_point *p[2];
+
+static psi_point_bytes point_bytes(const char *hex) {
+    psi_point_bytes bytes;
+    from_hex(&bytes, sizeof bytes, hex);
+    return bytes;
+}
+
+static bool same_point(const psi_point *point, psi_point_bytes expected) {
+    psi_error err;
+    psi_point_bytes bytes;
+    CHECK_OK(psi_point_encode(g, &bytes, point, &err));
+    return memcmp(&bytes, &expected, sizeof bytes) == 0;
+}
+
+static void check_exchange(const char *secret, const char *ours, const char *theirs) {
+    psi_error err;
+    psi_scalar k;
+    const psi_point_bytes received = point_bytes(theirs);
+    from_hex(&k, sizeof k, secret);
+    CHECK_OK(psi_point_mul(g, p[0], &k, NULL, &err));
+    CHECK(same_point(p[0], point_bytes(ours)));
+    CHECK_OK(psi_point_decode(g, p[1], &received, &err));
+    CHECK_OK(psi_point_mul(g, p[0], &k, p[1], &err));
+    CHECK(same_point(p[0], point_bytes(gir_hex)));
+}
+
+static void the_published_exchange(void) {
+    check_exchange(i_hex, gi_hex, gr_hex);
+    check_exchange(r_hex, gr_hex, gi_hex);
+}
+
+static void subtraction_and_the_identity(void) {
+    psi_error err;
+    psi_scalar k;
+    from_hex(&k, sizeof k, i_hex);
+    k.bytes[31] += 5;
+    CHECK_OK(psi_point_mul(g, p[1], &k, NULL, &err));
+    CHECK_OK(psi_point_mul(g, p[0], &(psi_scalar){.bytes[31] = 5}, NULL, &err));
+    CHECK_OK(psi_point_subtract_from(g, p[0], p[1], &err));
+    CHECK(same_point(p[0], point_bytes(gi_hex)));
+
+    psi_point_bytes bytes;
+    CHECK_OK(psi_point_mul(g, p[0], &k, NULL, &err));
+    CHECK_OK(psi_point_subtract_from(g, p[0], p[1], &err));
+    CHECK_FAILS(psi_point_encode(g, &bytes, p[0], &err), PSI_ERR_PEER, "degenerate");
+}
+
+static void check_refused(psi_point_bytes bytes) {
+    psi_error err;
+    CHECK_FAILS(psi_point_decode(g, p[0], &bytes, &err), PSI_ERR_PEER, "not on the curve");
+}
+
+static void bad_points_are_refused(void) {
+    for (size_t bit = 0; bit < 8 * sizeof(psi_point_bytes); bit++) {
+        CONTEXT("bit %zu flipped", bit);
+        psi_point_bytes bytes = point_bytes(gi_hex);
+        bytes.bytes[bit / 8] ^= (uint8_t)(1U << bit % 8);
+        check_refused(bytes);
+    }
+    CONTEXT("special encodings");
+    psi_point_bytes hybrid = point_bytes(gi_hex);
+    hybrid.bytes[0] = 7;
+    check_refused(hybrid);
+    check_refused((psi_point_bytes){{0}});
+    check_refused((psi_point_bytes){{4}});
+
+    /* The point with x = 0, and then with the field's prime in place of that 0. */
+    psi_error err;
+    psi_point_bytes wrapped = {{4}};
+    from_hex(wrapped.bytes + 33, 32,
+             "66485C780E2F83D72433BD5D84A06BB6541C2AF31DAE871728BF856A174F93F4");
+    CHECK_OK(psi_point_decode(g, p[0], &wrapped, &err));
+    from_hex(wrapped.bytes + 1, 32,
+             "FFFFFFFF00000001000000000000000000000000FFFFFFFFFFFFFFFFFFFFFFFF");
+    check_refused(wrapped);
+}
+
+static void seeds_give_points_of_their_own(void) {
+    psi_error err;
+    psi_point_bytes last = point_bytes(gi_hex);
+    for (uint8_t i = 0; i < 16; i++) {
+        const uint8_t seed[PSI_HASH_SIZE] = {[PSI_HASH_SIZE - 1] = i};
+        CHECK_OK(psi_point_from_seed_vartime(g, p[0], seed, &err));
+        CHECK(!same_point(p[0], last));
+        CHECK_OK(psi_point_encode(g, &last, p[0], &err));
+        CHECK_OK(psi_point_from_seed_vartime(g, p[1], seed, &err));
+        CHECK(same_point(p[1], last));
+    }
+}
+
+/* Gives the scalars in turn, and zero ever after. */
+static psi_status scripted_fill(void *context, void *out, size_t size, psi_error *err) {
+    (void)err;
+    const char *const **next = context;
+    memset(out, 0, size);
+    if (**next) from_hex(out, size, *(*next)++);
+    return PSI_OK;
+}
+
+static void scalars_out_of_range_are_drawn_again(void) {
+    const char *const *next = (const char *const[]){order_hex, i_hex, NULL};
+    const psi_rng rng = {scripted_fill, &next};
+    psi_error err;
+    psi_scalar k;
+    psi_scalar expected;
+    from_hex(&expected, sizeof expected, i_hex);
+    CHECK_OK(psi_scalar_random(g, &k, &rng, &err));
+    CHECK(memcmp(&k, &expected, sizeof k) == 0);
+    CHECK_FAILS(psi_scalar_random(g, &k, &rng, &err), PSI_ERR_CRYPTO, "stuck");
+}
+
+int main(void) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    CHECK_OK(psi_p256_new(&g, &arena, &err));
+    CHECK_OK(psi_points_new(g, p, PSI_COUNT(p), &arena, &err));
+    RUN(the_published_exchange);
+    RUN(subtraction_and_the_identity);
+    RUN(bad_points_are_refused);
+    RUN(seeds_give_points_of_their_own);
+    RUN(scalars_out_of_range_are_drawn_again);
+}

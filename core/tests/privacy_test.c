@@ -1,0 +1,154 @@
+/* What must hold of every protocol's traffic. Each check is also shown a leak, and must see it. */
+#include <openssl/sha.h>
+
+#include "tests/spy.h"
+#include "tests/windows.h"
+
+enum { BLOCK = sizeof(psi_block), AFTER_HELLO = 1 };
+static const sizes usual = {300, 4, 2};
+static const char *protocol;
+
+/* A batched protocol gets two batches. */
+static duet *prepare(psi_arena *arena, sizes n, uint64_t seed) {
+    duet *d = new_duet(arena, protocol, n, seed);
+    if (psi_option_named(psi_protocol_named(protocol), "batch"))
+        configure(server_of(d), "batch", "3");
+    return d;
+}
+
+static buffer *both_directions(psi_arena *arena, duet *d, size_t first_frame) {
+    buffer *wire = new_buffer(arena);
+    for (const side *s = d->sides; s < d->sides + 2; s++) {
+        const span sent = payloads_from(arena, &s->tap, first_frame);
+        append(wire, sent.bytes, sent.size);
+    }
+    return wire;
+}
+
+static void check_absent(buffer *wire, span secrets, size_t width) {
+    CHECK(count_needles(span_of(wire), secrets, width) == 0);
+
+    const size_t honest = wire->size;
+    append(wire, "odd", 3);
+    append(wire, (const uint8_t *)secrets.bytes + secrets.size - width, width);
+    CHECK(count_needles((span){wire->bytes + honest, wire->size - honest}, secrets, width) == 1);
+    wire->size = honest;
+}
+
+static void no_item_or_unkeyed_hash_of_one_is_sent(void) {
+    PSI_SCRATCH(arena);
+    duet *d = prepare(&arena, usual, 400);
+    play_and_check(d);
+    buffer *secrets = new_buffer(&arena);
+    for (const side *s = d->sides; s < d->sides + 2; s++) {
+        append(secrets, s->items, s->count * sizeof *s->items);
+        append(secrets, s->set->items, s->set->size * BLOCK);
+        for (size_t i = 0; i < s->count; i++) {
+            uint8_t digest[SHA256_DIGEST_LENGTH];
+            CHECK(SHA256((const uint8_t *)&s->items[i], sizeof *s->items, digest));
+            append(secrets, digest, sizeof digest);
+        }
+    }
+    check_absent(both_directions(&arena, d, 0), span_of(secrets), 8);
+}
+
+static void no_key_or_key_stream_is_sent_or_drawn_twice(void) {
+    for (size_t role = 0; role < 2; role++) {
+        for (unsigned flaws = SOUND; flaws <= REWINDING_PRG; flaws += REWINDING_PRG) {
+            PSI_SCRATCH(arena);
+            duet *d = prepare(&arena, usual, 401);
+            use_threads(d, 2, 2);
+            plant(d, flaws);
+            const sightings *seen = watch(&arena, &d->sides[role]);
+            play_and_check(d);
+            CHECK((count_repeated_blocks(span_of(seen->streams)) == 0) == (flaws == SOUND));
+            if (flaws != SOUND) continue;
+            buffer *wire = both_directions(&arena, d, AFTER_HELLO);
+            check_absent(wire, span_of(seen->keys), BLOCK);
+            check_absent(wire, span_of(seen->streams), BLOCK);
+        }
+    }
+}
+
+static size_t windows_in_common(duet *a, duet *b) {
+    PSI_SCRATCH(arena);
+    return count_shared_windows(span_of(both_directions(&arena, a, AFTER_HELLO)),
+                                span_of(both_directions(&arena, b, AFTER_HELLO)), BLOCK);
+}
+
+/* The nonces stay the same, so that only the parties' secrets can make the runs differ. */
+static void two_runs_on_the_same_sets_share_nothing(void) {
+    PSI_SCRATCH(arena);
+    duet *first = prepare(&arena, usual, 402);
+    duet *second = prepare(&arena, usual, 402);
+    duet *stale_server = prepare(&arena, usual, 402);
+    server_of(second)->seed++;
+    client_of(second)->seed++;
+    client_of(stale_server)->seed++;
+    play_and_check(first);
+    play_and_check(second);
+    play_and_check(stale_server);
+    for (size_t role = 0; role < 2; role++)
+        CHECK(same_bytes(payload_of(&first->sides[role].tap, 0),
+                         payload_of(&second->sides[role].tap, 0)));
+    CHECK(windows_in_common(first, second) == 0);
+    CHECK(windows_in_common(first, stale_server) > 0);
+}
+
+/* Every frame's type, flight and length, in both directions. */
+static span shape_of(psi_arena *arena, sizes n, uint64_t seed) {
+    duet *d = prepare(arena, n, seed);
+    play_and_check(d);
+    buffer *shape = new_buffer(arena);
+    psi_frame frame;
+    size_t offset;
+    for (const side *s = d->sides; s < d->sides + 2; s++)
+        for (size_t i = 0; frame_at(&s->tap, i, &frame, &offset); i++)
+            append(shape, &frame, sizeof frame);
+    return span_of(shape);
+}
+
+static void traffic_depends_on_the_sizes_alone(void) {
+    PSI_SCRATCH(arena);
+    const span shape = shape_of(&arena, (sizes){3000, 4, 0}, 403);
+    for (size_t shared = 0; shared <= 4; shared++)
+        CHECK(same_bytes(shape, shape_of(&arena, (sizes){3000, 4, shared}, 404 + shared)));
+    CHECK(!same_bytes(shape, shape_of(&arena, (sizes){3010, 4, 0}, 403)));
+    CHECK(!same_bytes(shape, shape_of(&arena, (sizes){3000, 8, 0}, 403)));
+}
+
+static bool same_from(psi_role role, duet *a, duet *b) {
+    return same_bytes(span_of(a->sides[role].tap.log), span_of(b->sides[role].tap.log));
+}
+
+static void the_server_hides_its_order_and_is_told_no_result(void) {
+    PSI_SCRATCH(arena);
+    const sizes n = {10000, 4, 2};
+    duet *first = prepare(&arena, n, 410);
+    duet *reordered = prepare(&arena, n, 410);
+    duet *unrelated = prepare(&arena, n, 410);
+    shuffle(server_of(reordered)->items, n.server, sizeof(uint64_t), 411);
+    use_threads(reordered, 3, 1);
+    for (size_t i = 0; i < n.server; i++) server_of(unrelated)->items[i] = i;
+    play_and_check(first);
+    play_and_check(reordered);
+    play_and_check(unrelated);
+
+    CHECK(same_from(PSI_SERVER, first, reordered));
+    CHECK(!same_from(PSI_SERVER, first, unrelated));
+    CHECK(psi_result_matches(client_of(unrelated)->result) == 0);
+    CHECK(same_from(PSI_CLIENT, first, unrelated));
+}
+
+int main(void) {
+    for (size_t i = 0; psi_protocol_at(i); i++) {
+        protocol = psi_protocol_at(i)->name;
+        (void)printf("%s\n", protocol);
+        RUN(no_item_or_unkeyed_hash_of_one_is_sent);
+        RUN(no_key_or_key_stream_is_sent_or_drawn_twice);
+        RUN(two_runs_on_the_same_sets_share_nothing);
+        RUN(traffic_depends_on_the_sizes_alone);
+        RUN(the_server_hides_its_order_and_is_told_no_result);
+    }
+    CHECK(protocol);
+}

@@ -1,0 +1,79 @@
+/* Every protocol in the table against the plain intersection, on sets of every shape. */
+#include "tests/duet.h"
+
+static const char *protocol;
+static uint64_t seed = 100;
+
+static void check_sizes(sizes n) {
+    PSI_SCRATCH(arena);
+    play_and_check(new_duet(&arena, protocol, n, seed++));
+}
+
+static void empty_sets(void) {
+    check_sizes((sizes){0, 0, 0});
+    check_sizes((sizes){0, 3, 0});
+    check_sizes((sizes){3, 0, 0});
+}
+
+static void single_items(void) {
+    check_sizes((sizes){1, 1, 1});
+    check_sizes((sizes){1, 1, 0});
+}
+
+static void disjoint_and_equal_sets(void) {
+    check_sizes((sizes){9, 9, 0});
+    check_sizes((sizes){9, 9, 9});
+}
+
+static void lopsided_sets(void) {
+    check_sizes((sizes){20000, 3, 2});
+    check_sizes((sizes){2, 40, 1});
+}
+
+static void several_threads(void) {
+    PSI_SCRATCH(arena);
+    duet *d = new_duet(&arena, protocol, (sizes){5000, 11, 6}, seed++);
+    use_threads(d, 3, 2);
+    play_and_check(d);
+}
+
+static void repeats_count_once_and_match_everywhere(void) {
+    PSI_SCRATCH(arena);
+    duet *d = new_duet(&arena, protocol, (sizes){30, 20, 0}, seed++);
+    for (size_t i = 0; i < 30; i++) server_of(d)->items[i] = i % 10;
+    for (size_t i = 0; i < 20; i++) client_of(d)->items[i] = 7 + i * i % 6;
+    play_and_check(d);
+    const psi_report *report = &server_of(d)->result->report;
+    CHECK(report->sizes[PSI_SERVER] == 10 && report->sizes[PSI_CLIENT] == 4);
+    CHECK(psi_result_matches(client_of(d)->result) == 2);
+}
+
+static void both_reports_give_the_traffic_that_passed(void) {
+    PSI_SCRATCH(arena);
+    duet *d = new_duet(&arena, protocol, (sizes){300, 5, 2}, seed++);
+    play_and_check(d);
+    for (const side *s = d->sides; s < d->sides + 2; s++) {
+        const psi_report *report = &s->result->report;
+        uint64_t by_phase = 0;
+        for (size_t p = 0; p < PSI_PHASES; p++) by_phase += report->measures.phases[p].bytes;
+        CHECK(report->bytes_sent[PSI_SERVER] == server_of(d)->tap.log->size);
+        CHECK(report->bytes_sent[PSI_CLIENT] == client_of(d)->tap.log->size);
+        CHECK(by_phase == psi_report_bytes(report));
+    }
+    CHECK(server_of(d)->result->report.rounds == client_of(d)->result->report.rounds);
+}
+
+int main(void) {
+    for (size_t i = 0; psi_protocol_at(i); i++) {
+        protocol = psi_protocol_at(i)->name;
+        (void)printf("%s\n", protocol);
+        RUN(empty_sets);
+        RUN(single_items);
+        RUN(disjoint_and_equal_sets);
+        RUN(lopsided_sets);
+        RUN(several_threads);
+        RUN(repeats_count_once_and_match_everywhere);
+        RUN(both_reports_give_the_traffic_that_passed);
+    }
+    CHECK(protocol);
+}

@@ -1,0 +1,27 @@
+/* Back ends that tell on a party, or that break its privacy. They let a test learn the values that
+ * a protocol really used, and show that a check notices a leak. For one duet at a time. */
+#ifndef PSI_TESTS_SPY_H
+#define PSI_TESTS_SPY_H
+
+#include "tests/duet.h"
+
+/* With any of these, a run still gives the right intersection. */
+typedef enum flaw {
+    SOUND = 0,
+    ZERO_PRG = 1,      /* OT extension masks nothing */
+    REWINDING_PRG = 2, /* every call starts its streams again */
+    UNTAGGED_HASH = 4  /* the row hash skips its last four bytes */
+} flaw;
+void plant(duet *d, unsigned flaws);
+
+/* Blocks, in no order. */
+typedef struct sightings {
+    buffer *keys, *ciphertexts, *streams;
+    buffer *tweaks; /* of each garbled table, beside a fingerprint of the hash's key */
+    psi_block delta;
+} sightings;
+
+/* For one side at a time, after any flaw has been planted. */
+const sightings *watch(psi_arena *arena, side *s);
+
+#endif
