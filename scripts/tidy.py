@@ -13,6 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ASKS_ARCHITECTURE = re.compile(r"__(aarch64__|arm__|ARM_|x86_64__)")
+FLAGS = [
+    # The cross trees are GCC's, and Clang does not know all of its warning flags.
+    "-Wno-unknown-warning-option",
+    # The analyser's budget for a function. It spends all of its default, 225,000, on most loops.
+    *("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=40000"),
+]
 
 
 def compiled_in(tree: Path) -> set[Path]:
@@ -21,9 +27,7 @@ def compiled_in(tree: Path) -> set[Path]:
 
 
 def is_tidy(file: Path, tree: Path) -> bool:
-    # The cross trees are GCC's, and Clang does not know all of its warning and tuning flags.
-    lenient = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
-    command = ["clang-tidy", "--quiet", f"-p={tree}", *(f"--extra-arg={flag}" for flag in lenient)]
+    command = ["clang-tidy", "--quiet", f"-p={tree}", *(f"--extra-arg={flag}" for flag in FLAGS)]
     run = subprocess.run([*command, file], capture_output=True, text=True, check=False)
     if run.returncode != 0:
         print(f"{file}, as {tree} builds it:\n{run.stdout or run.stderr}", flush=True)

@@ -7,6 +7,7 @@ import struct
 
 import pytest
 
+from command import Psi
 from peers import (
     ABORT,
     DATA,
@@ -51,6 +52,12 @@ DAMAGE = {
     "cut": (lambda whole: whole[:-1], "truncated"),
     "lengthened": (lambda whole: frame(DATA, whole[HEAD.size :] + b"x"), "oversized"),
 }
+
+
+@pytest.fixture
+def psi():
+    """The sanitizers see all that a release build would here, and also leaks on the way out."""
+    return Psi("sanitize")
 
 
 @pytest.fixture(params=["server", "client"])

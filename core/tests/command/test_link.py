@@ -63,6 +63,6 @@ def test_either_party_delays_both_directions(psi, sets, giver):
     assert record["seconds"] >= 2 * 0.3  # base OTs, then the client's items and the answer
 
 
-def test_a_slow_link_is_not_a_silent_peer(psi, sets, giver):
-    record = run_shaped(psi, sets, giver, "10mbit,1ms", "--protocol", "gc", "--timeout", 2)
+def test_a_slow_link_is_not_a_silent_peer(release, sets, giver):
+    record = run_shaped(release, sets, giver, "10mbit,1ms", "--protocol", "gc", "--timeout", 2)
     assert record["seconds"] > 2
