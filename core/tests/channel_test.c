@@ -1,4 +1,6 @@
 /* Two honest channels: messages, counts and giving up. */
+#include <semaphore.h>
+
 #include "tests/duet.h"
 
 typedef struct exchange {
@@ -151,6 +153,30 @@ static void the_peer_hears_why_a_party_gave_up(void) {
     check_reason("while the peer sends", (size_t)4 * PSI_MAX_FRAME, 0);
 }
 
+static psi_status hang_up_and_stay(const psi_party *party, void *noticed, psi_error *err) {
+    PSI_TRY(psi_send(party->ch, message(party, 5), 5, err));
+    psi_channel_hang_up(party->ch);
+    CHECK(sem_wait(noticed) == 0);
+    return psi_fail(err, PSI_ERR_INPUT, "a failure that the peer must not hear of");
+}
+
+static psi_status listen_to_the_end(const psi_party *party, void *noticed, psi_error *err) {
+    PSI_TRY(receive_message(party, 5, err));
+    const psi_status status = receive_message(party, 1, err);
+    CHECK(sem_post(noticed) == 0);
+    return status;
+}
+
+static void a_party_that_hangs_up_is_gone_at_once(void) {
+    PSI_SCRATCH(arena);
+    sem_t noticed;
+    CHECK(sem_init(&noticed, 0, 0) == 0);
+    duet *d = new_bare_duet(&arena, 0);
+    play_parts(d, listen_to_the_end, hang_up_and_stay, &noticed);
+    CHECK(server_of(d)->status == PSI_ERR_IO && frame_count(&client_of(d)->tap) == 1);
+    CHECK(sem_destroy(&noticed) == 0);
+}
+
 int main(void) {
     RUN(messages_are_cut_into_frames_and_counted);
     RUN(any_pieces_will_do);
@@ -158,4 +184,5 @@ int main(void) {
     RUN(a_burst_longer_than_the_queue_is_one_flight);
     RUN(too_many_expected_messages_are_an_error);
     RUN(the_peer_hears_why_a_party_gave_up);
+    RUN(a_party_that_hangs_up_is_gone_at_once);
 }

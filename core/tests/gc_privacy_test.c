@@ -54,9 +54,11 @@ static psi_status evaluate(const psi_party *party, void *context, psi_error *err
     return PSI_OK;
 }
 
+static uint64_t seed = 700;
+
 static const trial *run_trial(psi_arena *arena, unsigned flaws, bool stale_randomness) {
     trial *t = NEW(arena, trial, 1);
-    *t = (trial){.duet = new_bare_duet(arena, 700), .stale_randomness = stale_randomness};
+    *t = (trial){.duet = new_bare_duet(arena, seed++), .stale_randomness = stale_randomness};
     use_threads(t->duet, 2, 2);
     plant(t->duet, flaws);
     t->seen = watch(arena, server_of(t->duet));
@@ -124,10 +126,26 @@ static void the_offset_stays_with_the_garbler(void) {
     CHECK(pairs_that_differ_by_delta(ZERO_PRG) > 0);
 }
 
+/* The OTs mask both on the wire, so only the garbler's own back end can show that they are stale.
+ */
+static void each_run_has_its_own_offset_and_labels(void) {
+    PSI_SCRATCH(arena);
+    const sightings *first = run_trial(&arena, SOUND, false)->seen;
+    const sightings *second = run_trial(&arena, SOUND, false)->seen;
+    seed--;
+    const sightings *replayed = run_trial(&arena, SOUND, false)->seen;
+    CHECK(first->delta.lo != second->delta.lo && first->delta.hi != second->delta.hi);
+    CHECK(same_block(second->delta, replayed->delta));
+
+    /* The runs have one id, and so share the few public hash keys, but not one slot's labels. */
+    CHECK(count_needles(span_of(first->streams), span_of(second->streams), BLOCK) < 128);
+    CHECK(count_needles(span_of(replayed->streams), span_of(second->streams), BLOCK) >= 128);
+}
+
 static void online_traffic_is_one_label_a_bit(void) {
     PSI_SCRATCH(arena);
     const size_t n = 8;
-    duet *d = new_duet(&arena, "gc", (sizes){5000, n, 4}, 701);
+    duet *d = new_duet(&arena, "gc", (sizes){5000, n, 4}, seed++);
     configure(server_of(d), "batch", "3");
     play_and_check(d);
     for (const side *s = d->sides; s < d->sides + 2; s++) {
@@ -141,5 +159,6 @@ int main(void) {
     RUN(no_table_label_or_request_is_repeated);
     RUN(no_tweak_is_used_twice_under_one_key);
     RUN(the_offset_stays_with_the_garbler);
+    RUN(each_run_has_its_own_offset_and_labels);
     RUN(online_traffic_is_one_label_a_bit);
 }

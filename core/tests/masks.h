@@ -6,6 +6,7 @@
 
 /* Bit i of a block, counted from the top. */
 static inline psi_block top_bit(unsigned i) {
+    CHECK(i < 128);
     return i < 64 ? (psi_block){.hi = UINT64_C(1) << (63 - i)}
                   : (psi_block){.lo = UINT64_C(1) << (127 - i)};
 }

@@ -129,7 +129,7 @@ int main(void) {
     PSI_SCRATCH(arena);
     psi_error err;
     CHECK_OK(psi_p256_new(&g, &arena, &err));
-    CHECK_OK(psi_points_new(g, p, PSI_COUNT(p), &arena, &err));
+    CHECK_OK(psi_points_new(g, p, 2, &arena, &err));
     RUN(the_published_exchange);
     RUN(subtraction_and_the_identity);
     RUN(bad_points_are_refused);
