@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/secret.h"
+
 typedef struct worker {
     psi_pool *pool;
     pthread_t thread;
@@ -45,6 +47,7 @@ static void *work(void *argument) {
         if (--pool->busy == 0) pthread_cond_broadcast(&pool->changed);
     }
     pthread_mutex_unlock(&pool->lock);
+    psi_wipe_stack();
     return NULL;
 }
 

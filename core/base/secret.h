@@ -29,4 +29,10 @@ static inline void psi_wipe(void *secret, size_t size) {
     __asm__ volatile("" : : "r"(secret) : "memory");
 }
 
+/* Wipes what the functions that this thread has returned from left behind, such as spilled keys. */
+__attribute__((noinline, unused)) static void psi_wipe_stack(void) {
+    char below[32 << 10];
+    psi_wipe(below, sizeof below);
+}
+
 #endif

@@ -71,8 +71,6 @@ static void mix(const state *s, const psi_labels *key) {
             }
         }
     }
-    psi_wipe(a, sizeof a);
-    psi_wipe(d, sizeof d);
 }
 
 /* The last ShiftRows and AddRoundKey, of which only the colours are needed. */

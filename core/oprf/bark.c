@@ -145,8 +145,9 @@ psi_status psi_bark_absorb(psi_bark *sender, psi_bark_key *keys, psi_bark_chunk 
     return PSI_OK;
 }
 
-psi_status psi_bark_evaluate(psi_bark *sender, psi_block *values, size_t n,
-                             const psi_bark_key *keys, const uint32_t *which, psi_error *err) {
+psi_status psi_bark_evaluate_vartime(psi_bark *sender, psi_block *values, size_t n,
+                                     const psi_bark_key *keys, const uint32_t *which,
+                                     psi_error *err) {
     psi_bark *b = sender;
     const psi_bark_key s = b->s;
     PSI_TRY(encode(b, values, n, err));

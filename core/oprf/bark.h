@@ -10,7 +10,8 @@
 #include "ot/matrix.h"
 
 /* The code's width in whole bytes, so that `evaluations` pairs of code words all differ in at least
- * 128 bits, except with probability 2^-40. It is also the size of one instance's share of u. */
+ * 128 bits, except with probability 2^-40. It is also the size of one instance's share of u.
+ * Rows hold codes of 48 to 60 bytes, which is enough for 3 * PSI_MAX_ITEMS evaluations. */
 size_t psi_bark_code_size(uint64_t evaluations);
 
 typedef struct psi_bark_key {
@@ -38,8 +39,8 @@ PSI_MUST_USE psi_status psi_bark_absorb(psi_bark *sender, psi_bark_key *keys, ps
                                         psi_error *err);
 /* The sender replaces values[i] with its PRF value under keys[which[i]]. */
 enum { PSI_BARK_BATCH = 128 }; /* the greatest n */
-PSI_MUST_USE psi_status psi_bark_evaluate(psi_bark *sender, psi_block *values, size_t n,
-                                          const psi_bark_key *keys, const uint32_t *which,
-                                          psi_error *err);
+PSI_MUST_USE psi_status psi_bark_evaluate_vartime(psi_bark *sender, psi_block *values, size_t n,
+                                                  const psi_bark_key *keys, const uint32_t *which,
+                                                  psi_error *err);
 
 #endif

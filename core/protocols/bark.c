@@ -109,7 +109,7 @@ static psi_status mask_items_vartime(void *context, psi_slice slice, psi_error *
             which[i] = psi_bin(items[i], s.z, s.bins) - (uint32_t)s.wave * PSI_CHUNK;
             __builtin_prefetch(&s.keys[which[i]]);
         }
-        PSI_TRY(psi_bark_evaluate(s.oprf[slice.worker], items, n, s.keys, which, err));
+        PSI_TRY(psi_bark_evaluate_vartime(s.oprf[slice.worker], items, n, s.keys, which, err));
     }
     return PSI_OK;
 }
@@ -142,7 +142,7 @@ static psi_status serve(psi_run *run, psi_error *err) {
     for (s.z = 0; s.z < TABLES; s.z++) {
         if (s.z > 0) PSI_TRY(group_by_chunk(&s, s.z, err));
         for (s.wave = 0; s.wave < s.chunks; s.wave += s.threads) PSI_TRY(serve_wave(&s, err));
-        PSI_TRY(psi_mask_list_encode(&s.lists[s.z], party->pool, s.masks, s.y, err));
+        PSI_TRY(psi_mask_list_encode_vartime(&s.lists[s.z], party->pool, s.masks, s.y, err));
         PSI_TRY(psi_post(party->ch, s.lists[s.z].words, s.lists[s.z].size, err));
     }
     return psi_hear_farewell(run, err);

@@ -42,7 +42,7 @@ static psi_status send_filter(psi_mask_list *filter, psi_run *run, const psi_blo
     PSI_TRY(PSI_NEW(&scratch, tags, run->server_size, err));
     PSI_TRY(PSI_NEW(&scratch, spare, run->server_size, err));
     PSI_TRY(psi_encrypt_set(run, tags, key, err));
-    PSI_TRY(psi_mask_list_encode(filter, run->party.pool, tags, spare, err));
+    PSI_TRY(psi_mask_list_encode_vartime(filter, run->party.pool, tags, spare, err));
     return psi_send(run->party.ch, filter->words, filter->size, err);
 }
 

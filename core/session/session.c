@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/secret.h"
 #include "net/shaper.h"
 #include "net/tcp.h"
 #include "session/machine.h"
@@ -102,6 +103,7 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, psi_role role, c
     if (cfg->report_progress) psi_channel_observe(s.run.party.ch, report_progress, &s);
 
     const psi_status status = converse(&s, err);
+    psi_wipe_stack();
     psi_channel_close(s.run.party.ch, reason_for(status, err));
     PSI_TRY(status);
 

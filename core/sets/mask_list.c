@@ -83,8 +83,8 @@ static psi_status encode_slice(void *context, psi_slice slice, psi_error *err) {
     return PSI_OK;
 }
 
-psi_status psi_mask_list_encode(psi_mask_list *list, psi_pool *pool, psi_block *masks,
-                                psi_block *spare, psi_error *err) {
+psi_status psi_mask_list_encode_vartime(psi_mask_list *list, psi_pool *pool, psi_block *masks,
+                                        psi_block *spare, psi_error *err) {
     PSI_TRY(psi_sort_vartime(pool, masks, spare, list->count, err));
     return psi_parallel(pool, (size_t)psi_ceil_div(list->count, 64), encode_slice,
                         &(encoding){list, masks}, err);

@@ -27,8 +27,9 @@ PSI_MUST_USE psi_status psi_mask_list_new(psi_mask_list *list, psi_arena *arena,
                                           unsigned bits, psi_error *err);
 
 /* Fills a new list. Sorts masks in place, with spare as working space of the same size. */
-PSI_MUST_USE psi_status psi_mask_list_encode(psi_mask_list *list, psi_pool *pool, psi_block *masks,
-                                             psi_block *spare, psi_error *err);
+PSI_MUST_USE psi_status psi_mask_list_encode_vartime(psi_mask_list *list, psi_pool *pool,
+                                                     psi_block *masks, psi_block *spare,
+                                                     psi_error *err);
 
 /* Checks a list that came from the peer, and readies it for look-ups. starts has room for
  * psi_mask_list_index_size entries, and may serve one list after another. */

@@ -31,7 +31,7 @@ static psi_status receive(const psi_party *party, void *context, psi_error *err)
 
 static psi_block evaluate(psi_bark *sender, psi_bark_key key, psi_block input) {
     psi_error err;
-    CHECK_OK(psi_bark_evaluate(sender, &input, 1, &key, &(uint32_t){0}, &err));
+    CHECK_OK(psi_bark_evaluate_vartime(sender, &input, 1, &key, &(uint32_t){0}, &err));
     return input;
 }
 
