@@ -106,6 +106,7 @@ static psi_status mask_items_vartime(void *context, psi_slice slice, psi_error *
         psi_block *items = s.masks + s.starts[s.wave] + at;
         uint32_t which[PSI_BARK_BATCH];
         for (size_t i = 0; i < n; i++) {
+            psi_read_ahead(&items[i]);
             which[i] = psi_bin(items[i], s.z, s.bins) - (uint32_t)s.wave * PSI_CHUNK;
             __builtin_prefetch(&s.keys[which[i]]);
         }

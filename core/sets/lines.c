@@ -69,9 +69,20 @@ psi_status psi_text_read(psi_text *out, psi_arena *arena, const char *path, psi_
     return status;
 }
 
-static const char *find(const char *at, const char *end, char c) {
-    const char *found = memchr(at, c, (size_t)(end - at));
-    return found ? found : end;
+static bool ends_line(char c) { return (c == '\n') | (c == '\r'); }
+
+/* Eight bytes at a time, as a call to memchr costs more than most lines. */
+static const char *find_line_end(const char *at, const char *end) {
+    const uint64_t ones = UINT64_MAX / 0xff;
+    while (end - at > 8) {
+        const uint64_t word = psi_load64(at);
+        const uint64_t controls = (word - ones * ('\r' + 1)) & ~word & ones * 0x80;
+        at += controls ? __builtin_ctzll(controls) / 8 : 8;
+        if (controls && ends_line(*at)) return at;
+        if (controls) at++;
+    }
+    while (at < end && !ends_line(*at)) at++;
+    return at;
 }
 
 static psi_item trim(psi_item line) {
@@ -82,17 +93,12 @@ static psi_item trim(psi_item line) {
     return (psi_item){start, (size_t)(end - start)};
 }
 
-psi_lines psi_lines_of(psi_text text) {
-    const char *end = text.bytes + text.size;
-    return (psi_lines){text.bytes, end, find(text.bytes, end, '\n'), find(text.bytes, end, '\r')};
-}
+psi_lines psi_lines_of(psi_text text) { return (psi_lines){text.bytes, text.bytes + text.size}; }
 
 bool psi_next_line(psi_lines *lines, psi_item *line) {
     while (lines->at < lines->end) {
         const char *start = lines->at;
-        if (lines->lf < start) lines->lf = find(start, lines->end, '\n');
-        if (lines->cr < start) lines->cr = find(start, lines->end, '\r');
-        const char *stop = lines->lf < lines->cr ? lines->lf : lines->cr;
+        const char *stop = find_line_end(start, lines->end);
         lines->at = stop < lines->end ? stop + 1 : stop;
 
         /* Files that were joined with cat have a mark in the middle. */
@@ -112,10 +118,11 @@ static bool next_item(void *lines, psi_item *item) {
 /* At least the number of lines that are not blank. */
 static uint64_t count_lines(psi_text text) {
     uint64_t count = 1;
-    for (size_t i = 1; i < text.size; i++) {
-        const bool ends = (text.bytes[i] == '\n') | (text.bytes[i] == '\r');
-        const bool ended = (text.bytes[i - 1] == '\n') | (text.bytes[i - 1] == '\r');
-        count += ended & !ends;
+    for (size_t first = 1; first < text.size; first += 240) {
+        uint8_t starts = 0; /* as narrow as the text, so that the loop fills whole vectors */
+        for (size_t i = first; i < psi_min(first + 240, text.size); i++)
+            starts += ends_line(text.bytes[i - 1]) > ends_line(text.bytes[i]);
+        count += starts;
     }
     return count;
 }

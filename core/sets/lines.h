@@ -22,7 +22,6 @@ PSI_MUST_USE psi_status psi_set_from_lines(psi_set **out, psi_text text, psi_err
 
 typedef struct psi_lines {
     const char *at, *end;
-    const char *lf, *cr; /* the next of each, or end */
 } psi_lines;
 psi_lines psi_lines_of(psi_text text);
 /* Gives the next line that is not blank, as it stands but for its line end. */

@@ -1,5 +1,6 @@
 #include "sets/mask_list.h"
 
+#include "sets/partition.h"
 #include "sets/sort.h"
 
 enum {
@@ -57,22 +58,28 @@ typedef struct encoding {
     const psi_block *masks;
 } encoding;
 
-/* The unit is 64 masks, whose low bits fill whole words. Workers may share a word of the unary. */
+/* The unit is 64 masks, whose low bits fill whole words. Workers may share their first and last
+ * word of the unary. */
 static psi_status encode_slice(void *context, psi_slice slice, psi_error *err) {
     (void)err;
     const psi_mask_list list = *((encoding *)context)->list;
     const psi_block *masks = ((encoding *)context)->masks;
     const size_t end = (size_t)psi_min((uint64_t)slice.end * 64, list.count);
     bit_writer low = {.at = list.words + list.unary_words + slice.begin * list.low_bits};
-    uint64_t unary_at = 0;
+    const uint64_t first_word = (bucket_of(&list, masks[slice.begin * 64]) + slice.begin * 64) / 64;
+    uint64_t unary_at = first_word;
     uint64_t unary = 0;
     for (size_t i = slice.begin * 64; i < end; i++) {
+        psi_read_ahead(&masks[i]);
         const pieces p = cut(&list, masks[i]);
         put_bits(&low, p.first, first_width(&list));
         if (list.low_bits > 64) put_bits(&low, p.second, list.low_bits - 64);
         const uint64_t position = p.bucket + i;
         if (position / 64 != unary_at) {
-            __atomic_fetch_or(&list.words[unary_at], unary, __ATOMIC_RELAXED);
+            if (unary_at > first_word)
+                list.words[unary_at] = unary;
+            else
+                __atomic_fetch_or(&list.words[unary_at], unary, __ATOMIC_RELAXED);
             unary_at = position / 64;
             unary = 0;
         }

@@ -12,8 +12,10 @@ static psi_status count(void *context, psi_slice slice, psi_error *err) {
     (void)err;
     const job j = *(job *)context;
     uint32_t *counts = j.cursors + slice.worker * j.stride;
-    for (size_t i = slice.begin; i < slice.end; i++)
+    for (size_t i = slice.begin; i < slice.end; i++) {
+        psi_read_ahead(&j.in[i]);
         counts[psi_bin(j.in[i], j.parts.field, j.parts.bins) >> j.parts.shift]++;
+    }
     return PSI_OK;
 }
 
@@ -22,6 +24,7 @@ static psi_status scatter(void *context, psi_slice slice, psi_error *err) {
     const job j = *(job *)context;
     uint32_t *cursors = j.cursors + slice.worker * j.stride;
     for (size_t i = slice.begin; i < slice.end; i++) {
+        psi_read_ahead(&j.in[i]);
         const psi_block y = j.in[i];
         psi_block *to = j.out + cursors[psi_bin(y, j.parts.field, j.parts.bins) >> j.parts.shift]++;
         /* There are too many streams for the hardware to see that each is sequential. */

@@ -13,8 +13,15 @@ static inline uint32_t psi_bin(psi_block y, unsigned field, uint32_t bins) {
     const uint64_t bits = field == 0   ? y.hi >> 22
                           : field == 1 ? y.lo >> 22
                                        : (y.hi & 0x1fffff) << 21 | (y.lo & 0x1fffff);
+#ifdef __SIZEOF_INT128__
+    return (uint32_t)((__uint128_t)(bits << 22) * bins >> 64);
+#else
     return (uint32_t)(((bits >> 10) * bins + (((bits & 0x3ff) * bins) >> 10)) >> 32);
+#endif
 }
+
+/* For a pass over a long array. The hardware's own prefetching stops at every page. */
+static inline void psi_read_ahead(const psi_block *at) { __builtin_prefetch(at + 128); }
 
 /* A part is 2^shift adjacent bins. */
 typedef struct psi_parts {

@@ -41,6 +41,7 @@ static psi_status sort_parts(void *context, psi_slice slice, psi_error *err) {
         psi_block *out = j.out + j.starts[p];
         memset(cursors, 0, keys * sizeof *cursors);
         for (size_t i = 0; i < n; i++) {
+            psi_read_ahead(&in[i]);
             __builtin_prefetch(&out[i], 1);
             cursors[(in[i].hi >> shift) & (keys - 1)]++;
         }
