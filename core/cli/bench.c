@@ -1,7 +1,9 @@
 #include "cli/display.h"
 #include "cli/input.h"
+#include "cli/meet.h"
 #include "cli/output.h"
 #include "cli/pair.h"
+#include "session/verdict.h"
 
 static psi_status parse_size(uint64_t *out, const arguments *args, flag f, psi_error *err) {
     double size;
@@ -11,21 +13,53 @@ static psi_status parse_size(uint64_t *out, const arguments *args, flag f, psi_e
     return PSI_OK;
 }
 
-static psi_status load(psi_set **out, psi_arena *arena, psi_role role, void *sets, psi_error *err) {
-    return make_up_set(out, arena, sets, role, err);
+static psi_status load(psi_set **out, psi_arena *arena, psi_role role, void *sizes,
+                       psi_error *err) {
+    return make_up_set(out, arena, sizes, role, err);
+}
+
+static psi_status judge_alone(pair *p, const uint64_t sizes[2], psi_error *err) {
+    PSI_SCRATCH(scratch);
+    const size_t n = (size_t)sizes[PSI_CLIENT];
+    uint8_t *shared;
+    PSI_TRY(PSI_NEW(&scratch, shared, n, err));
+    memset(shared, 1, (size_t)made_up_overlap(sizes));
+    p->verdict = psi_judge(p->result->matched, shared, n, p->result->report.measures.filter_rate);
+    return PSI_OK;
+}
+
+/* Plays one party, and leaves in p what run_pair would. */
+static psi_status run_one(pair *p, psi_arena *arena, const uint64_t sizes[2], const arguments *args,
+                          psi_error *err) {
+    const psi_role role = args->values[FLAG_LISTEN] ? PSI_SERVER : PSI_CLIENT;
+    psi_set *set;
+    psi_connection *connection;
+    PSI_TRY(make_up_set(&set, arena, sizes, role, err));
+    PSI_TRY(meet_peer(&connection, arena, args, err));
+    PSI_TRY((role == PSI_SERVER ? psi_serve : psi_query)(connection, &p->result, set, p->cfg, err));
+    hide_progress();
+    PSI_TRY(psi_defer(arena, psi_release_result, p->result, err));
+
+    const psi_report *reports[2] = {0};
+    reports[role] = &p->result->report;
+    if (reports[role]->sizes[!role] != sizes[!role])
+        return psi_fail(err, PSI_ERR_PEER, "the %s was given another --%s-size",
+                        psi_role_names[!role], psi_role_names[!role]);
+    if (role == PSI_CLIENT) PSI_TRY(judge_alone(p, sizes, err));
+    return psi_record_format(&p->record, arena, reports, p->verdict, err);
 }
 
 static psi_status run(const arguments *args, psi_error *err) {
     PSI_SCRATCH(arena);
-    made_up_sets sets;
-    PSI_TRY(parse_size(&sets.sizes[PSI_SERVER], args, FLAG_SERVER_SIZE, err));
-    PSI_TRY(parse_size(&sets.sizes[PSI_CLIENT], args, FLAG_CLIENT_SIZE, err));
-    PSI_TRY(psi_random(&psi_os_random, &sets.key, sizeof sets.key, err));
+    uint64_t sizes[2];
+    PSI_TRY(parse_size(&sizes[PSI_SERVER], args, FLAG_SERVER_SIZE, err));
+    PSI_TRY(parse_size(&sizes[PSI_CLIENT], args, FLAG_CLIENT_SIZE, err));
     PSI_TRY(check_outputs(args, err));
     show_progress(args->cfg);
 
-    pair p = {args->cfg, load, &sets, .judged = true};
-    PSI_TRY(run_pair(&p, &arena, err));
+    pair p = {args->cfg, load, sizes, .judged = true};
+    const bool alone = args->values[FLAG_LISTEN] || args->values[FLAG_CONNECT];
+    PSI_TRY(alone ? run_one(&p, &arena, sizes, args, err) : run_pair(&p, &arena, err));
     if (args->values[FLAG_JSON])
         (void)puts(p.record);
     else
@@ -39,9 +73,10 @@ const command bench_command = {
     .summary = "time a protocol on random sets, and check its result",
     .details =
         "Runs both parties over loopback TCP on random 16-byte items in memory. The sets share\n"
-        "half of the smaller one. A result that is not the plain intersection fails the run.\n\n"
+        "half of the smaller one. A result that is not the plain intersection fails the run.\n"
+        "With --listen or --connect it plays one party, against a psi bench of the same sizes.\n\n"
         "  psi bench --protocol gc --server-size 2^20 --client-size 1024 --link wifi\n",
     .required = FLAG(SERVER_SIZE) | FLAG(CLIENT_SIZE),
-    .optional = PARTY_FLAGS | FLAG(JSON),
+    .optional = PARTY_FLAGS | FLAG(LISTEN) | FLAG(CONNECT) | FLAG(JSON),
     .run = run,
 };

@@ -17,6 +17,7 @@ typedef enum flag {
     FLAG_OP,
     FLAG_BACKEND,
     FLAG_THREADS,
+    FLAG_CPUS,
     FLAG_LINK,
     FLAG_TIMEOUT,
     FLAG_OUT,
@@ -26,8 +27,8 @@ typedef enum flag {
 } flag;
 #define FLAG(name) (UINT64_C(1) << FLAG_##name)
 #define PARTY_FLAGS                                                                                \
-    (FLAG(PROTOCOL) | FLAG(OP) | FLAG(BACKEND) | FLAG(THREADS) | FLAG(LINK) | FLAG(TIMEOUT) |      \
-     FLAG(STATS))
+    (FLAG(PROTOCOL) | FLAG(OP) | FLAG(BACKEND) | FLAG(THREADS) | FLAG(CPUS) | FLAG(LINK) |         \
+     FLAG(TIMEOUT) | FLAG(STATS))
 
 typedef struct arguments {
     const char *values[FLAGS]; /* NULL if not given */
@@ -43,7 +44,7 @@ typedef struct command {
 } command;
 
 extern const command local_command, serve_command, query_command, bench_command, kernels_command,
-    backends_command, protocols_command;
+    backends_command, protocols_command, links_command, probe_command;
 
 /* Reads the words after the command's name into args, whose cfg the caller has made. */
 PSI_MUST_USE psi_status parse_flags(arguments *args, const command *cmd, char **words,

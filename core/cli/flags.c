@@ -22,6 +22,7 @@ static const struct {
     [FLAG_OP] = {"op", "NAME", "what the client learns (default: intersect)", true},
     [FLAG_BACKEND] = {"backend", "NAME", "see psi backends (default: auto)", true},
     [FLAG_THREADS] = {"threads", "N", "threads that a party computes on (default: 1)", true},
+    [FLAG_CPUS] = {"cpus", "LIST", "run only on these cores, as 4 or 0,4-7"},
     [FLAG_LINK] = {"link", "LINK", "emulate lan, wifi, lte, wan, or RATE,RTT as 100mbit,20ms",
                    true},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", "wait for a connection or a silent peer (default: 30)",
@@ -83,6 +84,9 @@ psi_status parse_flags(arguments *args, const command *cmd, char **words, psi_er
         if ((cmd->required >> f & 1) && !args->values[f])
             return psi_fail(err, PSI_ERR_USAGE, "psi %s needs --%s %s", cmd->name, flags[f].name,
                             flags[f].value);
+
+    if (args->values[FLAG_LISTEN] && args->values[FLAG_CONNECT])
+        return psi_fail(err, PSI_ERR_USAGE, "give --listen or --connect, not both");
 
     /* Only a client can leave the choice of protocol, and so this check, to the handshake. */
     if (args->values[FLAG_CONNECT] && !args->cfg->protocol) return PSI_OK;

@@ -9,12 +9,10 @@
 PSI_MUST_USE psi_status read_set(psi_set **out, psi_text *text, psi_arena *arena, const char *path,
                                  psi_error *err);
 
-/* Two sets of random 16-byte items that share half of the smaller one, rounded up. */
-typedef struct made_up_sets {
-    uint64_t sizes[2]; /* by role */
-    psi_block key;
-} made_up_sets;
-PSI_MUST_USE psi_status make_up_set(psi_set **out, psi_arena *arena, const made_up_sets *sets,
+/* Two sets of pseudorandom 16-byte items that share half of the smaller one, rounded up: the first
+ * of the client's. They follow from the sizes alone, so parties on two machines make them apart. */
+PSI_MUST_USE psi_status make_up_set(psi_set **out, psi_arena *arena, const uint64_t sizes[2],
                                     psi_role role, psi_error *err);
+uint64_t made_up_overlap(const uint64_t sizes[2]);
 
 #endif

@@ -164,6 +164,6 @@ const command kernels_command = {
         "Times each kernel on one thread and reports its best sample. Garbling and evaluation\n"
         "are of whole AES circuits, XOR gates included. Bare loopback TCP is the floor for\n"
         "any traffic on this machine.\n",
-    .optional = FLAG(BACKEND) | FLAG(JSON),
+    .optional = FLAG(BACKEND) | FLAG(CPUS) | FLAG(JSON),
     .run = run,
 };

@@ -2,12 +2,13 @@
 #include <signal.h>
 
 #include "cli/command.h"
+#include "cli/cpus.h"
 #include "cli/display.h"
 #include "cli/output.h"
 
-static const command *const commands[] = {&local_command,    &serve_command,   &query_command,
-                                          &bench_command,    &kernels_command, &backends_command,
-                                          &protocols_command};
+static const command *const commands[] = {&local_command,     &serve_command,   &query_command,
+                                          &bench_command,     &kernels_command, &backends_command,
+                                          &protocols_command, &links_command,   &probe_command};
 
 static void print_overview(FILE *file) {
     (void)fputs("Usage: psi COMMAND [flags]\n\n"
@@ -23,16 +24,20 @@ static void print_overview(FILE *file) {
         file);
 }
 
+static void release_config(void *cfg) { psi_config_free(cfg); }
+
 static psi_status run_command(const command *cmd, char **words, psi_error *err) {
+    PSI_SCRATCH(arena);
     arguments args = {0};
     PSI_TRY(psi_config_new(&args.cfg, err));
-    psi_status status = parse_flags(&args, cmd, words, err);
-    if (status == PSI_OK && args.help)
+    PSI_TRY(psi_defer(&arena, release_config, args.cfg, err));
+    PSI_TRY(parse_flags(&args, cmd, words, err));
+    if (args.help) {
         print_help(cmd);
-    else if (status == PSI_OK)
-        status = cmd->run(&args, err);
-    psi_config_free(args.cfg);
-    return status;
+        return PSI_OK;
+    }
+    if (args.values[FLAG_CPUS]) PSI_TRY(pin_to_cpus(args.values[FLAG_CPUS], err));
+    return cmd->run(&args, err);
 }
 
 static psi_status dispatch(char **words, psi_error *err) {

@@ -1,7 +1,7 @@
 #include "cli/display.h"
 #include "cli/input.h"
+#include "cli/meet.h"
 #include "cli/output.h"
-#include "net/tcp.h"
 #include "session/session.h"
 
 static psi_status run(const arguments *args, psi_error *err) {
@@ -14,8 +14,7 @@ static psi_status run(const arguments *args, psi_error *err) {
     PSI_TRY(read_set(&set, &text, &arena, args->values[FLAG_SET], err));
     show_progress(args->cfg);
     if (args->cfg->report_progress) args->cfg->report_progress(NULL, "connect", 0);
-    PSI_TRY(psi_connect(&connection, args->values[FLAG_CONNECT], args->cfg->timeout, err));
-    PSI_TRY(psi_defer(&arena, psi_release_connection, connection, err));
+    PSI_TRY(meet_peer(&connection, &arena, args, err));
 
     PSI_TRY(psi_query(connection, &result, set, args->cfg, err));
     hide_progress();

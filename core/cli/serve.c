@@ -1,7 +1,7 @@
 #include "cli/display.h"
 #include "cli/input.h"
+#include "cli/meet.h"
 #include "cli/output.h"
-#include "net/tcp.h"
 #include "session/session.h"
 
 /* A client that fails ends the server only if it was to be the only one. */
@@ -31,9 +31,7 @@ static psi_status run(const arguments *args, psi_error *err) {
     psi_listener *listener;
     PSI_TRY(check_outputs(args, err));
     PSI_TRY(read_set(&set, NULL, &arena, args->values[FLAG_SET], err));
-    PSI_TRY(psi_listen(&listener, args->values[FLAG_LISTEN], err));
-    PSI_TRY(psi_defer(&arena, psi_release_listener, listener, err));
-    (void)fprintf(stderr, "listening on %s\n", psi_listener_address(listener));
+    PSI_TRY(start_listening(&listener, &arena, args, err));
     show_progress(args->cfg);
     do PSI_TRY(serve_next(listener, set, args, err));
     while (!args->values[FLAG_ONCE]);

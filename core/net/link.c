@@ -1,5 +1,6 @@
 #include "net/link.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -31,6 +32,8 @@ static const char *scan_quantity(double *out, const char *text, const unit units
     }
     return NULL;
 }
+
+const char *psi_link_preset(size_t i) { return i < PSI_COUNT(presets) ? presets[i].name : NULL; }
 
 bool psi_link_valid(const psi_link *link) {
     const psi_range rate = {.least = 1e3, .most = 100e9};
@@ -73,6 +76,13 @@ psi_link_name psi_link_describe(const psi_link *link) {
             (void)snprintf(name.text, sizeof name.text, "%s", presets[i].name);
     }
     return name;
+}
+
+void psi_link_write(psi_json *json, const psi_link *link) {
+    const bool shaped = psi_link_shapes(link);
+    psi_json_number(json, "down_bits_per_second", shaped ? link->down : NAN);
+    psi_json_number(json, "up_bits_per_second", shaped ? link->up : NAN);
+    psi_json_number(json, "rtt_seconds", shaped ? link->rtt : NAN);
 }
 
 double psi_link_time(const psi_link *link, uint64_t bytes_down, uint64_t bytes_up,

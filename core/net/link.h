@@ -2,6 +2,7 @@
 #ifndef PSI_NET_LINK_H
 #define PSI_NET_LINK_H
 
+#include "base/json.h"
 #include "base/memory.h"
 
 /* All zero means no shaping. Down is from the server to the client. */
@@ -14,6 +15,8 @@ static inline bool psi_link_shapes(const psi_link *link) { return link->down > 0
 
 /* A preset, RATE,RTT or DOWN/UP,RTT. */
 PSI_MUST_USE psi_status psi_link_parse(psi_link *out, const char *text, psi_error *err);
+/* The name of the i-th preset, or NULL past the last. */
+const char *psi_link_preset(size_t i);
 bool psi_link_valid(const psi_link *link);
 
 /* The preset's name if there is one, and otherwise text that psi_link_parse reads. */
@@ -21,6 +24,9 @@ typedef struct psi_link_name {
     char text[112];
 } psi_link_name;
 psi_link_name psi_link_describe(const psi_link *link);
+
+/* Writes the rates and the round trip into an open object, as nulls if there are none. */
+void psi_link_write(psi_json *json, const psi_link *link);
 
 /* Both directions' transfer times, plus half a round trip a flight. */
 double psi_link_time(const psi_link *link, uint64_t bytes_down, uint64_t bytes_up,

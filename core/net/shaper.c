@@ -130,8 +130,11 @@ static psi_status lay_lane(lane *l, psi_arena *arena, double bits_a_second, doub
     return PSI_NEW(arena, l->ring, l->capacity, err);
 }
 
-psi_status psi_shape(psi_stream *out, psi_arena *arena, int socket, const psi_link *link,
+psi_status psi_shape(psi_stream *out, psi_arena *arena, int *socket, const psi_link *link,
                      bool at_server, psi_error *err) {
+    *out = psi_socket_stream(socket);
+    if (!psi_link_shapes(link)) return PSI_OK;
+
     shaper *s;
     PSI_TRY(PSI_NEW(arena, s, 1, err));
     PSI_TRY(lay_lane(&s->outward, arena, at_server ? link->down : link->up, link->rtt, err));
@@ -144,7 +147,7 @@ psi_status psi_shape(psi_stream *out, psi_arena *arena, int socket, const psi_li
         (void)setsockopt(pair[i], SOL_SOCKET, SO_SNDBUF, &(int){1 << 20}, sizeof(int));
     s->party = pair[0];
     s->relay = s->outward.from = s->inward.to = pair[1];
-    s->outward.to = s->inward.from = socket;
+    s->outward.to = s->inward.from = *socket;
     PSI_TRY(psi_defer(arena, stop, s, err));
 
     const int code = pthread_create(&s->thread, NULL, relay, s);

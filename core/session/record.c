@@ -47,9 +47,7 @@ static void write_link(psi_json *json, const psi_report *r) {
     psi_json_open(json, "link", '{');
     psi_json_text(json, "name", shaped ? name.text : "unshaped");
     psi_json_bool(json, "emulated", shaped);
-    psi_json_number(json, "down_bits_per_second", shaped ? r->link.down : NAN);
-    psi_json_number(json, "up_bits_per_second", shaped ? r->link.up : NAN);
-    psi_json_number(json, "rtt_seconds", shaped ? r->link.rtt : NAN);
+    psi_link_write(json, &r->link);
     write_seconds(json, "seconds",
                   shaped ? psi_link_time(&r->link, r->bytes_sent[PSI_SERVER],
                                          r->bytes_sent[PSI_CLIENT], r->rounds)

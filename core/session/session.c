@@ -121,11 +121,9 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, psi_role role, c
 static psi_status run_connected(psi_connection *connection, psi_result **out, psi_role role,
                                 const psi_set *set, const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(scratch);
-    psi_stream stream = psi_socket_stream(&connection->socket);
+    psi_stream stream;
     *out = NULL;
-    if (psi_link_shapes(&cfg->link))
-        PSI_TRY(
-            psi_shape(&stream, &scratch, connection->socket, &cfg->link, role == PSI_SERVER, err));
+    PSI_TRY(psi_shape(&stream, &scratch, &connection->socket, &cfg->link, role == PSI_SERVER, err));
     return psi_session_run(stream, out, role, set, cfg, &psi_os_random, err);
 }
 
