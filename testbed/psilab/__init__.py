@@ -1,0 +1,1 @@
+"""psilab's testbed: runs experiments on devices, and reports on their records."""
