@@ -1,0 +1,8 @@
+---
+# Contacts no device.
+- name: Check the inventory
+  hosts: servers:clients
+  gather_facts: false
+  any_errors_fatal: false
+  roles:
+    - psilab

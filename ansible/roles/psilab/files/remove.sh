@@ -1,0 +1,27 @@
+#!/bin/sh
+# remove.sh DIR: undoes receive.sh for every architecture. Prints removed=yes if it found anything.
+set -e
+mark=.made-by-psilab
+
+# Removes a folder that we made, and such parents, unless something else has come to live there.
+unmake_folder() {
+    [ -e "$1/$mark" ] || return 0
+    for inner in "$1"/*/"$mark" "$1"/.[!.]*/"$mark"; do
+        [ ! -e "$inner" ] || return 0 # still in use by another installation
+    done
+    rm -f "$1/$mark"
+    rmdir "$1" 2>/dev/null || true
+    echo removed=yes
+    unmake_folder "${1%/*}"
+}
+
+for arch in amd64 arm64 armhf; do
+    folder="$1/psilab-$arch"
+    for file in "$folder/psi" "$folder/agent.sh" "$folder/sense.sh" "$folder"/.part.*; do
+        if [ -e "$file" ]; then
+            rm -f "$file"
+            echo removed=yes
+        fi
+    done
+    unmake_folder "$folder"
+done

@@ -1,0 +1,8 @@
+---
+- name: Connect
+  ansible.builtin.import_tasks: connect.yml
+
+- name: Remove our files, and the folders made for them
+  psilab_files:
+    state: absent
+    dir: "{{ psilab_dir }}"

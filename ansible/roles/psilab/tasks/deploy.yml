@@ -1,0 +1,22 @@
+---
+- name: Connect
+  ansible.builtin.import_tasks: connect.yml
+
+- name: Find the architecture and what is installed
+  psilab_files:
+    state: inspected
+    dir: "{{ psilab_dir }}"
+    arch: "{{ psilab_arch | default(none) }}"
+  register: _psilab_found
+
+- name: Copy what differs, verify it, and start the program once
+  psilab_files:
+    state: present
+    folder: "{{ _psilab_found.folder }}"
+    checksums: "{{ _psilab_found.checksums }}"
+    emulator: "{{ psilab_emulator | default('') }}"
+    files:
+      psi: "{{ psilab_programs }}/{{ _psilab_found.arch }}/bin/psi"
+      agent.sh: "{{ playbook_dir }}/files/agent.sh"
+      sense.sh: "{{ playbook_dir }}/files/sense.sh"
+  tags: [install]
