@@ -27,11 +27,12 @@ packages_gcc := $(packages_build) valgrind
 packages_sanitize := $(packages_gcc)
 packages_clang := $(packages_gcc) clang
 $(foreach arch,$(ARCHES),$(eval packages_$(arch) := cmake ninja-build $(call toolchain,$(arch))))
-packages_run := $(packages_build) python3
+packages_testbed := openssh-client
+packages_pytest := openssh-server chromium
 packages_qemu := qemu-user
 packages_format := clang-format
 packages_lint := clang-format clang-tidy shellcheck
-packages_test := $(foreach name,$(CHECKED) $(ARCHES) qemu lint,$(packages_$(name)))
+packages_test := $(foreach name,$(CHECKED) $(ARCHES) qemu testbed pytest lint,$(packages_$(name)))
 
 packages-%:
 	scripts/debian-packages.sh $(packages_$*)
@@ -77,12 +78,17 @@ $(CHECKED:%=compile-%) $(ARM:%=compile-%): compile-%: configure-%
 # ---- Goals ----
 
 .DEFAULT_GOAL := all
-all: packages-build
+all: packages-build packages-testbed python-testbed
 	$(call configure_with_ipp,build)
 	$(call compile,build)
+	install scripts/psilab.sh build/bin/psilab
 
-run: packages-run all
-	$(or $(PYTHON),python3) scripts/demo.py build/bin/psi
+example := build/bin/psi local --server-set examples/server.txt --client-set examples/client.txt
+
+run: all
+	printf '\n$$ %s\n' '$(example)' && $(example) && echo
+	build/bin/psilab run testbed/psilab/experiments/backends.toml \
+		--out "$$PWD/build/runs/$$(date +%Y%m%d-%H%M%S)"
 
 $(ARCHES): %: configure-%
 	$(call compile,build/$*) --target psi
@@ -102,7 +108,8 @@ test-sanitize: compile-sanitize
 $(ARM:%=test-%): test-%: packages-qemu compile-%
 	$(call ctest,build/$*) --label-exclude 'constant-time|slow'
 
-pytest: packages-qemu python-test compile-gcc compile-sanitize $(ARCHES)
+pytest: packages-qemu packages-testbed packages-pytest python-testbed python-test \
+		 compile-gcc compile-sanitize $(ARCHES)
 	$(python) -m pytest --numprocesses $(JOBS) $(ARGS)
 
 c_files = $(shell find core accel -name '*.[ch]')
@@ -117,11 +124,11 @@ lint-c: packages-lint python-lint generate-clang $(ARM:%=generate-%)
 	$(python) scripts/check_layers.py
 	$(python) scripts/tidy.py --jobs $(JOBS) build/clang $(ARM:%=build/%)
 
-lint-scripts: packages-lint python-lint
+lint-scripts: packages-lint python-testbed python-lint
 	$(python) -m ruff check
 	$(python) -m ruff format --check
 	$(python) -m mypy
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh ansible/files/*.sh
 
 format: packages-format python-lint
 	clang-format -i $(c_files)
@@ -132,8 +139,8 @@ clean:
 	rm -rf build
 
 define help
-make          build build/bin/psi
-make run      build, intersect the example files, and measure every back end
+make          build build/bin/psi and build/bin/psilab
+make run      build, intersect the example files, measure every back end, write a report
 make arm64    build a static build/arm64/bin/psi; likewise armhf and amd64
 make test     run every test and linter; one part at a time:
                 test-gcc test-clang test-sanitize test-arm64 test-armhf pytest lint

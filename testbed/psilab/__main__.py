@@ -1,0 +1,5 @@
+import sys
+
+from psilab.cli import main
+
+sys.exit(main())

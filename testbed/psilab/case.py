@@ -1,0 +1,68 @@
+"""A case: one cell of an experiment's matrix, on one pair of devices."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+Role = Literal["server", "client"]
+ROLES: tuple[Role, Role] = ("server", "client")
+
+
+@dataclass(frozen=True)
+class Case:
+    protocol: str
+    options: tuple[tuple[str, float], ...]
+    server_size: int
+    client_size: int
+    server: str
+    client: str
+    backend: str
+    server_backend: str
+    threads: int
+    link: str
+    cpus: str | None
+    server_cpus: str | None
+
+    def device_of(self, role: Role) -> str:
+        return self.server if role == "server" else self.client
+
+    def backend_of(self, role: Role) -> str:
+        return self.server_backend if role == "server" else self.backend
+
+    def cpus_of(self, role: Role) -> str | None:
+        return self.server_cpus if role == "server" else self.cpus
+
+    def bench_words(self, role: Role) -> list[str]:
+        flags = {
+            "protocol": self.protocol,
+            **dict(self.options),
+            "server-size": self.server_size,
+            "client-size": self.client_size,
+            "backend": self.backend_of(role),
+            "threads": self.threads,
+            "cpus": self.cpus_of(role),
+        }
+        given = (f"--{name}={value}" for name, value in flags.items() if value is not None)
+        return ["bench", *given, "--json"]
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"options": dict(self.options)}
+
+    def __str__(self) -> str:
+        def party(role: Role) -> str:
+            cpus = self.cpus_of(role)
+            return (
+                f"{self.device_of(role)} ({self.backend_of(role)}{f', cpus {cpus}' * bool(cpus)})"
+            )
+
+        protocol = " ".join([self.protocol, *(f"{name}={value:g}" for name, value in self.options)])
+        return (
+            f"{protocol}, {self.server_size:,} x {self.client_size:,}, server {party('server')}, "
+            f"client {party('client')}, {self.threads} thread{'s' * (self.threads > 1)}, {self.link}"
+        )
+
+
+def case_key(case: Mapping[str, Any]) -> str:
+    """Equal for a case and for the `case` of its records."""
+    return json.dumps(case, sort_keys=True)

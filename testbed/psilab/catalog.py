@@ -1,0 +1,66 @@
+"""What psi can do, as the controller's own copy of it says."""
+
+import json
+import platform
+import subprocess
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from psilab import paths
+from psilab.errors import PsilabError, UsageError
+
+ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armhf"}
+
+
+@dataclass(frozen=True)
+class Option:
+    default: float
+    least: float
+    most: float
+    whole: bool
+
+
+class Catalog:
+    def __init__(self, programs: Path | None = None) -> None:
+        folder = (programs or paths.BUILD).absolute()
+        native, static = folder, folder / ARCHITECTURES.get(platform.machine(), "")
+        found = [tree / "bin/psi" for tree in (native, static) if (tree / "bin/psi").is_file()]
+        if not found:
+            raise UsageError(f"there is no {native / 'bin/psi'}; `make` builds it")
+        self.psi = found[0]
+        self._links: dict[str, bool] = {}
+
+    def _list(self, *words: str) -> Any:
+        try:
+            run = subprocess.run(
+                [self.psi, *words, "--json"], capture_output=True, errors="replace", check=False
+            )
+        except OSError as error:
+            raise PsilabError(f"cannot run {self.psi}: {error.strerror}") from error
+        if run.returncode != 0:
+            raise UsageError(run.stderr.strip().removeprefix("psi: "))
+        return json.loads(run.stdout)
+
+    @cached_property
+    def protocols(self) -> dict[str, dict[str, Option]]:
+        """Each protocol's options, by name."""
+        return {
+            protocol["name"]: {
+                o["name"]: Option(o["default"], o["least"], o["most"], o["whole"])
+                for o in protocol["options"]
+            }
+            for protocol in self._list("protocols")
+        }
+
+    @cached_property
+    def backends(self) -> list[str]:
+        """All of them, whether or not this CPU runs them."""
+        return [backend["name"] for backend in self._list("backends")]
+
+    def shapes(self, link: str) -> bool:
+        """Whether --link with this value shapes traffic. A UsageError if it is no link."""
+        if link not in self._links:
+            self._links[link] = self._list("links", f"--link={link}")[0]["emulated"]
+        return self._links[link]

@@ -1,0 +1,255 @@
+"""Reads an experiment file, and lays out its cases. docs/experiments.md describes the keys."""
+
+import difflib
+import itertools
+import math
+import re
+import tomllib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from psilab.case import Case
+from psilab.catalog import Catalog, Option
+from psilab.device import Device
+from psilab.errors import UsageError
+from psilab.sensors import parse_cpu_list
+
+T = TypeVar("T")
+
+MAX_FILE_SIZE = 1 << 20
+MAX_CASES = 100_000
+SIZE = Option(0, 0, 2**30, whole=True)
+THREADS = Option(1, 1, 256, whole=True)
+SETTINGS = {
+    "repeats": Option(3, 1, 10_000, whole=True),
+    "warmup": Option(1, 0, 100, whole=True),
+    "timeout": Option(30, 0.25, 1e6, whole=False),
+    "time_limit": Option(3600, 0.001, 1e7, whole=False),
+}
+AXES = (
+    "protocols",
+    "sizes",
+    "backends",
+    "server_backends",
+    "threads",
+    "links",
+    "cpus",
+    "server_cpus",
+)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    title: str
+    cases: list[Case]
+    repeats: int
+    warmup: int
+    timeout: float
+    time_limit: float
+
+
+def _one_of(known: Collection[str], what: str, name: Any) -> str:
+    if isinstance(name, str) and name in known:
+        return name
+    close = difflib.get_close_matches(str(name), known, n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
+    raise UsageError(f"unknown {what} {name!r}; {hint}")
+
+
+def _number(option: Option, value: Any) -> float:
+    number = value
+    if isinstance(value, str) and (power := re.fullmatch(r"(\d{1,2})\^(-?\d{1,2})", value)):
+        number = int(power[1]) ** int(power[2]) if int(power[1]) else None
+    if (
+        isinstance(number, bool)
+        or not isinstance(number, int | float)
+        or not option.least <= number <= option.most
+        or (option.whole and number % 1)
+    ):
+        kind = "whole number" if option.whole else "number"
+        raise UsageError(
+            f"{value!r} is not a {kind} from {option.least:.10g} to {option.most:.10g}"
+        )
+    return int(number) if option.whole else float(number)
+
+
+def _sizes(pair: Any) -> tuple[int, int]:
+    if not isinstance(pair, list) or len(pair) != 2:
+        raise UsageError(f"{pair!r} is not a pair; write sizes = [[SERVER, CLIENT], ...]")
+    return int(_number(SIZE, pair[0])), int(_number(SIZE, pair[1]))
+
+
+def _cpus(value: Any) -> str:
+    try:
+        parse_cpu_list(str(value))
+    except ValueError as error:
+        raise UsageError(f'{value!r} is not a core or a list such as "0,4-7"') from error
+    return str(value)
+
+
+def _read(key: str, value: Any, read: Callable[[Any], T]) -> T:
+    try:
+        return read(value)
+    except UsageError as error:
+        raise UsageError(f"{key}: {error}") from error
+
+
+class Matrix:
+    """One table of axes. A single value stands for a list of one."""
+
+    def __init__(
+        self, table: Mapping[str, Any], catalog: Catalog, devices: Sequence[Device]
+    ) -> None:
+        self._table = table
+        self._catalog = catalog
+        self._devices = devices
+
+    def _axis(self, key: str, read: Callable[[Any], T], default: list[T] | None = None) -> list[T]:
+        if key not in self._table and default is not None:
+            return default
+        given = self._table.get(key, [])
+        if given == []:
+            raise UsageError(f"{key} is missing or empty")
+        values = given if isinstance(given, list) else [given]
+        return list(dict.fromkeys(_read(key, value, read) for value in values))
+
+    def _backends(self, key: str, *special: str) -> list[str]:
+        every = self._catalog.backends
+        read = partial(_one_of, ["auto", "all", *special, *every], "back end")
+        names = self._axis(key, read, ["auto"])
+        return [each for name in names for each in (every if name == "all" else [name])]
+
+    def _link(self, name: Any) -> str:
+        real = dict.fromkeys(link for device in self._devices for link in device.addresses)
+        if not isinstance(name, str) or not name.isprintable():
+            raise UsageError(f"{name!r} is not a link")
+        try:
+            if name not in real:
+                self._catalog.shapes(name)
+        except UsageError as error:
+            named = f"; the inventory names {', '.join(real)}" if real else ""
+            raise UsageError(f"{error}{named}") from error
+        return name
+
+    def _protocols(self) -> Iterator[tuple[str, tuple[tuple[str, float], ...]]]:
+        """Each protocol with each choice of its own options."""
+        known = self._catalog.protocols
+        for protocol in self._axis("protocols", partial(_one_of, known, "protocol")):
+            options = known[protocol]
+            axes = [
+                self._axis(name, partial(_number, option), [_number(option, option.default)])
+                for name, option in options.items()
+            ]
+            _check_count(axes)
+            for values in itertools.product(*axes):
+                yield protocol, tuple(zip(options, values, strict=True))
+
+    def cases(self) -> Iterator[Case]:
+        unpinned: list[str | None] = [None]
+        axes: list[list[Any]] = [
+            list(self._protocols()),
+            self._axis("sizes", _sizes),
+            self._axis("links", self._link, ["loopback"]),
+            [device for device in self._devices if device.serves],
+            [device for device in self._devices if device.queries],
+            self._backends("server_backends", "same"),
+            self._backends("backends"),
+            self._axis("threads", partial(_number, THREADS), [1]),
+            self._axis("server_cpus", _cpus, unpinned),
+            self._axis("cpus", _cpus, unpinned),
+        ]
+        _check_count(axes)
+        for cell in itertools.product(*axes):
+            (protocol, options), (server_size, client_size), link, server, client = cell[:5]
+            server_backend, backend, threads, server_cpus, cpus = cell[5:]
+            yield Case(
+                protocol=protocol,
+                options=options,
+                server_size=server_size,
+                client_size=client_size,
+                server=server.name,
+                client=client.name,
+                backend=backend,
+                server_backend=backend if server_backend == "same" else server_backend,
+                threads=threads,
+                link=link,
+                cpus=cpus or client.cpus,
+                server_cpus=server_cpus or server.cpus,
+            )
+
+
+def _check_count(axes: Sequence[Collection[Any]]) -> None:
+    if (count := math.prod(map(len, axes))) > MAX_CASES:
+        raise UsageError(f"that makes {count:,} cases; the limit is {MAX_CASES:,}")
+
+
+def _lay_out(top: dict[str, Any], catalog: Catalog, devices: Sequence[Device]) -> list[Case]:
+    """Each [[matrix]] table adds its cases, and takes from the top what it does not set."""
+    options = dict.fromkeys(name for known in catalog.protocols.values() for name in known)
+    tables = top.get("matrix", [{}])
+    if not isinstance(tables, list) or not tables or not all(isinstance(t, dict) for t in tables):
+        raise UsageError("matrix: write each one as [[matrix]]")
+
+    def check_options(table: dict[str, Any], cases: Collection[Case]) -> None:
+        used = {name for case in cases for name, _ in case.options}
+        for name in options.keys() & table.keys() - used:
+            raise UsageError(f"{name} applies to none of the protocols beside it")
+
+    for key in top:
+        _one_of([*AXES, *options, *SETTINGS, "title", "matrix"], "key", key)
+    cases: dict[Case, None] = {}
+    for table in tables:
+        for key in table:
+            if key in SETTINGS or key == "title":
+                raise UsageError(f"{key} holds for the whole file: put it before any [[matrix]]")
+            _one_of([*AXES, *options], "key", key)
+        own = dict.fromkeys(Matrix(top | table, catalog, devices).cases())
+        check_options(table, own)
+        cases |= own
+        _check_count([cases])
+    check_options(top, cases)
+    return list(cases)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_SIZE + 1)
+        if len(data) > MAX_FILE_SIZE:
+            raise UsageError(f"an experiment has at most {MAX_FILE_SIZE >> 20} MiB")
+        utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read it: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise UsageError(f"line {line} is not UTF-8; save the file as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"not valid TOML: {error}") from error
+
+
+def read_experiment(path: Path, catalog: Catalog, devices: Sequence[Device]) -> Experiment:
+    """Checks every key and value, and contacts no device."""
+    try:
+        top = _read_toml(path)
+        cases = _lay_out(top, catalog, devices)
+        title = top.get("title", path.stem)
+        if not isinstance(title, str):
+            raise UsageError(f"title: {title!r} is not text")
+        settings = {
+            key: _read(key, top.get(key, option.default), partial(_number, option))
+            for key, option in SETTINGS.items()
+        }
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+    return Experiment(
+        title=title,
+        cases=cases,
+        repeats=int(settings["repeats"]),
+        warmup=int(settings["warmup"]),
+        timeout=settings["timeout"],
+        time_limit=settings["time_limit"],
+    )

@@ -1,0 +1,105 @@
+"""Turns one run of one case into its record, whatever happens to it."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from psilab import checks
+from psilab.case import ROLES, Case, Role
+from psilab.catalog import Catalog
+from psilab.exchange import Exchange
+from psilab.experiment import Experiment
+from psilab.fleet import Fleet, parse_json
+from psilab.records import SCHEMA, Record
+from psilab.route import CannotRun, find_route, is_emulated
+from psilab.sensors import parse_cpu_list, sense
+from psilab.shell import RunError
+
+ITEM_BYTES = 16
+
+
+class Bench:
+    def __init__(self, experiment: Experiment, fleet: Fleet, catalog: Catalog) -> None:
+        self._experiment = experiment
+        self._fleet = fleet
+        self._catalog = catalog
+        self._links: dict[tuple[str, str, str], Record] = {}
+
+    def measure(self, case: Case, repeat: int) -> Record:
+        record: Record = {
+            "schema": SCHEMA,
+            "protocol": case.protocol,
+            "backend": case.backend,
+            "server_size": case.server_size,
+            "client_size": case.client_size,
+            "correct": None,
+            "link": {
+                "name": case.link,
+                "emulated": is_emulated(case.link, self._fleet.devices[case.server]),
+            },
+            "case": case.as_json(),
+            "repeat": repeat,
+            "experiment": self._experiment.title,
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "flags": [],
+        }
+        try:
+            record |= self._run(case)
+        except CannotRun as reason:
+            return record | {"status": "skipped", "error": str(reason)}
+        except RunError as error:
+            return record | {"status": "failed", "error": str(error)}
+        failure = checks.failure(record)
+        verdict = {"status": "failed" if failure else "ok", "error": failure}
+        return record | verdict | {"flags": checks.flags(record)}
+
+    def _require_able(self, case: Case, role: Role) -> None:
+        name = case.device_of(role)
+        survey = self._fleet.survey(name)
+        if reason := survey.backends.get(case.backend_of(role)):
+            raise CannotRun(f"{name}: {reason}")
+        cpus, online = case.cpus_of(role), survey.facts.online
+        if cpus and online and not set(parse_cpu_list(cpus)) <= set(online):
+            raise CannotRun(f"{name} has {len(online)} cores online, and lacks some of cpus {cpus}")
+        size = case.server_size if role == "server" else case.client_size
+        if (memory := survey.facts.memory_bytes) and size * ITEM_BYTES > memory:
+            raise CannotRun(f"{name} has {memory >> 20} MiB, too little to hold {size:,} items")
+
+    def _measure_link(self, case: Case, exchange: Exchange) -> Record:
+        key = (case.server, case.client, case.link)
+        if key not in self._links:
+            interface = sense(exchange.client, "route", exchange.route.host).interface()
+            self._links[key] = {"measured": exchange.probe(), "interface": interface}
+        return self._links[key]
+
+    def _run(self, case: Case) -> Record:
+        fleet = self._fleet
+        for role in ROLES:
+            self._require_able(case, role)
+        server, client = fleet.devices[case.server], fleet.devices[case.client]
+        route = find_route(fleet, self._catalog, server, client, case.link)
+        shells = {role: fleet.shell(case.device_of(role), role) for role in ROLES}
+        exchange = Exchange(shells["server"], shells["client"], route, self._experiment.timeout)
+        link = self._measure_link(case, exchange)
+
+        def state(role: Role) -> Record:
+            interface = link["interface"] if role == "client" else None
+            return asdict(sense(shells[role], "state", interface or "").state())
+
+        before = {role: state(role) for role in ROLES}
+        words = [case.bench_words(role) for role in ROLES]
+        served, queried = exchange.run(words[0], words[1], self._experiment.time_limit)
+        record: Record = exchange.result(queried)
+        record["server"] = parse_json(server.name, served.lines)["server"]
+        for role in ROLES:
+            record[role] |= {
+                "name": case.device_of(role),
+                "sha256": shells[role].installation.sha256,
+                "device": asdict(fleet.survey(case.device_of(role)).facts),
+                "before": before[role],
+                "after": state(role),
+            }
+        record["link"] |= link | {"name": case.link}
+        if not route.emulation:
+            record["link"] |= link["measured"]
+            record["link"]["seconds"] = checks.link_time(record)
+        return record

@@ -1,0 +1,66 @@
+"""The order of an experiment's runs, and which of them a folder's records leave to do."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from psilab.case import Case, case_key
+from psilab.experiment import Experiment
+from psilab.progress import Progress
+from psilab.records import Journal, Record
+
+Run = tuple[Case, int]
+
+
+def _with_status(records: Sequence[Record], status: str) -> set[tuple[str, int]]:
+    return {
+        (case_key(record["case"]), record.get("repeat", 0))
+        for record in records
+        if record.get("status") == status and "case" in record
+    }
+
+
+def runs_left(experiment: Experiment, records: Sequence[Record]) -> list[Run]:
+    """Each case once, then each again: a drift in temperature or load falls on all alike."""
+    done = _with_status(records, "ok")
+    keys = {case: case_key(case.as_json()) for case in experiment.cases}
+    return [
+        (case, repeat)
+        for repeat in range(experiment.repeats)
+        for case in experiment.cases
+        if (keys[case], repeat) not in done
+    ]
+
+
+def run_all(
+    runs: Sequence[Run],
+    measure: Callable[[Case, int], Record],
+    warmup: int,
+    earlier: Sequence[Record],
+    journal: Journal,
+    progress: Progress,
+) -> int:
+    """Returns how many runs failed. A warm-up leaves a record only if it fails."""
+    listed_as_skipped = {key for key, _ in _with_status(earlier, "skipped")}
+    warm: set[Case] = set()
+    skipped: set[Case] = set()
+    failures = 0
+    for case, repeat in runs:
+        if case in skipped:
+            continue
+        progress.begin(case, repeat)
+        for _ in range(1 if case in warm else 1 + warmup):
+            began = time.monotonic()
+            record = measure(case, repeat)
+            if record["status"] != "ok":
+                break
+
+        if record["status"] == "ok":
+            warm.add(case)
+        elif record["status"] == "skipped":
+            skipped.add(case)
+        else:
+            failures += 1
+        if case not in skipped or case_key(record["case"]) not in listed_as_skipped:
+            journal.append(record)
+        progress.end(case, record, time.monotonic() - began)
+    return failures

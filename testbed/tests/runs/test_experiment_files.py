@@ -1,0 +1,109 @@
+import re
+
+import pytest
+
+from local_lab import PROGRAMS
+from psilab import paths
+from psilab.catalog import Catalog
+from psilab.device import Device
+from psilab.errors import UsageError
+from psilab.experiment import read_experiment
+from psilab.fleet import LOCAL
+
+BASE = {"protocols": '["bark"]', "sizes": "[[10, 10]]"}
+
+
+@pytest.fixture(scope="module")
+def catalog():
+    return Catalog(PROGRAMS)
+
+
+@pytest.fixture
+def read(tmp_path, catalog):
+    def read(tail="", devices=(LOCAL,), encoding="utf-8", **keys):
+        lines = [f"{key} = {value}" for key, value in (BASE | keys).items() if value]
+        path = tmp_path / "trial.toml"
+        path.write_text("\r\n".join([*lines, tail]), encoding)
+        return read_experiment(path, catalog, devices)
+
+    return read
+
+
+def test_options_multiply_only_the_protocols_that_have_them(read):
+    cases = read(protocols='["bark", "gc", "gc"]', fpr='[1e-3, "2^-20"]').cases
+    assert [(case.protocol, dict(case.options)) for case in cases] == [
+        ("bark", {}),
+        ("gc", {"fpr": 1e-3, "batch": 1024}),
+        ("gc", {"fpr": 2**-20, "batch": 1024}),
+    ]
+
+
+def test_each_matrix_takes_the_rest_from_the_top(read):
+    matrices = '[[matrix]]\n[[matrix]]\nprotocols = "gc"\nsizes = [["2^20", 4]]'
+    cases = read(matrices, threads="2").cases
+    assert [(c.protocol, c.server_size, c.threads) for c in cases] == [
+        ("bark", 10, 2),
+        ("gc", 2**20, 2),
+    ]
+
+
+def test_cases_cover_every_pair_of_devices_and_take_their_cores(read):
+    devices = [
+        Device("both", serves=True, queries=True, addresses={"usb": "192.0.2.1"}, cpus="3"),
+        Device("pi", serves=False, queries=True),
+    ]
+    cases = read(devices=devices, links='"usb"').cases
+    assert [(c.server, c.client, c.server_cpus, c.cpus) for c in cases] == [
+        ("both", "both", "3", "3"),
+        ("both", "pi", "3", None),
+    ]
+    assert {c.cpus for c in read(devices=devices, cpus='[0, "4-7"]').cases} == {"0", "4-7"}
+
+
+def test_all_and_same_name_back_ends(read, catalog):
+    cases = read(backends='"all"', server_backends='"same"').cases
+    assert [(c.server_backend, c.backend) for c in cases] == [(b, b) for b in catalog.backends]
+    assert read().cases[0].server_backend == "auto"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_from_windows_read_the_same(read, encoding):
+    assert read(title='"Zoë"', encoding=encoding) == read(title='"Zoë"')
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"repeat": "3"}, "unknown key 'repeat'; did you mean 'repeats'?"),
+        ({"protocols": '["brak"]'}, "unknown protocol 'brak'; did you mean 'bark'?"),
+        ({"protocols": ""}, "protocols is missing"),
+        ({"sizes": "[]"}, "sizes is missing or empty"),
+        ({"sizes": "[10, 10]"}, "sizes: 10 is not a pair"),
+        ({"sizes": "[[-1, 10]]"}, "sizes: -1 is not a whole number"),
+        ({"sizes": '[["2^31", 1]]'}, "sizes: '2^31'"),
+        ({"sizes": "[[nan, 1]]"}, "sizes: nan"),
+        ({"backends": '["same"]'}, "unknown back end 'same'"),
+        ({"threads": "true"}, "threads: True"),
+        ({"repeats": "0"}, "repeats: 0"),
+        ({"repeats": "1.5"}, "repeats: 1.5"),
+        ({"links": '["wfi"]'}, "links: 'wfi' is not a link"),
+        ({"links": '["\\u0000"]'}, "is not a link"),
+        ({"cpus": '"7-4"'}, "cpus: '7-4'"),
+        ({"fpr": "1e-3"}, "fpr applies to none"),
+        ({"protocols": '"gc"', "fpr": "2"}, "fpr: 2"),
+        ({"title": "7"}, "title: 7"),
+        ({"tail": "[[matrix]]\nrepeats = 2"}, "repeats holds for the whole file"),
+        ({"tail": "[matrix]\nthreads = 2"}, "[[matrix]]"),
+        ({"tail": "x = = 1"}, "line 3"),
+        ({"title": '"Zoë"', "encoding": "latin-1"}, "line 3 is not UTF-8"),
+        ({"threads": list(range(1, 257)), "cpus": list(range(400))}, "102,400 cases"),
+    ],
+)
+def test_a_mistake_is_named(read, keys, words):
+    with pytest.raises(UsageError, match=re.escape(words)):
+        read(**keys)
+
+
+@pytest.mark.parametrize("path", sorted((paths.PACKAGE / "experiments").glob("*.toml")), ids=str)
+def test_the_shipped_experiments_are_sound(path, catalog):
+    assert {case.protocol for case in read_experiment(path, catalog, [LOCAL]).cases} >= {"bark"}

@@ -1,0 +1,54 @@
+import pytest
+
+from psilab import checks
+
+COOL = {"throttled": False, "throttle_events": 3}
+
+
+def run_of(seconds, emulated, after=COOL, **measured):
+    """Its link needs 2 s down and 1 s up."""
+    link = {"down_bits_per_second": 8e6, "up_bits_per_second": 4e6, "rtt_seconds": 0.1}
+    return {
+        "correct": True,
+        "seconds": seconds,
+        "rounds": 5,
+        "link": link | {"emulated": emulated, "measured": link | measured},
+        "server": {"name": "big", "bytes_sent": 2e6, "before": COOL, "after": COOL},
+        "client": {"name": "pi", "bytes_sent": 0.5e6, "before": COOL, "after": after},
+    }
+
+
+def test_link_time_adds_both_directions_and_the_round_trips():
+    assert checks.link_time(run_of(9, emulated=False)) == 3.25
+
+
+@pytest.mark.parametrize("emulated", [False, True])
+def test_a_run_may_overlap_the_directions(emulated):
+    record = run_of(2.01, emulated)
+    assert (checks.failure(record), checks.flags(record)) == (None, [])
+
+
+def test_beating_the_link_fails_an_emulated_run_and_flags_a_real_one():
+    assert "slower direction needs 2 s" in checks.failure(run_of(1.99, emulated=True))
+    real = run_of(1.99, emulated=False)
+    assert checks.failure(real) is None
+    assert checks.flags(real) == ["took 1.99 s, but its link's slower direction needs 2 s"]
+
+
+@pytest.mark.parametrize(
+    ("measured", "flagged"),
+    [
+        ({"down_bits_per_second": 7.7e6}, False),
+        ({"down_bits_per_second": 7.5e6}, True),
+        ({"up_bits_per_second": 4.3e6}, True),
+        ({"rtt_seconds": 0.109}, False),
+        ({"rtt_seconds": 0.111}, True),
+    ],
+)
+def test_an_emulation_that_is_off_is_flagged(measured, flagged):
+    assert bool(checks.flags(run_of(9, emulated=True, **measured))) == flagged
+
+
+@pytest.mark.parametrize("change", [{"throttled": True}, {"throttle_events": 4}])
+def test_throttling_is_flagged(change):
+    assert checks.flags(run_of(9, emulated=False, after=COOL | change)) == ["pi was throttled"]

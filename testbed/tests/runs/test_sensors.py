@@ -1,0 +1,81 @@
+"""sense.sh and its reader, on made-up copies of what a board and a phone expose."""
+
+import os
+import subprocess
+
+from psilab import paths
+from psilab.sensors import Readings, State
+
+CPUS = "sys/devices/system/cpu"
+PI = {
+    "proc/cpuinfo": "processor\t: 0\nFeatures\t: fp asimd crc32\nCPU part\t: 0xd08\n\n" * 2
+    + "Model\t\t: Raspberry Pi 4 Model B Rev 1.4\n",
+    "proc/meminfo": "MemTotal:        3884100 kB\n",
+    "proc/net/wireless": " face | tus | link level noise\n wlan0: 0000   58.  -52.  -256   0\n",
+    "etc/os-release": 'PRETTY_NAME="Debian GNU/Linux 12 (bookworm)"\n',
+    f"{CPUS}/online": "0-3\n",
+    f"{CPUS}/cpu0/cpufreq/scaling_governor": "ondemand\n",
+    f"{CPUS}/cpu0/cpufreq/cpuinfo_max_freq": "1800000\n",
+    "sys/class/thermal/thermal_zone0/type": "cpu-thermal\n",
+    "sys/class/thermal/thermal_zone0/temp": "61348\n",
+    "sys/class/thermal/thermal_zone1/type": "battery\n",
+    "sys/class/thermal/thermal_zone1/temp": "99000\n",
+}
+
+
+def sense(root, files, tools, *request):
+    scripts = {
+        f"bin/{name}": f"#!/bin/sh\ncat <<END\n{text}\nEND\n" for name, text in tools.items()
+    }
+    for name, text in (files | scripts).items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+        (root / name).chmod(0o755)
+    output = subprocess.check_output(
+        ["sh", paths.DEVICE_SCRIPTS / "sense.sh", *request],
+        env={"PSILAB_ROOT": root, "PATH": f"{root}/bin:{os.defpath}"},
+        text=True,
+    )
+    return Readings(output.splitlines())
+
+
+def test_a_boards_facts(tmp_path):
+    facts = sense(tmp_path, PI, {}, "facts").facts()
+    assert (facts.model, facts.cpu) == ("Raspberry Pi 4 Model B Rev 1.4", "ARM part 0xd08")
+    assert (facts.features, facts.online) == (["fp", "asimd", "crc32"], [0, 1, 2, 3])
+    assert (facts.governor, facts.max_mhz, facts.memory_bytes) == ("ondemand", 1800, 3884100 * 1024)
+    assert facts.os == "Debian GNU/Linux 12 (bookworm)"
+
+
+def test_a_boards_state(tmp_path):
+    tools = {"vcgencmd": "throttled=0x50004", "iw": "\tsignal: -50 dBm\n\ttx bitrate: 433.5 MBit/s"}
+    state = sense(tmp_path, PI, tools, "state", "wlan0").state()
+    assert state == State(61.348, True, None, -50, 433.5e6)
+
+    only_in_the_past = {"vcgencmd": "throttled=0x50000"}
+    state = sense(tmp_path, PI, only_in_the_past, "state").state()
+    assert state == State(61.348, False, None, -52, None)
+
+
+def test_a_phones_state(tmp_path):
+    temperature = "\tTemperature{{mValue={}, mType={}, mName={}, mStatus=0}}\n".format
+    tools = {
+        "getprop": "14",
+        "dumpsys": f"Thermal Status: 2\nCached temperatures:\n{temperature(80.0, 0, 'BIG')}"
+        f"Current temperatures from HAL:\n{temperature(44.5, 0, 'BIG')}{temperature(60.0, 2, 'b')}",
+        "cmd": "WifiInfo: SSID: lab, RSSI: -61, Link speed: 866Mbps, Tx Link speed: 866Mbps",
+    }
+    assert sense(tmp_path, {}, tools, "state").state() == State(44.5, True, None, -61, 866e6)
+    assert sense(tmp_path, {}, tools, "facts").facts().os == "Android 14"
+
+
+def test_the_route_names_the_interface(tmp_path):
+    tools = {"ip": "192.0.2.1 dev wlan0 src 192.0.2.7 uid 1000"}
+    assert sense(tmp_path, {}, tools, "route", "192.0.2.1").interface() == "wlan0"
+
+
+def test_a_device_that_reveals_nothing(tmp_path):
+    assert sense(tmp_path, {}, {}, "state").state() == State(None, None, None, None, None)
+    readings = sense(tmp_path, {}, {}, "facts")
+    assert set(vars(readings.facts()).values()) == {None}
+    assert readings.loopback_id() is None
