@@ -1,0 +1,59 @@
+"""The words that identify a case, so that tables, plots and the terminal agree."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from psilab.report.runs import Setting
+
+Labels = dict[str, str]
+
+SIZES = ("Server set", "Client set")
+
+
+def setting_labels(setting: Setting) -> Labels:
+    server, client = setting.server, setting.client
+    threads = client.threads
+    if server.threads != client.threads:
+        threads = f"server {server.threads}, client {client.threads}"
+    return {
+        "Protocol": setting.protocol,
+        "Options": setting.options,
+        "Server": server.device,
+        "Server back end": server.backend,
+        "Server cores": server.cores,
+        "Client": client.device,
+        "Client back end": client.backend,
+        "Client cores": client.cores,
+        "Threads": threads,
+        "Link": str(setting.link),
+        "Differs in": setting.distinction,
+    }
+
+
+def case_labels(setting: Setting, sizes: tuple[int, int]) -> Labels:
+    labels = setting_labels(setting)
+    protocol = {name: labels[name] for name in ("Protocol", "Options")}
+    return protocol | {name: f"{size:,}" for name, size in zip(SIZES, sizes, strict=True)} | labels
+
+
+def shared(cases: Iterable[Labels]) -> Labels:
+    """The labels on which all the cases agree."""
+    first, *others = cases
+    return {
+        name: value
+        for name, value in first.items()
+        if all(other.get(name) == value for other in others)
+    }
+
+
+def without(labels: Labels, names: Collection[str]) -> Labels:
+    return {name: value for name, value in labels.items() if name not in names}
+
+
+def phrase(labels: Mapping[str, str]) -> str:
+    """As in `bark · client pi · wifi (real)`."""
+    self_evident = ("Protocol", "Options", "Link", "Differs in")
+    return " · ".join(
+        value if name in self_evident else f"{name.lower()} {value}"
+        for name, value in labels.items()
+        if value
+    )

@@ -1,0 +1,169 @@
+"""A record as a run: what was set up, and how it ended."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from psilab.records import Record
+from psilab.report.fields import Fields
+from psilab.report.text import printable
+from psilab.report.units import RATE, SECONDS
+
+PHASES = ("base", "setup", "online")
+ROLES = ("server", "client")
+STATUSES = ("ok", "failed", "skipped")
+
+# A bare record lists its options together with what the protocol derived from the sizes. Any name
+# that is not here counts as an option, which at worst splits a plot's line and never mixes two.
+DERIVED_FROM_SIZES = frozenset({"bins", "code_bits", "mask_bits", "tag_bits"})
+
+
+@dataclass(frozen=True, order=True)
+class Party:
+    device: str
+    backend: str
+    """The one that ran, with its variant; where nothing ran, the one asked for."""
+    threads: str
+    cores: str
+    asked: str
+    hardware: str
+
+
+@dataclass(frozen=True, order=True)
+class Link:
+    name: str
+    emulated: bool
+    shape: str
+    """An emulated link's rates and round trip."""
+
+    @property
+    def kind(self) -> str:
+        return "emulated" if self.emulated else "real"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.kind})"
+
+
+@dataclass(frozen=True, order=True)
+class Setting:
+    """All that a run's figures depend on, but for the sizes and the build."""
+
+    protocol: str
+    options: str
+    server: Party
+    client: Party
+    link: Link
+    distinction: str = ""
+    """Tells it from other settings of the report that would read the same."""
+
+
+@dataclass(frozen=True)
+class Run:
+    setting: Setting
+    sizes: tuple[int, int]
+    """The server's and the client's."""
+    status: str
+    fields: Fields
+
+    @property
+    def request(self) -> str:
+        """Equal for the runs of one case, whether or not they got as far as a result."""
+        case = self.fields.part("case").values
+        return json.dumps(case, sort_keys=True) if case else repr((self.setting, self.sizes))
+
+
+def read_runs(records: Iterable[Record]) -> list[Run]:
+    runs = [_run(Fields(record, number)) for number, record in enumerate(records, start=1)]
+    settings = _distinguish({run.setting for run in runs if run.status == "ok"})
+    return [replace(run, setting=settings.get(run.setting, run.setting)) for run in runs]
+
+
+def _run(record: Fields) -> Run:
+    status = record.text("status") or "ok"
+    if status not in STATUSES:
+        raise record.error("status", "ok, failed or skipped")
+    if status == "ok" and record.flag("correct") is False:
+        status = "failed"
+    setting = Setting(
+        record.name("protocol"),
+        _options(record),
+        _party(record, "server"),
+        _party(record, "client"),
+        _link(record.part("link")),
+    )
+    sizes = int(record.amount("server_size")), int(record.amount("client_size"))
+    return Run(setting, sizes, status, record)
+
+
+def _options(record: Fields) -> str:
+    case = record.part("case")
+    given = case.part("options") if case.values else record.part("parameters")
+    names = sorted(given.values.keys() - (() if case.values else DERIVED_FROM_SIZES))
+    options = [f"{printable(name)}={given.text(name)}" for name in names]
+    if record.text("op") not in ("", "intersect"):
+        options.append(f"op={record.text('op')}")
+    if record.flag("precomputed"):
+        options.append("precomputed")
+    return ", ".join(options)
+
+
+def _party(record: Fields, role: str) -> Party:
+    case, party = record.part("case"), record.part(role)
+    machine = party.part("machine")
+    prefix = "server_" if role == "server" else ""
+
+    device = party.text("name") or case.text(role) or machine.text("cpu") or "unknown"
+    if machine.flag("emulated"):
+        device += f" (emulated {machine.text('arch') or 'CPU'})"
+    asked = case.text(f"{prefix}backend")
+    ran = "/".join(filter(None, (party.text("backend"), party.text("backend_variant"))))
+    if not ran and role == "client" and not record.part("server").text("backend"):
+        ran = record.text("backend")
+    return Party(
+        device=device,
+        backend=ran or asked or "unknown",
+        threads=party.text("threads") or case.text("threads") or "?",
+        cores=case.text(f"{prefix}cpus"),
+        asked=asked,
+        hardware=", ".join(filter(None, map(machine.text, ("arch", "cpu", "cores")))),
+    )
+
+
+def _link(link: Fields) -> Link:
+    name, emulated = link.name("name"), link.flag("emulated")
+    if emulated is None:
+        raise link.error("emulated", "true or false")
+    nominal = (
+        ("down", RATE, link.number("down_bits_per_second")),
+        ("up", RATE, link.number("up_bits_per_second")),
+        ("round trip", SECONDS, link.number("rtt_seconds")),
+    )
+    shape = ", ".join(f"{unit.show_round(value)} {what}" for what, unit, value in nominal if value)
+    return Link(name, emulated, shape if emulated else "")
+
+
+def _distinguish(settings: set[Setting]) -> dict[Setting, Setting]:
+    lookalikes: dict[Setting, dict[Setting, list[str]]] = {}
+    for setting in settings:
+        server, client = setting.server, setting.client
+        visible = replace(
+            setting,
+            server=replace(server, asked="", hardware=""),
+            client=replace(client, asked="", hardware=""),
+            link=replace(setting.link, shape=""),
+        )
+        lookalikes.setdefault(visible, {})[setting] = [
+            f"server asked for {server.asked or 'no back end'}",
+            f"client asked for {client.asked or 'no back end'}",
+            f"server on {server.hardware}",
+            f"client on {client.hardware}",
+            setting.link.shape,
+        ]
+
+    distinguished = {}
+    for group in lookalikes.values():
+        differs = [len(set(values)) > 1 for values in zip(*group.values(), strict=True)]
+        for setting, unseen in group.items():
+            telling = [value for value, keep in zip(unseen, differs, strict=True) if keep]
+            distinguished[setting] = replace(setting, distinction="; ".join(telling))
+    return distinguished

@@ -1,0 +1,70 @@
+"""The summary that ends a run, in 80 columns."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from psilab.records import Record
+from psilab.report.labels import SIZES, case_labels, phrase, shared, without
+from psilab.report.problems import Problem, collect_problems, tally
+from psilab.report.results import Result, collect_results, grouped
+from psilab.report.runs import PHASES, read_runs
+from psilab.report.text import clip
+from psilab.report.units import BYTES, SECONDS
+
+LONGEST_REASON = 600
+
+
+def print_summary(records: list[Record], console: Console) -> None:
+    """Prints time and traffic by phase, and then whatever failed, was skipped or was flagged."""
+    runs = read_runs(records)
+    results, problems = collect_results(runs), collect_problems(runs)
+    # Everything is printed as Text, in which rich looks for neither markup nor emoji.
+    places = grouped(results, lambda r: (r.setting.server, r.setting.client, r.setting.link))
+    for _, alike in sorted(places.items()):
+        _print_results(alike, console)
+    for problem in problems:
+        _print_problem(problem, console)
+    console.print(Text(" · ".join(tally(runs, problems)), "bold"))
+
+
+def _print_results(results: Sequence[Result], console: Console) -> None:
+    cases = [case_labels(result.setting, result.sizes) for result in results]
+    common = without(shared(cases), ("Protocol", "Options", *SIZES))
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("server \N{MULTIPLICATION SIGN} client", overflow="fold")
+    for header in ("n", *PHASES, "total", "spread"):
+        table.add_column(header, justify="right", no_wrap=True)
+    for result, labels in zip(results, cases, strict=True):
+        sizes = " \N{MULTIPLICATION SIGN} ".join(labels[name] for name in SIZES)
+        name = Text.assemble((labels["Protocol"], "bold"), " ", sizes)
+        details = [phrase(without(labels, (*common, "Protocol", *SIZES))), result.notes]
+        if result.link_seconds:
+            details.append(f"link time {SECONDS.show(result.link_seconds)}")
+        for detail in filter(None, details):
+            name.append(f"\n{detail}", "dim")
+        figures = [
+            Text.assemble(
+                SECONDS.show(result.total("seconds", phase).median),
+                (f"\n{BYTES.show(result.total('bytes', phase).median)}", "cyan"),
+                style="" if phase else "bold",
+            )
+            for phase in (*PHASES, None)
+        ]
+        spread = Text("\n".join(result.total(field).spread for field in ("seconds", "bytes")))
+        table.add_row(name, str(len(result.samples)), *figures, spread)
+    console.print(Text(phrase(common), "bold"), table, Text(), sep="\n")
+
+
+def _print_problem(problem: Problem, console: Console) -> None:
+    run = problem.runs[0]
+    outcome = problem.outcome + (f" (repeat {problem.repeats})" if problem.repeats else "")
+    style = "bold red" if problem.outcome == "failed" else "bold yellow"
+    console.print(Text.assemble((outcome, style), ": ", clip(problem.reason, LONGEST_REASON)))
+    case = Text(phrase(case_labels(run.setting, run.sizes)), "dim")
+    console.print(Padding(case, (0, 0, 1, 2), expand=False))

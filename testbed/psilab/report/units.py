@@ -1,0 +1,68 @@
+"""Figures with their spread, and how each kind of quantity is written."""
+
+import math
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Summary:
+    median: float
+    least: float
+    most: float
+
+    @property
+    def spread(self) -> str:
+        """How far the furthest sample lies from the median; empty if all are equal."""
+        reach = max(self.most - self.median, self.median - self.least)
+        if reach == 0:
+            return ""
+        if self.median == 0:
+            return "(varies)"
+        percent = 100 * reach / abs(self.median)
+        return f"±{percent:.0f}%" if percent >= 9.95 else f"±{max(percent, 0.1):.1f}%"
+
+
+def summarise(samples: Iterable[float | None]) -> Summary | None:
+    known = [sample for sample in samples if sample is not None]
+    return Summary(statistics.median(known), min(known), max(known)) if known else None
+
+
+@dataclass(frozen=True)
+class Unit:
+    symbol: str
+    """Of the records' own numbers, which CSV keeps."""
+    scales: tuple[tuple[float, str], ...] = ()
+    """Rising factors, each with its suffix. A unit without any is a count."""
+
+    def show(self, value: float) -> str:
+        if not self.scales:
+            return f"{value:,.1f}".removesuffix(".0") + f" {self.symbol}".rstrip()
+        if value == 0:
+            return f"0 {self.symbol}".rstrip()
+        rounded = abs(float(f"{value:.3g}"))
+        reached = [scale for scale in self.scales if scale[0] <= rounded]
+        factor, suffix = reached[-1] if reached else self.scales[0]
+        decimals = max(0, 2 - math.floor(math.log10(rounded / factor) + 1e-9))
+        return f"{value / factor:,.{0 if suffix == ' B' else decimals}f}{suffix}"
+
+    def show_round(self, value: float) -> str:
+        """Without trailing zeros, for a value that was set rather than measured."""
+        number, space, suffix = self.show(value).partition(" ")
+        return (number.rstrip("0").rstrip(".") if "." in number else number) + space + suffix
+
+
+def _decimal(symbol: str) -> Unit:
+    prefixes = enumerate(("", "k", "M", "G", "T"))
+    return Unit(symbol, tuple((1000.0**power, f" {prefix}{symbol}") for power, prefix in prefixes))
+
+
+SECONDS = Unit("s", ((1e-6, " µs"), (1e-3, " ms"), (1, " s")))
+BYTES = _decimal("B")
+RATE = _decimal("bit/s")
+RATIO = Unit("", ((1, "\N{MULTIPLICATION SIGN}"),))
+COUNT = Unit("")
+CELSIUS = Unit("°C")
+DBM = Unit("dBm")
+MEGAHERTZ = Unit("MHz")
