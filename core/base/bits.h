@@ -10,7 +10,7 @@
 #error "psilab sends integers as they lie in memory, and so needs a little-endian target"
 #endif
 
-#define PSI_COUNT(array) (sizeof(array) / sizeof *(array))
+#define PSI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Sixteen bytes in memory order. Bit i is bit i % 8 of byte i / 8. */
 typedef struct psi_block {

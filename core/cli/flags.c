@@ -4,7 +4,6 @@
 
 static const struct {
     const char *name, *value, *help; /* a switch has no value */
-    bool is_option;                  /* of the library */
 } flags[FLAGS] = {
     [FLAG_SERVER_SET] = {"server-set", "FILE",
                          "the server's items, one a line; - is standard input"},
@@ -17,20 +16,20 @@ static const struct {
                      "where to listen; no host is loopback, port 0 any port"},
     [FLAG_CONNECT] = {"connect", "HOST:PORT", "the server's address"},
     [FLAG_ONCE] = {"once", NULL, "stop after one client"},
-    [FLAG_PROTOCOL] = {"protocol", "NAME", "see psi protocols (default: the server's, or bark)",
-                       true},
-    [FLAG_OP] = {"op", "NAME", "what the client learns (default: intersect)", true},
-    [FLAG_BACKEND] = {"backend", "NAME", "see psi backends (default: auto)", true},
-    [FLAG_THREADS] = {"threads", "N", "threads that a party computes on (default: 1)", true},
+    [FLAG_PROTOCOL] = {"protocol", "NAME", "see psi protocols (default: the server's, or bark)"},
+    [FLAG_OP] = {"op", "NAME", "what the client learns (default: intersect)"},
+    [FLAG_BACKEND] = {"backend", "NAME", "see psi backends (default: auto)"},
+    [FLAG_THREADS] = {"threads", "N", "threads that a party computes on (default: 1)"},
     [FLAG_CPUS] = {"cpus", "LIST", "run only on these cores, as 4 or 0,4-7"},
-    [FLAG_LINK] = {"link", "LINK", "emulate lan, wifi, lte, wan, or RATE,RTT as 100mbit,20ms",
-                   true},
-    [FLAG_TIMEOUT] = {"timeout", "SECONDS", "wait for a connection or a silent peer (default: 30)",
-                      true},
+    [FLAG_LINK] = {"link", "LINK", "emulate lan, wifi, lte, wan, or RATE,RTT as 100mbit,20ms"},
+    [FLAG_TIMEOUT] = {"timeout", "SECONDS", "wait for a connection or a silent peer (default: 30)"},
     [FLAG_OUT] = {"out", "FILE", "write the result here, not to standard output"},
     [FLAG_STATS] = {"stats", "FILE", "write the run's record here, as JSON"},
     [FLAG_JSON] = {"json", NULL, "print JSON"},
 };
+
+static const uint64_t library_options =
+    FLAG(PROTOCOL) | FLAG(OP) | FLAG(BACKEND) | FLAG(THREADS) | FLAG(LINK) | FLAG(TIMEOUT);
 
 const char *flag_name(flag f) { return flags[f].name; }
 
@@ -71,7 +70,8 @@ static psi_status parse_flag(arguments *args, const command *cmd, char ***cursor
         value = *(*cursor)++;
     if (!value || !*value) return psi_fail(err, PSI_ERR_USAGE, "--%s needs a value", name);
     if (f < FLAGS) args->values[f] = value;
-    return f == FLAGS || flags[f].is_option ? psi_config_set(args->cfg, name, value, err) : PSI_OK;
+    return f == FLAGS || (library_options >> f & 1) ? psi_config_set(args->cfg, name, value, err)
+                                                    : PSI_OK;
 }
 
 psi_status parse_flags(arguments *args, const command *cmd, char **words, psi_error *err) {

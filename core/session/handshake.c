@@ -10,9 +10,9 @@ static void write_name(char out[PSI_NAME_SIZE], const char *name) {
 }
 
 static void compose(psi_hello *hello, psi_role role, uint64_t set_size, const psi_config *cfg) {
-    const psi_protocol *protocol = role == PSI_SERVER ? psi_config_protocol(cfg) : cfg->protocol;
+    const psi_protocol *protocol = psi_config_protocol(cfg);
     write_name(hello->role, psi_role_names[role]);
-    write_name(hello->protocol, protocol ? protocol->name : "");
+    if (role == PSI_SERVER || cfg->protocol) write_name(hello->protocol, protocol->name);
     write_name(hello->operation, "intersect");
     write_name(hello->item_kind, "text");
     hello->set_size = set_size;

@@ -51,16 +51,13 @@ class Case:
 
     def __str__(self) -> str:
         def party(role: Role) -> str:
-            cpus = self.cpus_of(role)
-            return (
-                f"{self.device_of(role)} ({self.backend_of(role)}{f', cpus {cpus}' * bool(cpus)})"
-            )
+            pinned = f", cpus {cpus}" if (cpus := self.cpus_of(role)) else ""
+            return f"{role} {self.device_of(role)} ({self.backend_of(role)}{pinned})"
 
         protocol = " ".join([self.protocol, *(f"{name}={value:g}" for name, value in self.options)])
-        return (
-            f"{protocol}, {self.server_size:,} x {self.client_size:,}, server {party('server')}, "
-            f"client {party('client')}, {self.threads} thread{'s' * (self.threads > 1)}, {self.link}"
-        )
+        sizes = f"{self.server_size:,} x {self.client_size:,}"
+        threads = "1 thread" if self.threads == 1 else f"{self.threads} threads"
+        return ", ".join([protocol, sizes, *map(party, ROLES), threads, self.link])
 
 
 def case_key(case: Mapping[str, Any]) -> str:

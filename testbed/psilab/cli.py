@@ -17,7 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="psilab",
         description="Measures private set intersection on this machine or on your devices.",
-        epilog="Exit status: 0 done; 1 a run failed or a device needs fixing; 2 bad usage or input.",
+        epilog="Exit status: 0 done; 1 a run failed or a device needs fixing; 2 bad usage.",
         allow_abbrev=False,
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

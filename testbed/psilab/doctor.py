@@ -57,7 +57,7 @@ def _examine_link(
         measured = Exchange(*shells, route, CONNECT_SECONDS).probe()
     except (RunError, CannotRun) as error:
         advice = (
-            "the address in psilab_addresses must be the server's own; behind NAT, set psilab_listen"
+            "psilab_addresses must hold the server's own address; behind NAT, set psilab_listen"
             if "cannot listen" in str(error)
             else "check that the client is on that network, and that no firewall is between; "
             "psilab_port gives a fixed port to open"

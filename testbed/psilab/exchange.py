@@ -59,7 +59,7 @@ class Exchange:
         shell.start([*shell.installation.psi, *words, *flags])
 
     def result(self, client: Outcome) -> Any:
-        """The JSON that the client printed, even if it then failed, as it does on a wrong result."""
+        """The client's JSON, even if it then failed, as it does on a wrong result."""
         with contextlib.suppress(RunError):
             return parse_json(self.client.name, client.lines)
         raise RunError(f"client {self.client.name}: {client.complaint}")

@@ -16,6 +16,8 @@ COMMANDS = {
     "kernels": ["--json"],
     "backends": ["--json"],
     "protocols": ["--json"],
+    "links": ["--link", "--json"],
+    "probe": ["--listen", "--connect", "--link"],
 }
 LOCAL = "local --server-set server.txt --client-set client.txt"
 SERVE = "serve --set server.txt --listen 127.0.0.1:0 --once --timeout 1"
