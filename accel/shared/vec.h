@@ -12,7 +12,9 @@
 
 /* Arrays of vectors stay in registers only if every index is a constant. */
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__
+#ifdef PSI_SANITIZE
+#define UNROLLED /* instrumenting the unrolled kernels takes minutes */
+#elif defined(__clang__)
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #pragma clang diagnostic ignored "-Wpass-failed" /* a loop too big to unroll is still right */
 #else

@@ -5,7 +5,8 @@ if(PSI_X86_64)
   set_source_files_properties(by_lane_avx2.c PROPERTIES COMPILE_OPTIONS "-maes;-mavx2")
   set_source_files_properties(by_lane_avx512.c PROPERTIES COMPILE_OPTIONS "-maes;${avx512}")
   # No vector crosses a file's edge, so the ABI for passing wide ones does not matter.
-  set_source_files_properties(by_lane_generic.c PROPERTIES COMPILE_OPTIONS "-maes;-Wno-psabi")
+  # Optimising vectors that the target lacks is slow, and proves nothing more.
+  set_source_files_properties(by_lane_generic.c PROPERTIES COMPILE_OPTIONS "-maes;-Wno-psabi;-O0")
 endif()
 
 function(accel_test_program name)
