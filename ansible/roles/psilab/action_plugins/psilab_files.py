@@ -94,15 +94,17 @@ class ActionModule(ActionBase):
 
     def execute(self, command: str, stdin: bytes | None = None) -> tuple[int, str, str]:
         try:
-            # Not sudoable: ansible_become must not make the files root's, as runs do not use it.
-            done = self._low_level_execute_command(command, sudoable=False, in_data=stdin)
+            # Not through _low_level_execute_command, whose /bin/sh older phones lack. Not sudoable,
+            # since runs ignore ansible_become, and must be able to use the files.
+            status, *streams = self._connection.exec_command(command, stdin, sudoable=False)
         except AnsibleConnectionFailure as error:
             if self._connection.transport != "ssh":
                 raise
             cause = last_line(str(error)).removeprefix("Failed to connect to the host via ssh: ")
             advice = next(advice for sign, advice in SSH_ADVICE.items() if sign in cause)
             raise AnsibleConnectionFailure(f"unreachable ({cause}); {advice}") from None
-        return done["rc"], done["stdout"], last_line(done["stderr"]) or f"exit status {done['rc']}"
+        output, errors = (stream.decode(errors="replace") for stream in streams)
+        return status, output, last_line(errors) or f"exit status {status}"
 
 
 def path_word(path: str) -> str:

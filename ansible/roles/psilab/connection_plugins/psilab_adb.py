@@ -27,10 +27,12 @@ ADVICE = {
     "": "turn on USB debugging, and compare psilab_adb_serial with `adb devices`",
 }
 PATIENCE_SECONDS = 120
+COMMANDS_ONLY = "psilab_adb only runs commands: a phone has no Python for Ansible's modules"
 
 
 class Connection(ConnectionBase):
     transport = "psilab_adb"
+    _connected: bool
 
     def _connect(self) -> "Connection":
         # `adb shell` exits with 1 both for a missing phone and for a failed command, so ask first.
@@ -53,19 +55,13 @@ class Connection(ConnectionBase):
         return done.returncode, done.stdout, done.stderr
 
     def put_file(self, in_path: str, out_path: str) -> None:
-        self.transfer("push", in_path, out_path)
+        raise AnsibleError(COMMANDS_ONLY)
 
     def fetch_file(self, in_path: str, out_path: str) -> None:
-        self.transfer("pull", in_path, out_path)
+        raise AnsibleError(COMMANDS_ONLY)
 
     def close(self) -> None:
         self._connected = False
-
-    def transfer(self, verb: str, source: str, target: str) -> None:
-        self._connect()
-        done = self.adb(verb, source, target)
-        if done.returncode != 0:
-            raise AnsibleError((done.stderr or done.stdout).decode(errors="replace"))
 
     def adb(self, *words: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         try:
