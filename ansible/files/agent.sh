@@ -14,7 +14,7 @@ while IFS= read -r command; do
     [ -n "$command" ] || continue
     eval "exec $command" </dev/null 2>&1 3<&- &
     job=$!
-    { read -r _; kill -9 "$job"; } <&3 2>/dev/null &
+    { read -r _; kill -9 "$job"; } <&3 >/dev/null 2>&1 &
     watcher=$!
 
     wait "$job" 2>/dev/null

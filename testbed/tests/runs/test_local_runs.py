@@ -68,7 +68,7 @@ def test_a_run_measures_checks_and_reports(lab):
 )
 def test_a_fault_fails_one_run_and_the_next_goes_on(lab, role, fault, reason):
     lab.wrap_psi(f'{QUICK_PROBE}case "$*" in *--client-size=10*--{role}*) {fault} ;; esac')
-    outcome = lab.run(TINY + "time_limit = 4\n")
+    outcome = lab.run(TINY + ("time_limit = 4" if reason == "timed out" else ""))
     first = lab.records
     assert outcome.returncode == 1
     assert [record["status"] for record in first] == ["failed", "ok"]
