@@ -1,6 +1,5 @@
 """Draws groups of horizontal bars, each with its figure beside it in place of an axis."""
 
-from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from psilab.report.canvas import COLOURS, INK, LINE, MARGIN, RULE, WIDTH, Canvas, fit, text_width
@@ -21,7 +20,7 @@ def draw_bars(canvas: Canvas, chart: BarChart) -> None:
     widest = max(text_width(line) for lines in labels.values() for line in ["", *lines])
     left = MARGIN + widest + 0.15
     for title, bars in chart.panels:
-        canvas.add(Line2D([MARGIN, WIDTH - MARGIN], [canvas.y] * 2, color=RULE, linewidth=0.6))
+        canvas.line([MARGIN, WIDTH - MARGIN], [canvas.y] * 2, color=RULE)
         canvas.y += 0.06
         canvas.paragraph(title, bold=True)
         canvas.y += 0.05
@@ -36,16 +35,15 @@ def draw_bars(canvas: Canvas, chart: BarChart) -> None:
                 x += seconds * scale
             if chart.whiskers and bar.total.spread:
                 ends = [left + bar.total.least * scale, left + bar.total.most * scale]
-                canvas.add(Line2D(ends, [y, y], color=INK, linewidth=0.7, marker="|", ms=4))
+                canvas.line(ends, [y, y], color=INK, marker="|", ms=4)
             if bar.mark:
                 x = left + bar.mark * scale
-                canvas.add(Line2D([x], [y], marker="D", ms=3.5, mfc="white", mec=INK, mew=0.7))
+                canvas.line([x], [y], marker="D", ms=3.5, mfc="white", mec=INK, mew=0.7)
             figure = SECONDS.show(bar.total.median)
             canvas.write(left + _reach(chart, bar) * scale + 0.07, y, [figure])
             canvas.y += LINE * max(1, len(labels[bar.label])) + 0.055
         canvas.y += 0.06
     canvas.y += 0.05
-    canvas.finish(chart.caption)
 
 
 def _reach(chart: BarChart, bar: Bar) -> float:

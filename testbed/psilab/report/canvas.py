@@ -1,7 +1,7 @@
 """A matplotlib figure that is laid out from the top down, in inches.
 
-Matplotlib's own layout engines measure every label several times over, which would take most of
-a report's time.
+Matplotlib's own axes and layout engines measure every label several times over, which would take
+most of a report's time.
 """
 
 import io
@@ -13,7 +13,8 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D, BboxTransformTo, ScaledTranslation
 
 from psilab.report.text import clip, code_point
 
@@ -32,11 +33,7 @@ STYLE: dict[Any, Any] = {
     "text.color": INK,
     "text.parse_math": False,
     "text.hinting": "no_hinting",
-    "axes.edgecolor": MUTED,
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "pdf.fonttype": 42,  # publishers refuse Type 3
+    "pdf.fonttype": 3,  # embedding TrueType would double the time of a report
     "svg.hashsalt": "psilab",
 }
 
@@ -73,7 +70,7 @@ def fit(text: str, width: float, bold: bool = False) -> list[str]:
 class Canvas:
     def __init__(self) -> None:
         self.figure = Figure(figsize=(WIDTH, 1))
-        top_left = ScaledTranslation(0, 1, self.figure.transFigure)
+        top_left = ScaledTranslation(0, 1, BboxTransformTo(self.figure.bbox))
         self.inches = Affine2D().scale(1, -1) + self.figure.dpi_scale_trans + top_left
         """From the top left corner, rightwards and downwards."""
         self.y = MARGIN
@@ -82,6 +79,9 @@ class Canvas:
     def add(self, artist: Artist) -> None:
         artist.set_transform(self.inches)
         self.figure.add_artist(artist)
+
+    def line(self, xs: Sequence[float], ys: Sequence[float], **style: Any) -> None:
+        self.add(Line2D(xs, ys, **{"linewidth": 0.6, **style}))
 
     def write(self, x: float, y: float, lines: Sequence[str], **style: Any) -> None:
         """`y` is the middle of the first line."""
@@ -112,12 +112,9 @@ class Canvas:
         self.y += 0.1
         return places
 
-    def finish(self, caption: str) -> float:
-        """Returns the height, which is only now known."""
+    def finish(self, caption: str) -> None:
         self.paragraph(caption, colour=MUTED)
-        height = self.y + MARGIN
-        self.figure.set_size_inches(WIDTH, height)
-        return height
+        self.figure.set_size_inches(WIDTH, self.y + MARGIN)
 
     def save(self) -> dict[str, bytes]:
         """By the file name's suffix."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from psilab.case import ROLES
 from psilab.report.labels import SIZES, case_labels
 from psilab.report.results import Result, measure
-from psilab.report.runs import PHASES, ROLES, Setting
+from psilab.report.runs import PHASES, Setting
 from psilab.report.table import Column, Table, Value
 from psilab.report.units import BYTES, COUNT, RATIO, SECONDS, Unit
 
@@ -84,7 +85,7 @@ def _table(
 ) -> Table:
     labels = case_columns(results[0].setting) if results else []
     columns = [*labels, Column("n", COUNT), *figures, Column("Notes")]
-    rows = [
+    rows: list[dict[str, Value]] = [
         case_cells(result.setting, result.sizes)
         | {column.name: figure(result) for column, figure in figures.items()}
         | {"n": len(result.samples), "Notes": result.notes}

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from psilab.case import ROLES
 from psilab.report.fields import Fields
 from psilab.report.results import grouped, measure
-from psilab.report.runs import ROLES, Run
+from psilab.report.runs import Run
 from psilab.report.table import Column, Table, Value
 from psilab.report.units import BYTES, CELSIUS, COUNT, DBM, MEGAHERTZ, RATE, SECONDS, summarise
 
@@ -109,8 +110,14 @@ def _device_cells(parties: Sequence[Fields]) -> dict[str, Value]:
 
 
 def _throttled(around: Sequence[tuple[Fields, Fields]]) -> str | None:
-    states = [[reading.values.get("throttled") for reading in pair] for pair in around]
-    known = [any(pair) for pair in states if pair != [None, None]]
+    known = []
+    for before, after in around:
+        signs = [before.flag("throttled"), after.flag("throttled")]
+        earlier, later = before.number("throttle_events"), after.number("throttle_events")
+        if earlier is not None and later is not None:
+            signs.append(later > earlier)
+        if any(sign is not None for sign in signs):
+            known.append(any(signs))
     if not known:
         return None
     return f"{sum(known)} of {len(known)} runs" if any(known) else "never"

@@ -64,7 +64,7 @@ def to_latex(table: Table) -> str:
             *([r"\clearpage\addtocounter{table}{-1}"] if number else []),
             r"\begin{table}[!htbp]",
             rf"\caption[{title}]{{\rightskip0pt plus 10em\relax {title}. {facts}}}{label}",
-            r"\smallskip\centering\small\setlength{\tabcolsep}{4pt}",
+            r"\medskip\centering\small\setlength{\tabcolsep}{4pt}",
             rf"\sbox0{{\begin{{tabular}}{{@{{}}{''.join(map(_alignment, table.shown))}@{{}}}}",
             r"\toprule",
             header,
@@ -134,7 +134,8 @@ def _character(c: str) -> str | None:
     """None if pdflatex cannot set it."""
     if c in SYMBOLS or c.isascii():
         return SYMBOLS.get(c, c)
-    letter, *marks = unicodedata.normalize("NFD", c)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
-        return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", c)
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in ACCENTS:
+        return f"\\{ACCENTS[accent]}{{{letter}}}"
     return None

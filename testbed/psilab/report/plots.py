@@ -18,4 +18,5 @@ def plot(chart: LineChart | BarChart) -> dict[str, bytes]:
             draw_lines(canvas, chart)
         else:
             draw_bars(canvas, chart)
+        canvas.finish(chart.caption)
         return canvas.save()

@@ -5,8 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from psilab.case import ROLES
 from psilab.report.fields import Fields
-from psilab.report.runs import ROLES, Run, Setting
+from psilab.report.runs import Run, Setting
 from psilab.report.units import Summary, summarise
 
 Key = TypeVar("Key", bound=Hashable)

@@ -10,7 +10,6 @@ from psilab.report.text import printable
 from psilab.report.units import RATE, SECONDS
 
 PHASES = ("base", "setup", "online")
-ROLES = ("server", "client")
 STATUSES = ("ok", "failed", "skipped")
 
 # A bare record lists its options together with what the protocol derived from the sizes. Any name

@@ -91,6 +91,16 @@ def lost_run(status: str, error: str, repeat: int = 0, **asked: Any) -> Record:
     return whole | outcome | {"link": link, "backend": backend}
 
 
+def bare_run(seconds: float, fpr: float = 0.01) -> Record:
+    """As psi writes it, without the testbed's fields."""
+    record = good_run(seconds) | {"parameters": {"fpr": fpr, "tag_bits": 34}}
+    for name in ("status", "error", "case", "repeat", "experiment", "started", "flags"):
+        del record[name]
+    for name in ("name", "sha256", "device", "before", "after"):
+        del record["server"][name], record["client"][name]
+    return record | {"link": {"name": "unshaped", "emulated": False, "seconds": None}}
+
+
 def matrix(**axes: list[Any]) -> list[Record]:
     cases = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
     return [good_run(0.5 + number / 10, **case) for number, case in enumerate(cases)]

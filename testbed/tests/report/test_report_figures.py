@@ -1,0 +1,150 @@
+"""The numbers and labels in the tables."""
+
+import pytest
+
+from psilab.report.case_tables import overall_table, phase_table, resource_table
+from psilab.report.condition_tables import device_table, link_table
+from psilab.report.markdown import to_markdown
+from psilab.report.problems import collect_problems, problem_table
+from psilab.report.results import collect_results
+from psilab.report.runs import read_runs
+from psilab.report.spreadsheet import to_csv
+from psilab.report.units import BYTES, SECONDS
+from report_samples import bare_run, csv_rows, good_run, lost_run
+
+
+def cells(table):
+    names = [column.name for column in table.shown]
+    return [table.constants | dict(zip(names, map(str, row), strict=True)) for row in table.cells]
+
+
+def results_of(records):
+    return collect_results(read_runs(records))
+
+
+def test_only_good_runs_are_samples():
+    wrong = good_run(99, 4) | {"status": "failed", "correct": False, "error": "wrong result"}
+    records = [good_run(seconds, n) for n, seconds in enumerate((1.0, 4.0, 2.0, 1.5))]
+    table = overall_table(results_of([*records, wrong]))
+    assert to_markdown(table).splitlines()[:5] == [
+        "**Time and traffic.** Server set: 4,096. Client set: 256. Server: desk. "
+        "Server back end: vaes. Client: pi. Client back end: armv8. Threads: 1. Link: wifi (real).",
+        "",
+        "| Protocol | n | Time | Link time | Time / link time | Traffic | Rounds | Notes |",
+        "| :-- | --: | --: | --: | --: | --: | --: | :-- |",
+        "| bark | 4 | 1.75 s ±129% | 500 ms | 3.50\u00d7 | 452 kB | 5 | 1 failed |",
+    ]
+    [row] = csv_rows(to_csv(table))
+    assert [row[f"Time {part} (s)"] for part in ("median", "min", "max")] == ["1.75", "1", "4"]
+    assert (row["Server set"], row["Traffic median (B)"]) == ("4096", "452200")
+
+
+def test_phases_and_resources():
+    results = results_of([good_run(2)])
+    [phases], [resources] = cells(phase_table(results)), cells(resource_table(results))
+    assert [phases[f"{p} time"] for p in ("Base", "Setup", "Online")] == ["500 ms", "0 s", "1.50 s"]
+    assert phases["Online traffic"] == "435 kB"
+    assert (resources["Client CPU time"], resources["Server peak memory"]) == ("250 ms", "8.00 MB")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"client": "phone"},
+        {"server": "cloud"},
+        {"backend": "portable"},
+        {"backend": "armv8"},
+        {"options": {"fpr": 0.01}},
+        {"threads": 2},
+        {"cpus": "4-7"},
+        {"server_cpus": "0"},
+        {"link": "lan"},
+    ],
+    ids=str,
+)
+def test_different_cases_get_rows_that_read_differently(change):
+    first, second = cells(overall_table(results_of([good_run(), good_run(**change)])))
+    assert first != second
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "column", "shown"),
+    [
+        ("server.backend", "aesni", "Server back end", "aesni"),
+        ("server.backend_variant", "avx2", "Server back end", "vaes/avx2"),
+        ("client.machine.emulated", True, "Client", "pi (emulated aarch64)"),
+        ("client.machine.cpu", "M1", "Differs in", "client on aarch64, M1, 4"),
+        ("link.emulated", True, "Link", "wifi (emulated)"),
+    ],
+)
+def test_what_really_ran_splits_a_case(path, value, column, shown):
+    part = changed = good_run()
+    *parents, name = path.split(".")
+    for parent in parents:
+        part = part[parent]
+    part[name] = value
+    rows = cells(overall_table(results_of([good_run(), changed])))
+    assert [row[column] for row in rows].count(shown) == 1
+    assert [row["n"] for row in rows] == ["1", "1"]
+
+
+def test_mixed_builds_are_noted_and_listed():
+    rebuilt = good_run(repeat=1)
+    rebuilt["client"]["sha256"] = "cd" * 32
+    runs = read_runs([good_run(), rebuilt])
+    assert cells(overall_table(collect_results(runs)))[0]["Notes"] == "mixes builds"
+    builds = [row["SHA-256"] for row in cells(device_table(runs)) if row["Device"] == "pi"]
+    assert builds == ["ab" * 6, "cd" * 6]
+
+
+def test_bare_records_group_by_their_parameters():
+    records = [bare_run(1), bare_run(3), bare_run(9, fpr=0.5), bare_run(50) | {"correct": False}]
+    rows = cells(overall_table(results_of(records)))
+    assert [(row["Options"], row["n"], row["Time"]) for row in rows] == [
+        ("fpr=0.01", "2", "2.00 s ±50%"),
+        ("fpr=0.5", "1", "9.00 s"),
+    ]
+
+
+def test_a_servers_own_record_does_not_guess_the_clients_back_end():
+    record = bare_run(1) | {"backend": "vaes", "client": {"bytes_sent": 1}, "correct": None}
+    [row] = cells(resource_table(results_of([record])))
+    assert (row["Server back end"], row["Client back end"]) == ("vaes", "unknown")
+
+
+def test_only_an_emulated_link_has_nominal_values():
+    lte, wifi = cells(link_table(read_runs([good_run(), good_run(link="lte")])))
+    assert (lte["Kind"], lte["Nominal down"]) == ("emulated", "40.0 Mbit/s")
+    assert (wifi["Kind"], wifi["Nominal down"]) == ("real", "\N{EN DASH}")
+    assert lte["Measured down"] == wifi["Measured down"] == "39.0 Mbit/s"
+
+
+def test_devices_show_the_range_of_their_readings():
+    hot, counted = good_run(repeat=1), good_run(repeat=2)
+    hot["client"]["before"] |= {"wifi_signal_dbm": -50}
+    hot["client"]["after"] |= {"temperature_celsius": 82, "throttled": True, "wifi_signal_dbm": -67}
+    counted["client"]["before"]["throttle_events"] = 3
+    counted["client"]["after"]["throttle_events"] = 4
+    desk, pi = cells(device_table(read_runs([good_run(), hot, counted])))
+    assert (pi["Temperature"], pi["WiFi signal"]) == ("41.5 °C to 82 °C", "-67 dBm to -50 dBm")
+    assert (desk["Throttled"], pi["Throttled"]) == ("never", "2 of 3 runs")
+
+
+def test_problems_give_reasons_and_say_what_later_succeeded():
+    records = [
+        *(lost_run("failed", "timed out", repeat) for repeat in range(3)),
+        good_run(repeat=1) | {"flags": ["pi was throttled"]},
+        lost_run("skipped", "no vaes", backend="vaes"),
+    ]
+    rows = cells(problem_table(collect_problems(read_runs(records))))
+    assert [(row["Outcome"], row["Repeats"], row["Reason"]) for row in rows] == [
+        ("failed", "0, 2", "timed out"),
+        ("failed, later succeeded", "1", "timed out"),
+        ("flagged", "1", "pi was throttled"),
+        ("skipped", "", "no vaes"),
+    ]
+
+
+def test_rounding_carries_into_the_next_unit():
+    shown = [*map(SECONDS.show, (0.9996, 0.09996, 1234.5)), *map(BYTES.show, (56, 999_999))]
+    assert shown == ["1.00 s", "100 ms", "1,234 s", "56 B", "1.00 MB"]

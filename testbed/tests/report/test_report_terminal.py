@@ -1,0 +1,46 @@
+"""The summary in the terminal."""
+
+import io
+import os
+import subprocess
+import sys
+
+from rich.console import Console
+
+from psilab.paths import PACKAGE
+from psilab.report import print_summary
+from report_samples import good_run, hostile_runs, lost_run
+
+
+def summary(records, width=80):
+    out = io.StringIO()
+    print_summary(records, Console(file=out, width=width, color_system=None))
+    return out.getvalue()
+
+
+def test_phases_and_problems_fit_80_columns():
+    sizes = {"server_size": 2**24, "client_size": 2**24}
+    records = [good_run(2, **sizes), lost_run("skipped", "pi has no vaes", backend="vaes")]
+    lines = [" ".join(line.split()) for line in summary(records).splitlines()]
+    assert "bark 16,777,216 \u00d7 16,777,216 1 500 ms 0 s 1.50 s 2.00 s" in lines
+    assert "link time 500 ms 17.0 kB 0 B 3.36 GB 3.36 GB" in lines
+    assert "skipped: pi has no vaes" in lines
+    assert lines[-1] == "1 good run · 1 skipped"
+
+
+def test_markup_and_escape_codes_stay_text():
+    shown = summary(hostile_runs(), width=2000)
+    assert "[bold red]" in shown
+    assert r"\x1b[2J\u202e\ud800" in shown
+    assert shown.replace("\n", "").isprintable()
+
+
+def test_it_does_without_matplotlib():
+    code = (
+        "import sys, rich.console, psilab.report;"
+        "psilab.report.print_summary([], rich.console.Console());"
+        "print('matplotlib' in sys.modules)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert printed.splitlines() == ["0 good runs", "False"]
