@@ -71,6 +71,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except PsilabError as error:
         say(commands.stderr, f"psilab: {error}")
         return error.exit_status
+    except OSError as error:
+        say(commands.stderr, f"psilab: {error}")
+        return 1
     except KeyboardInterrupt:
         say(commands.stderr, "psilab: interrupted; finished runs are kept, and a rerun resumes")
         return INTERRUPTED

@@ -1,6 +1,7 @@
 """What each command does. Each returns its exit status."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
@@ -28,13 +29,17 @@ def _devices(inventory: Path | None) -> list[Device]:
     return deploy.describe(inventory) if inventory else [LOCAL]
 
 
+@contextmanager
 def _install(
     devices: Sequence[Device], inventory: Path | None, programs: Path | None, catalog: Catalog
-) -> Fleet:
+) -> Iterator[Fleet]:
     if inventory is None:
-        return Fleet(devices, {LOCAL.name: local_installation(catalog.psi)})
+        with local_installation(catalog.psi) as here, Fleet(devices, {LOCAL.name: here}) as fleet:
+            yield fleet
+        return
     say(stderr, f"Deploying to {', '.join(device.name for device in devices)}")
-    return Fleet(devices, deploy.deploy(inventory, programs))
+    with Fleet(devices, deploy.deploy(inventory, programs)) as fleet:
+        yield fleet
 
 
 def _list_cases(experiment: Experiment, devices: Sequence[Device]) -> None:

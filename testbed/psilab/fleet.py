@@ -2,8 +2,12 @@
 
 import hashlib
 import json
+import os
+import shutil
+import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -19,9 +23,15 @@ RETRY_SECONDS = 30
 """How long a device that could not be reached is left alone, so that it holds up no other."""
 
 
-def local_installation(psi: Path) -> Installation:
-    digest = hashlib.sha256(psi.read_bytes()).hexdigest()
-    return Installation(("sh", "-c"), str(paths.DEVICE_SCRIPTS), (str(psi),), digest)
+@contextmanager
+def local_installation(psi: Path) -> Iterator[Installation]:
+    """Uses a copy, so that a build in the middle of an experiment changes none of its runs."""
+    # The checkout is a better bet than /tmp, which may be mounted noexec.
+    beside = paths.BUILD if os.access(paths.BUILD, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="running-", dir=beside) as folder:
+        copy = shutil.copy(psi, folder)
+        digest = hashlib.sha256(Path(copy).read_bytes()).hexdigest()
+        yield Installation(("sh", "-c"), str(paths.DEVICE_SCRIPTS), (str(copy),), digest)
 
 
 @dataclass(frozen=True)

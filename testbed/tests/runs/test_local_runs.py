@@ -106,6 +106,12 @@ def test_stopping_the_controller_leaves_no_process_and_keeps_the_records(lab, nu
     assert [record["status"] for record in lab.records] == ["ok"]
 
 
+def test_a_rebuild_in_the_middle_changes_no_run(lab):
+    lab.wrap_psi(f'{QUICK_PROBE}case "$*" in bench*) rm -f odd*/bin/psi ;; esac')
+    assert lab.run(TINY).returncode == 0
+    assert not (lab.programs / "bin/psi").exists()
+
+
 def test_two_runs_cannot_share_a_folder(lab):
     with open_journal(lab.out):
         outcome = lab.run(TINY)
