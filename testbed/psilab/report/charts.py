@@ -168,6 +168,7 @@ def _bars(
     largest_first = sorted(results, key=lambda result: result.sizes, reverse=True)
     cases = [(case_labels(result.setting, result.sizes), result) for result in largest_first]
     common = shared(labels for labels, _ in cases)
+    on_every_bar = {"Protocol"} if compared in common else {"Protocol", compared}
 
     panels: list[tuple[str, Sequence[Bar]]] = []
     drawn: list[Result] = []
@@ -175,7 +176,7 @@ def _bars(
         kept = alike[:MOST_BARS_A_PANEL]
         if len(drawn) + len(kept) > MOST_BARS or len(panels) == 2 * MOST_PANELS:
             break
-        settled = without(shared(labels for labels, _ in kept), ("Protocol", compared))
+        settled = without(shared(labels for labels, _ in kept), on_every_bar)
         bars = [bar(phrase(without(labels, settled)), result) for labels, result in kept]
         panels.append((phrase(without(settled, common)), bars))
         drawn += [result for _, result in kept]
