@@ -52,6 +52,13 @@ def without(labels: Labels, names: Collection[str]) -> Labels:
 def phrase(labels: Mapping[str, str]) -> str:
     """As in `bark · client pi · wifi (real)`."""
     self_evident = ("Protocol", "Options", "Link", "Differs in")
+    backend = labels.get("Server back end")
+    if backend and backend == labels.get("Client back end"):
+        labels = {
+            "Both on" if name == "Client back end" else name: value
+            for name, value in labels.items()
+            if name != "Server back end"
+        }
     return " · ".join(
         value if name in self_evident else f"{name.lower()} {value}"
         for name, value in labels.items()

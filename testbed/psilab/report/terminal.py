@@ -24,11 +24,13 @@ def print_summary(records: list[Record], console: Console) -> None:
     runs = read_runs(records)
     results, problems = collect_results(runs), collect_problems(runs)
     # Everything is printed as Text, in which rich looks for neither markup nor emoji.
-    places = grouped(results, lambda r: (r.setting.server, r.setting.client, r.setting.link))
+    places = grouped(
+        results, lambda r: (r.setting.server.device, r.setting.client.device, r.setting.link)
+    )
     for _, alike in sorted(places.items()):
         _print_results(alike, console)
-    for problem in problems:
-        _print_problem(problem, console)
+    for (outcome, reason), cases in grouped(problems, lambda p: (p.outcome, p.reason)).items():
+        _print_problems(outcome, reason, cases, console)
     console.print(Text(" · ".join(tally(runs, problems)), "bold"))
 
 
@@ -61,10 +63,15 @@ def _print_results(results: Sequence[Result], console: Console) -> None:
     console.print(Text(phrase(common), "bold"), table, Text(), sep="\n")
 
 
-def _print_problem(problem: Problem, console: Console) -> None:
-    run = problem.runs[0]
-    outcome = problem.outcome + (f" (repeat {problem.repeats})" if problem.repeats else "")
-    style = "bold red" if problem.outcome == "failed" else "bold yellow"
-    console.print(Text.assemble((outcome, style), ": ", clip(problem.reason, LONGEST_REASON)))
-    case = Text(phrase(case_labels(run.setting, run.sizes)), "dim")
-    console.print(Padding(case, (0, 0, 1, 2), expand=False))
+def _print_problems(
+    outcome: str, reason: str, problems: Sequence[Problem], console: Console
+) -> None:
+    style = "bold red" if outcome == "failed" else "bold yellow"
+    console.print(Text.assemble((outcome, style), ": ", clip(reason, LONGEST_REASON)))
+    cases = [case_labels(problem.runs[0].setting, problem.runs[0].sizes) for problem in problems]
+    common = shared(cases)
+    lines = [phrase(common)]
+    for problem, labels in zip(problems, cases, strict=True):
+        own = phrase(without(labels, common) | {"Repeat": problem.repeats})
+        lines += [f"- {own}"] if own else []
+    console.print(Padding(Text("\n".join(lines), "dim"), (0, 0, 1, 2), expand=False))

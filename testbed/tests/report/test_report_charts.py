@@ -47,6 +47,11 @@ def test_every_chart_names_back_ends_and_emulation():
             assert words in chart.caption
 
 
+def test_a_back_end_that_both_parties_use_is_named_once():
+    caption = charts_of([good_run(backend="vaes")])["phases"].caption
+    assert "server desk · client pi · both on vaes" in caption
+
+
 def test_links_stand_side_by_side():
     [(_, bars)] = charts_of([good_run(3), good_run(1, link="lan")])["links"].panels
     assert [(bar.parts, bar.mark) for bar in bars] == [
