@@ -16,6 +16,8 @@ ListenAddress 127.0.0.1:{port}
 HostKey "{folder}/host_key"
 AuthorizedKeysFile "{folder}/user_key.pub"
 SetEnv "HOME={folder}/home"
+# The default key exchange takes ten times the CPU.
+KexAlgorithms curve25519-sha256
 PidFile none
 StrictModes no
 UsePAM no

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 # Android's shell and a few of its toybox commands, so no Python; and the emulator.
-TOOLS = "sh cat chmod grep mkdir mv readlink rm rmdir sed sha256sum uname qemu-aarch64"
+TOOLS = "sh cat chmod dd grep mkdir mv readlink rm rmdir sed sha256sum uname qemu-aarch64"
 
 
 def write_script(path, body):

@@ -8,8 +8,6 @@ from device_lab import local, tree, wait_for
 from psilab import paths
 
 CABLE = {"cable": "127.0.0.2"}
-SLOW_LINK = "10mbit,200ms"
-"""Makes a run last long enough to be caught in the act."""
 
 
 def test_an_x86_server_and_two_arm_boards(lab, sshd):
@@ -45,9 +43,10 @@ def test_an_x86_server_and_two_arm_boards(lab, sshd):
 
 def test_a_killed_client_fails_one_run_and_a_rerun_completes_it(lab, sshd):
     lab.write_inventory({"server": sshd.host()}, {"board": sshd.board("arm64")})
-    words = lab.experiment(links=[SLOW_LINK, "loopback"])
+    # Under qemu, gc lasts long enough to be caught in the act.
+    words = lab.experiment(protocols=["gc", "bark"])
     with lab.started(*words) as psilab:
-        client = lab.await_process(psilab, "psilab-arm64/psi\0bench", SLOW_LINK)
+        client = lab.await_process(psilab, "psilab-arm64/psi\0bench", "gc\0")
         os.kill(client, signal.SIGKILL)
         output, _ = psilab.communicate()
     assert psilab.returncode == 1, output
@@ -64,7 +63,7 @@ def test_a_killed_client_fails_one_run_and_a_rerun_completes_it(lab, sshd):
 def test_ctrl_c_leaves_no_process_on_any_device(lab, sshd, phones):
     lab.write_inventory({"server": sshd.host()}, {"phone": phones.add("phone")})
     # Left alone, this run would outlast the test's patience.
-    with lab.started(*lab.experiment(protocols="gc", sizes=[[64, 2**16]], links="wifi")) as psilab:
+    with lab.started(*lab.experiment(protocols="gc", sizes=[[64, 2**10]])) as psilab:
         lab.await_process(psilab, "psilab-arm64/psi\0bench")
         assert lab.processes("psilab-amd64/psi\0bench")
         os.killpg(psilab.pid, signal.SIGINT)

@@ -66,8 +66,12 @@ class ActionModule(ActionBase):
         stale = [name for name in files if checksums.get(name) != wanted[name]]
         psi = [*shlex.split(emulator), posixpath.join(folder, "psi")]
         if not self._task.check_mode:
-            for name in stale:
-                self.script("receive.sh", shlex.join([folder, name, wanted[name]]), contents[name])
+            if stale:
+                stale.sort(key=lambda name: len(contents[name]))
+                words = [folder]
+                for name in stale:
+                    words += [name, str(len(contents[name])), wanted[name]]
+                self.script("receive.sh", shlex.join(words), b"".join(contents[n] for n in stale))
             status, _, complaint = self.execute(shlex.join([*psi, "--version"]))
             if status != 0:
                 raise AnsibleActionFail(

@@ -6,3 +6,4 @@
   psilab_files:
     state: absent
     dir: "{{ psilab_dir }}"
+  throttle: 1 # hosts that share a machine and a folder would race to remove it
