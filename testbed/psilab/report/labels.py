@@ -51,7 +51,7 @@ def without(labels: Labels, names: Collection[str]) -> Labels:
 
 def phrase(labels: Mapping[str, str]) -> str:
     """As in `bark · client pi · wifi (real)`."""
-    self_evident = ("Protocol", "Options", "Link", "Differs in")
+    self_evident = ("Protocol", "Sizes", "Options", "Link", "Differs in")
     backend = labels.get("Server back end")
     if backend and backend == labels.get("Client back end"):
         labels = {

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from psilab.records import Record
-from psilab.report.labels import SIZES, case_labels, phrase, shared, without
+from psilab.report.labels import SIZES, Labels, case_labels, phrase, shared, without
 from psilab.report.problems import Problem, collect_problems, tally
 from psilab.report.results import Result, collect_results, grouped
 from psilab.report.runs import PHASES, read_runs
@@ -25,7 +25,14 @@ def print_summary(records: list[Record], console: Console) -> None:
     results, problems = collect_results(runs), collect_problems(runs)
     # Everything is printed as Text, in which rich looks for neither markup nor emoji.
     places = grouped(
-        results, lambda r: (r.setting.server.device, r.setting.client.device, r.setting.link)
+        results,
+        lambda r: (
+            r.setting.server.device,
+            r.setting.client.device,
+            r.setting.link,
+            r.setting.protocol,
+            r.setting.options,
+        ),
     )
     for _, alike in sorted(places.items()):
         _print_results(alike, console)
@@ -34,22 +41,28 @@ def print_summary(records: list[Record], console: Console) -> None:
     console.print(Text(" · ".join(tally(runs, problems)), "bold"))
 
 
+def _labels(result: Result) -> Labels:
+    labels = case_labels(result.setting, result.sizes)
+    sizes = " \N{MULTIPLICATION SIGN} ".join(labels[name] for name in SIZES)
+    return {"Protocol": "", "Sizes": sizes} | without(labels, SIZES)
+
+
 def _print_results(results: Sequence[Result], console: Console) -> None:
-    cases = [case_labels(result.setting, result.sizes) for result in results]
-    common = without(shared(cases), ("Protocol", "Options", *SIZES))
+    cases = [_labels(result) for result in results]
+    common = shared(cases)
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("server \N{MULTIPLICATION SIGN} client", overflow="fold")
+    table.add_column("", overflow="fold")
     for header in ("n", *PHASES, "total", "spread"):
         table.add_column(header, justify="right", no_wrap=True)
     for result, labels in zip(results, cases, strict=True):
-        sizes = " \N{MULTIPLICATION SIGN} ".join(labels[name] for name in SIZES)
-        name = Text.assemble((labels["Protocol"], "bold"), " ", sizes)
-        details = [phrase(without(labels, (*common, "Protocol", *SIZES))), result.notes]
-        if result.link_seconds:
-            details.append(f"link time {SECONDS.show(result.link_seconds)}")
-        for detail in filter(None, details):
-            name.append(f"\n{detail}", "dim")
+        link_time = f"link time {SECONDS.show(result.link_seconds)}" if result.link_seconds else ""
+        lines = [
+            Text(phrase(without(labels, common))),
+            Text(result.notes, "dim"),
+            Text(link_time, "dim"),
+        ]
+        name = Text("\n").join(filter(None, lines))
         figures = [
             Text.assemble(
                 SECONDS.show(result.total("seconds", phase).median),

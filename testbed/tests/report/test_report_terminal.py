@@ -22,8 +22,9 @@ def test_phases_and_problems_fit_80_columns():
     sizes = {"server_size": 2**24, "client_size": 2**24}
     records = [good_run(2, **sizes), lost_run("skipped", "pi has no vaes", backend="vaes")]
     lines = [" ".join(line.split()) for line in summary(records).splitlines()]
-    assert "bark 16,777,216 \u00d7 16,777,216 1 500 ms 0 s 1.50 s 2.00 s" in lines
-    assert "link time 500 ms 17.0 kB 0 B 3.36 GB 3.36 GB" in lines
+    assert lines[0].startswith("bark · 16,777,216 \u00d7 16,777,216")
+    assert "link time 500 ms 1 500 ms 0 s 1.50 s 2.00 s" in lines
+    assert "17.0 kB 0 B 3.36 GB 3.36 GB" in lines
     assert "skipped: pi has no vaes" in lines
     assert lines[-1] == "1 good run · 1 skipped"
 
