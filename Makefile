@@ -128,7 +128,9 @@ lint-scripts: packages-lint python-testbed python-lint
 	$(python) -m ruff check
 	$(python) -m ruff format --check
 	$(python) -m mypy
-	shellcheck .ci/run scripts/*.sh ansible/files/*.sh
+	shellcheck .ci/run scripts/*.sh ansible/files/*.sh ansible/roles/*/files/*.sh
+	PATH="$$PWD/build/venv/bin:$$PATH" ANSIBLE_HOME="$$PWD/build/cache/ansible" \
+		ansible-lint --offline --profile production ansible
 
 format: packages-format python-lint
 	clang-format -i $(c_files)
