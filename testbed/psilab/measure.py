@@ -11,7 +11,7 @@ from psilab.experiment import Experiment
 from psilab.fleet import Fleet, parse_json
 from psilab.records import SCHEMA, Record
 from psilab.route import CannotRun, find_route, is_emulated
-from psilab.sensors import parse_cpu_list, sense
+from psilab.sensors import Readings, parse_cpu_list, sense
 from psilab.shell import RunError
 
 ITEM_BYTES = 16
@@ -24,7 +24,8 @@ class Bench:
         self._catalog = catalog
         self._links: dict[tuple[str, str, str], Record] = {}
 
-    def measure(self, case: Case, repeat: int) -> Record:
+    def measure(self, case: Case, repeat: int, warming_up: bool) -> Record:
+        """A warm-up spares the devices the reading of their sensors."""
         record: Record = {
             "schema": SCHEMA,
             "protocol": case.protocol,
@@ -43,7 +44,7 @@ class Bench:
             "flags": [],
         }
         try:
-            record |= self._run(case)
+            record |= self._run(case, warming_up)
         except CannotRun as reason:
             return record | {"status": "skipped", "error": str(reason)}
         except RunError as error:
@@ -71,7 +72,7 @@ class Bench:
             self._links[key] = {"measured": exchange.probe(), "interface": interface}
         return self._links[key]
 
-    def _run(self, case: Case) -> Record:
+    def _run(self, case: Case, warming_up: bool) -> Record:
         fleet = self._fleet
         for role in ROLES:
             self._require_able(case, role)
@@ -83,7 +84,8 @@ class Bench:
 
         def state(role: Role) -> Record:
             interface = link["interface"] if role == "client" else None
-            return asdict(sense(shells[role], "state", interface or "").state())
+            readings = Readings([]) if warming_up else sense(shells[role], "state", interface or "")
+            return asdict(readings.state())
 
         before = {role: state(role) for role in ROLES}
         words = [case.bench_words(role) for role in ROLES]

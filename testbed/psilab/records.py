@@ -72,6 +72,8 @@ def open_journal(folder: Path) -> Iterator[Journal]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o666)
+    except FileExistsError as error:
+        raise UsageError(f"{folder} is a file, not a folder") from error
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from error
     try:

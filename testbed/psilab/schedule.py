@@ -33,7 +33,7 @@ def runs_left(experiment: Experiment, records: Sequence[Record]) -> list[Run]:
 
 def run_all(
     runs: Sequence[Run],
-    measure: Callable[[Case, int], Record],
+    measure: Callable[[Case, int, bool], Record],
     warmup: int,
     earlier: Sequence[Record],
     journal: Journal,
@@ -48,9 +48,9 @@ def run_all(
         if case in skipped:
             continue
         progress.begin(case, repeat)
-        for _ in range(1 if case in warm else 1 + warmup):
+        for warming_up in [True] * (0 if case in warm else warmup) + [False]:
             began = time.monotonic()
-            record = measure(case, repeat)
+            record = measure(case, repeat, warming_up)
             if record["status"] != "ok":
                 break
 

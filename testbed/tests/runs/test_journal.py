@@ -36,3 +36,9 @@ def test_a_newer_schema_is_refused(tmp_path):
     (tmp_path / "records.jsonl").write_text('{"schema": 2}\n')
     with pytest.raises(UsageError, match="line 1: schema 2"):
         read_records(tmp_path)
+
+
+def test_a_file_is_not_taken_for_the_folder(tmp_path):
+    (tmp_path / "out").touch()
+    with pytest.raises(UsageError, match="not a folder"), open_journal(tmp_path / "out"):
+        pass
