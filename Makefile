@@ -3,7 +3,6 @@
 
 JOBS ?= 2
 export APT IPP JOBS PYTHON
-export PYTHONPYCACHEPREFIX := $(CURDIR)/build/cache/python
 
 ARCHES := arm64 armhf amd64
 ARM := arm64 armhf

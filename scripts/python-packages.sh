@@ -16,5 +16,5 @@ if [[ ! -e $venv/has-pip ]]; then
     pip_install 'pip>=25.1' # the first that knows --group
     touch "$venv/has-pip"
 fi
-pip_install --no-compile --group "$group"
+pip_install --group "$group"
 touch "$venv/has-$group"
