@@ -33,7 +33,7 @@ STYLE: dict[Any, Any] = {
     "text.color": INK,
     "text.parse_math": False,
     "text.hinting": "no_hinting",
-    "pdf.fonttype": 3,  # embedding TrueType would double the time of a report
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.hashsalt": "psilab",
 }
 
