@@ -29,13 +29,13 @@ if(PSI_STATIC)
   add_link_options(-static)
 endif()
 
-find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto SSL)
 find_package(Threads REQUIRED)
 
 # One library; core/ and accel/ each add their sources to it.
 add_library(psilab STATIC)
 target_include_directories(psilab PUBLIC core/include core .)
-target_link_libraries(psilab PUBLIC OpenSSL::Crypto Threads::Threads m)
+target_link_libraries(psilab PUBLIC OpenSSL::SSL OpenSSL::Crypto Threads::Threads m)
 
 if(PSI_TESTS)
   enable_testing()

@@ -28,7 +28,7 @@ echo "Downloading OpenSSL for $arch" >&2
 apt_get update || true
 if ! apt_get download "libssl-dev:$arch"; then
     echo "apt has no libssl-dev for $arch. Put a static OpenSSL 3 for it into $prefix," >&2
-    echo "as include/openssl/ and lib/libcrypto.a, and run make again." >&2
+    echo "as include/openssl/, lib/libcrypto.a and lib/libssl.a, and run make again." >&2
     exit 1
 fi
 

@@ -13,6 +13,7 @@ typedef enum flag {
     FLAG_LISTEN,
     FLAG_CONNECT,
     FLAG_ONCE,
+    FLAG_MAX_CLIENTS,
     FLAG_PROTOCOL, /* a command that takes this also takes each protocol's own options */
     FLAG_OP,
     FLAG_BACKEND,
@@ -20,6 +21,10 @@ typedef enum flag {
     FLAG_CPUS,
     FLAG_LINK,
     FLAG_TIMEOUT,
+    FLAG_TLS_CERT,
+    FLAG_TLS_KEY,
+    FLAG_TLS_CA,
+    FLAG_TLS_NAME,
     FLAG_OUT,
     FLAG_STATS,
     FLAG_JSON,
@@ -29,6 +34,7 @@ typedef enum flag {
 #define PARTY_FLAGS                                                                                \
     (FLAG(PROTOCOL) | FLAG(OP) | FLAG(BACKEND) | FLAG(THREADS) | FLAG(CPUS) | FLAG(LINK) |         \
      FLAG(TIMEOUT) | FLAG(STATS))
+#define TLS_FLAGS (FLAG(TLS_CERT) | FLAG(TLS_KEY) | FLAG(TLS_CA))
 
 typedef struct arguments {
     const char *values[FLAGS]; /* NULL if not given */

@@ -23,7 +23,8 @@ void show_progress(psi_config *cfg) {
 }
 
 void hide_progress(void) {
-    if (last_drawn > 0) (void)fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
+    if (last_drawn == 0) return;
+    (void)fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
     last_drawn = 0;
 }
 
@@ -44,6 +45,7 @@ void show_summary(FILE *file, const psi_report *r) {
 
     (void)fprintf(file, "%s on %s, %u thread%s", r->protocol, r->backend, r->threads,
                   r->threads == 1 ? "" : "s");
+    if (r->tls) (void)fputs(", TLS", file);
     if (psi_cpu_is_emulated()) (void)fputs(", emulated CPU", file);
     if (psi_link_shapes(&r->link))
         (void)fprintf(file, ", emulated link %s", psi_link_describe(&r->link).text);

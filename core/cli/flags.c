@@ -16,6 +16,8 @@ static const struct {
                      "where to listen; no host is loopback, port 0 any port"},
     [FLAG_CONNECT] = {"connect", "HOST:PORT", "the server's address"},
     [FLAG_ONCE] = {"once", NULL, "stop after one client"},
+    [FLAG_MAX_CLIENTS] = {"max-clients", "N",
+                          "clients to serve at once; the rest wait (default: 8)"},
     [FLAG_PROTOCOL] = {"protocol", "NAME", "see psi protocols (default: the server's, or bark)"},
     [FLAG_OP] = {"op", "NAME", "what the client learns (default: intersect)"},
     [FLAG_BACKEND] = {"backend", "NAME", "see psi backends (default: auto)"},
@@ -23,13 +25,18 @@ static const struct {
     [FLAG_CPUS] = {"cpus", "LIST", "run only on these cores, as 4 or 0,4-7"},
     [FLAG_LINK] = {"link", "LINK", "emulate lan, wifi, lte, wan, or RATE,RTT as 100mbit,20ms"},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", "wait for a connection or a silent peer (default: 30)"},
+    [FLAG_TLS_CERT] = {"tls-cert", "FILE", "this party's certificate and its chain, as PEM"},
+    [FLAG_TLS_KEY] = {"tls-key", "FILE", "that certificate's private key, as PEM"},
+    [FLAG_TLS_CA] = {"tls-ca", "FILE", "require a peer that this authority has signed"},
+    [FLAG_TLS_NAME] = {"tls-name", "NAME",
+                       "the name in the server's certificate (default: its HOST)"},
     [FLAG_OUT] = {"out", "FILE", "write the result here, not to standard output"},
     [FLAG_STATS] = {"stats", "FILE", "write the run's record here, as JSON"},
     [FLAG_JSON] = {"json", NULL, "print JSON"},
 };
 
-static const uint64_t library_options =
-    FLAG(PROTOCOL) | FLAG(OP) | FLAG(BACKEND) | FLAG(THREADS) | FLAG(LINK) | FLAG(TIMEOUT);
+static const uint64_t library_options = FLAG(PROTOCOL) | FLAG(OP) | FLAG(BACKEND) | FLAG(THREADS) |
+                                        FLAG(LINK) | FLAG(TIMEOUT) | TLS_FLAGS | FLAG(TLS_NAME);
 
 const char *flag_name(flag f) { return flags[f].name; }
 
@@ -87,6 +94,12 @@ psi_status parse_flags(arguments *args, const command *cmd, char **words, psi_er
 
     if (args->values[FLAG_LISTEN] && args->values[FLAG_CONNECT])
         return psi_fail(err, PSI_ERR_USAGE, "give --listen or --connect, not both");
+
+    if (psi_tls_wanted(&args->cfg->tls)) {
+        PSI_SCRATCH(scratch);
+        psi_tls *unused;
+        PSI_TRY(psi_tls_new(&unused, &scratch, &args->cfg->tls, args->values[FLAG_LISTEN], err));
+    }
 
     /* Only a client can leave the choice of protocol, and so this check, to the handshake. */
     if (args->values[FLAG_CONNECT] && !args->cfg->protocol) return PSI_OK;

@@ -131,7 +131,8 @@ static bool same_file(const char *path, const char *other_path) {
 }
 
 static psi_status check_output(const arguments *args, flag f, psi_error *err) {
-    static const flag others[] = {FLAG_SERVER_SET, FLAG_CLIENT_SET, FLAG_SET, FLAG_OUT};
+    static const flag others[] = {FLAG_SERVER_SET, FLAG_CLIENT_SET, FLAG_SET, FLAG_TLS_CERT,
+                                  FLAG_TLS_KEY,    FLAG_TLS_CA,     FLAG_OUT};
     const char *path = args->values[f];
     if (is_standard(path) || is_written_in_place(path)) return PSI_OK;
     for (const flag *other = others; other < others + PSI_COUNT(others); other++)

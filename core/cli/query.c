@@ -29,9 +29,10 @@ const command query_command = {
     .name = "query",
     .summary = "ask a server which of your items it has",
     .details = "Prints the lines of the file whose items the server has. The server chooses the\n"
-               "protocol and its options; name one here to insist on it.\n\n"
+               "protocol and its options; name one here to insist on it. --tls-ca, with a file or\n"
+               "'system', turns TLS on.\n\n"
                "  psi query --set mine.txt --connect 127.0.0.1:7700\n",
     .required = FLAG(SET) | FLAG(CONNECT),
-    .optional = PARTY_FLAGS | FLAG(OUT),
+    .optional = PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_NAME) | FLAG(OUT),
     .run = run,
 };

@@ -1,52 +1,117 @@
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+
 #include "cli/display.h"
 #include "cli/input.h"
 #include "cli/meet.h"
 #include "cli/output.h"
 #include "session/session.h"
 
-/* A client that fails ends the server only if it was to be the only one. */
-static psi_status serve_next(psi_listener *listener, const psi_set *set, const arguments *args,
-                             psi_error *err) {
-    PSI_SCRATCH(arena);
-    const bool once = args->values[FLAG_ONCE];
+typedef struct service {
+    const arguments *args;
+    psi_set *set;
+    psi_listener *listener;
+    unsigned places;
+    sem_t free_places;
+} service;
+
+typedef struct visit {
+    service *service;
     psi_connection *connection;
+} visit;
+
+/* Frees the connection. */
+static psi_status answer(const service *s, psi_connection *connection, psi_error *err) {
     psi_result *result;
-    PSI_TRY(psi_accept(listener, &connection, once ? args->cfg->timeout : 0, err));
-    PSI_TRY(psi_defer(&arena, psi_release_connection, connection, err));
-    const psi_status status = psi_serve(connection, &result, set, args->cfg, err);
+    psi_status status = psi_serve(connection, &result, s->set, s->args->cfg, err);
+    psi_connection_free(connection);
     hide_progress();
-    if (status != PSI_OK) {
-        if (!once) show_error(err);
-        return once ? status : PSI_OK;
+    PSI_TRY(status);
+
+    flockfile(stderr); /* keeps one client's record and summary apart from another's */
+    status = write_record(s->args, result->record, !s->args->values[FLAG_ONCE], err);
+    if (status == PSI_OK) show_summary(stderr, &result->report);
+    funlockfile(stderr);
+    psi_result_free(result);
+    return status;
+}
+
+static void *attend(void *argument) {
+    const visit v = *(visit *)argument;
+    free(argument);
+    psi_error err;
+    if (answer(v.service, v.connection, &err) != PSI_OK) show_error(&err);
+    (void)sem_post(&v.service->free_places);
+    return NULL;
+}
+
+static psi_status admit(service *s, psi_error *err) {
+    psi_connection *connection;
+    PSI_TRY(psi_accept(s->listener, &connection, 0, err));
+    pthread_t thread;
+    visit *v = malloc(sizeof *v);
+    if (v) *v = (visit){s, connection};
+    if (v && pthread_create(&thread, NULL, attend, v) == 0) {
+        (void)pthread_detach(thread);
+        return PSI_OK;
     }
-    PSI_TRY(psi_defer(&arena, psi_release_result, result, err));
-    PSI_TRY(write_record(args, result->record, !once, err));
-    show_summary(stderr, &result->report);
+    free(v);
+    psi_connection_free(connection);
+    return psi_fail(err, PSI_ERR_MEMORY, "turned a client away: out of memory or threads");
+}
+
+/* Each client has a thread, so a slow one holds up no other. Whatever fails here, such as running
+ * out of descriptors, passes as clients leave. */
+_Noreturn static void serve_for_ever(service *s) {
+    (void)sem_init(&s->free_places, 0, s->places);
+    for (psi_error err;;) {
+        if (sem_wait(&s->free_places) != 0 || admit(s, &err) == PSI_OK) continue;
+        show_error(&err);
+        (void)sem_post(&s->free_places);
+        (void)nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+    }
+}
+
+static psi_status count_places(unsigned *out, const arguments *args, psi_error *err) {
+    const char *given = args->values[FLAG_MAX_CLIENTS];
+    double places = 8;
+    if (given && args->values[FLAG_ONCE])
+        return psi_fail(err, PSI_ERR_USAGE, "--max-clients does not apply with --once");
+    if (given)
+        PSI_TRY(psi_parse_number(&places, "max-clients", given, (psi_range){1, 10000, true}, err));
+    *out = (unsigned)places;
     return PSI_OK;
 }
 
 static psi_status run(const arguments *args, psi_error *err) {
     PSI_SCRATCH(arena);
-    psi_set *set;
-    psi_listener *listener;
+    service s = {.args = args};
+    PSI_TRY(count_places(&s.places, args, err));
     PSI_TRY(check_outputs(args, err));
-    PSI_TRY(read_set(&set, NULL, &arena, args->values[FLAG_SET], err));
-    PSI_TRY(start_listening(&listener, &arena, args, err));
+    PSI_TRY(read_set(&s.set, NULL, &arena, args->values[FLAG_SET], err));
+    PSI_TRY(start_listening(&s.listener, &arena, args, err));
+    if (!psi_listener_is_local(s.listener) && !psi_tls_wanted(&args->cfg->tls))
+        (void)fputs(
+            "warning: listening beyond loopback without TLS, so anyone may query or tamper\n",
+            stderr);
+    if (!args->values[FLAG_ONCE]) serve_for_ever(&s);
+
+    psi_connection *connection;
     show_progress(args->cfg);
-    do PSI_TRY(serve_next(listener, set, args, err));
-    while (!args->values[FLAG_ONCE]);
-    return PSI_OK;
+    PSI_TRY(psi_accept(s.listener, &connection, args->cfg->timeout, err));
+    return answer(&s, connection, err);
 }
 
 const command serve_command = {
     .name = "serve",
     .summary = "hold a set for clients to query",
     .details =
-        "Answers one client after another, and learns only the size of each one's set. The\n"
-        "connection is neither encrypted nor authenticated: anyone who reaches it may query.\n"
-        "Without --once it waits for ever, and --stats gains a line for each client.\n\n"
+        "Answers clients, and learns only the size of each one's set. Without --once it waits\n"
+        "for ever, and --stats gains a line for each client. --tls-cert and --tls-key turn TLS\n"
+        "on. Anyone who reaches the server may query, unless --tls-ca says who.\n\n"
         "  psi serve --set theirs.txt --listen 127.0.0.1:7700\n",
     .required = FLAG(SET) | FLAG(LISTEN),
-    .optional = PARTY_FLAGS | FLAG(ONCE),
+    .optional = PARTY_FLAGS | TLS_FLAGS | FLAG(ONCE) | FLAG(MAX_CLIENTS),
     .run = run,
 };

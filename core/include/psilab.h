@@ -49,8 +49,9 @@ typedef struct psi_config psi_config;
 
 PSI_MUST_USE psi_status psi_config_new(psi_config **out, psi_error *err);
 /* Names and values are those of the command's flags: "protocol", "op", "backend", "threads",
- * "link", "timeout", and a protocol's own, such as "fpr". The server chooses the protocol and its
- * options. A client that sets one insists on it, and the run fails if the server differs. */
+ * "link", "timeout", "tls-cert", "tls-key", "tls-ca", "tls-name", and a protocol's own, such as
+ * "fpr". The server chooses the protocol and its options. A client that sets one insists on it, and
+ * the run fails if the server differs. */
 PSI_MUST_USE psi_status psi_config_set(psi_config *cfg, const char *name, const char *value,
                                        psi_error *err);
 /* Calls report on the thread that runs the party, as the run's traffic passes. */
@@ -73,7 +74,7 @@ PSI_MUST_USE psi_status psi_set_new(psi_set **out, const psi_item *items, size_t
 uint64_t psi_set_size(const psi_set *set);
 void psi_set_free(psi_set *set);
 
-/* ---- Connections: TCP, neither encrypted nor authenticated ---- */
+/* ---- Connections: TCP, which a run secures if its options ask for TLS ---- */
 
 typedef struct psi_listener psi_listener;
 typedef struct psi_connection psi_connection; /* carries one run */

@@ -13,17 +13,17 @@
 
 #include "base/clock.h"
 
-enum { SOCKET_TYPE = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, HOST_SIZE = 256 };
+enum { SOCKET_TYPE = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 
 struct psi_listener {
     int socket;
-    char address[HOST_SIZE + 16];
+    char address[PSI_HOST_SIZE + 16];
 };
 
 static void free_addresses(void *list) { freeaddrinfo(list); }
 
-static psi_status resolve(struct addrinfo **out, psi_arena *arena, const char *address,
-                          psi_error *err) {
+static psi_status resolve(struct addrinfo **out, char host[PSI_HOST_SIZE], psi_arena *arena,
+                          const char *address, psi_error *err) {
     const char *colon = strrchr(address, ':');
     const char *port = colon ? colon + 1 : address;
     const char *start = address;
@@ -34,12 +34,14 @@ static psi_status resolve(struct addrinfo **out, psi_arena *arena, const char *a
         length -= 2;
     }
     if (!*port || port[strspn(port, "0123456789")] || strtoul(port, NULL, 10) > UINT16_MAX ||
-        length >= HOST_SIZE || (!bracketed && memchr(start, ':', length)))
+        length >= PSI_HOST_SIZE || (!bracketed && memchr(start, ':', length)))
         return psi_fail(err, PSI_ERR_USAGE,
                         "'%s' is not an address: write HOST:PORT, as in 127.0.0.1:7700", address);
 
-    char host[HOST_SIZE] = "127.0.0.1";
-    if (length > 0) (void)snprintf(host, sizeof host, "%.*s", (int)length, start);
+    if (length > 0)
+        (void)snprintf(host, PSI_HOST_SIZE, "%.*s", (int)length, start);
+    else
+        (void)snprintf(host, PSI_HOST_SIZE, "127.0.0.1");
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     const int code = getaddrinfo(host, port, &hints, out);
     if (code != 0)
@@ -61,7 +63,7 @@ static bool await_socket(int socket, short events, double deadline) {
     }
 }
 
-static psi_status adopt(psi_connection **out, int socket, psi_error *err) {
+static psi_status adopt(psi_connection **out, int socket, const char *host, psi_error *err) {
     *out = malloc(sizeof **out);
     if (!*out) {
         close(socket);
@@ -69,13 +71,14 @@ static psi_status adopt(psi_connection **out, int socket, psi_error *err) {
     }
     enable(socket, IPPROTO_TCP, TCP_NODELAY);
     (*out)->socket = socket;
+    (void)snprintf((*out)->host, PSI_HOST_SIZE, "%s", host);
     return PSI_OK;
 }
 
 static bool bind_and_name(psi_listener *listener, const struct addrinfo *at) {
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
-    char host[HOST_SIZE];
+    char host[PSI_HOST_SIZE];
     char port[8];
     enable(listener->socket, SOL_SOCKET, SO_REUSEADDR);
     if (bind(listener->socket, at->ai_addr, at->ai_addrlen) != 0 ||
@@ -93,7 +96,8 @@ psi_status psi_listen(psi_listener **out, const char *address, psi_error *err) {
     *out = NULL;
     PSI_SCRATCH(scratch);
     struct addrinfo *list;
-    PSI_TRY(resolve(&list, &scratch, address, err));
+    char host[PSI_HOST_SIZE];
+    PSI_TRY(resolve(&list, host, &scratch, address, err));
     psi_listener *listener = malloc(sizeof *listener);
     if (!listener) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
 
@@ -113,13 +117,18 @@ psi_status psi_listen(psi_listener **out, const char *address, psi_error *err) {
 
 const char *psi_listener_address(const psi_listener *listener) { return listener->address; }
 
+bool psi_listener_is_local(const psi_listener *listener) {
+    return strncmp(listener->address, "127.", 4) == 0 ||
+           strncmp(listener->address, "[::1]:", 6) == 0;
+}
+
 psi_status psi_accept(psi_listener *listener, psi_connection **out, double timeout,
                       psi_error *err) {
     *out = NULL;
     const double deadline = timeout > 0 ? psi_now() + timeout : 0;
     while (await_socket(listener->socket, POLLIN, deadline)) {
         const int socket = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
-        if (socket >= 0) return adopt(out, socket, err);
+        if (socket >= 0) return adopt(out, socket, "", err);
         if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED)
             return psi_fail(err, PSI_ERR_IO, "cannot accept a client: %s", strerror(errno));
     }
@@ -155,7 +164,8 @@ psi_status psi_connect(psi_connection **out, const char *address, double timeout
     *out = NULL;
     PSI_SCRATCH(scratch);
     struct addrinfo *list;
-    PSI_TRY(resolve(&list, &scratch, address, err));
+    char host[PSI_HOST_SIZE];
+    PSI_TRY(resolve(&list, host, &scratch, address, err));
 
     const double deadline = psi_now() + timeout;
     const struct timespec pause = psi_timespec(0.02);
@@ -166,7 +176,7 @@ psi_status psi_connect(psi_connection **out, const char *address, double timeout
             const double until = at->ai_next ? (psi_now() + deadline) / 2 : deadline;
             const int fd = socket(at->ai_family, SOCKET_TYPE, 0);
             cause = fd < 0 ? errno : try_to_connect(fd, at, until);
-            if (cause == 0) return adopt(out, fd, err);
+            if (cause == 0) return adopt(out, fd, host, err);
             if (fd >= 0) close(fd);
         }
         (void)nanosleep(&pause, NULL);

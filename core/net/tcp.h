@@ -4,9 +4,15 @@
 
 #include "base/memory.h"
 
+enum { PSI_HOST_SIZE = 256 };
+
 struct psi_connection {
     int socket;
+    char host[PSI_HOST_SIZE]; /* as a client dialled it; empty at a server */
 };
+
+/* Whether only this machine can reach it. */
+bool psi_listener_is_local(const psi_listener *listener);
 
 /* Both ends of one connection over loopback, which the arena owns. */
 PSI_MUST_USE psi_status psi_loopback_pair(psi_connection *ends[2], psi_arena *arena,

@@ -47,7 +47,10 @@ void psi_wire_lost(psi_wire *wire, int cause) {
 
 static void check_preamble(psi_wire *wire) {
     const psi_preamble *theirs = &wire->in.head.preamble;
-    if (memcmp(theirs->magic, our_preamble.magic, sizeof theirs->magic) != 0)
+    if (memcmp(theirs->magic, "\x16\x03", 2) == 0 || memcmp(theirs->magic, "\x15\x03", 2) == 0)
+        psi_describe(&wire->failure, PSI_ERR_PEER,
+                     "the %s uses TLS, and this side was given no tls- option", wire->peer);
+    else if (memcmp(theirs->magic, our_preamble.magic, sizeof theirs->magic) != 0)
         psi_describe(&wire->failure, PSI_ERR_PEER, "the %s does not speak psilab's protocol",
                      wire->peer);
     else if (theirs->version != PSI_WIRE_VERSION)

@@ -3,6 +3,7 @@
 #define PSI_SESSION_CONFIG_H
 
 #include "net/link.h"
+#include "net/tls.h"
 #include "protocols/protocol.h"
 
 typedef struct psi_setting {
@@ -16,6 +17,7 @@ struct psi_config {
     psi_backend backend;
     unsigned threads;
     psi_link link;
+    psi_tls_options tls;
     double timeout;
     psi_progress_fn *report_progress;
     void *progress_context;

@@ -91,6 +91,7 @@ static void write_record(psi_json *json, const psi_report *const reports[2], psi
     psi_json_number(json, "bytes", (double)psi_report_bytes(r));
     psi_json_number(json, "rounds", r->rounds);
     psi_json_bool(json, "precomputed", false);
+    psi_json_bool(json, "tls", r->tls);
     write_measures(json, &r->measures);
     write_link(json, r);
     for (size_t role = 0; role < 2; role++) {

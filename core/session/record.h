@@ -13,6 +13,7 @@ typedef struct psi_report {
     uint64_t sizes[2], bytes_sent[2]; /* by role */
     uint32_t rounds;
     psi_link link;
+    bool tls;
     psi_measures measures;
     uint64_t matches, peak_memory;
     double cpu_seconds;

@@ -4,8 +4,6 @@
 
 #include "base/clock.h"
 #include "base/secret.h"
-#include "net/shaper.h"
-#include "net/tcp.h"
 #include "session/machine.h"
 
 typedef struct session {
@@ -76,6 +74,7 @@ static void fill_report(psi_report *report, const session *s, double cpu_began) 
     memcpy(report->sizes, s->agreed.sizes, sizeof report->sizes);
     report->bytes_sent[s->role] = traffic.sent;
     report->bytes_sent[!s->role] = traffic.received;
+    report->tls = psi_tls_wanted(&s->cfg->tls);
     report->threads = s->cfg->threads;
     report->cpu_seconds = psi_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_began;
     report->peak_memory = psi_peak_memory();
@@ -116,25 +115,6 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, psi_role role, c
     psi_arena_adopt(&result->arena, &kept);
     *out = result;
     return PSI_OK;
-}
-
-static psi_status run_connected(psi_connection *connection, psi_result **out, psi_role role,
-                                const psi_set *set, const psi_config *cfg, psi_error *err) {
-    PSI_SCRATCH(scratch);
-    psi_stream stream;
-    *out = NULL;
-    PSI_TRY(psi_shape(&stream, &scratch, &connection->socket, &cfg->link, role == PSI_SERVER, err));
-    return psi_session_run(stream, out, role, set, cfg, &psi_os_random, err);
-}
-
-psi_status psi_serve(psi_connection *connection, psi_result **out, const psi_set *set,
-                     const psi_config *cfg, psi_error *err) {
-    return run_connected(connection, out, PSI_SERVER, set, cfg, err);
-}
-
-psi_status psi_query(psi_connection *connection, psi_result **out, const psi_set *set,
-                     const psi_config *cfg, psi_error *err) {
-    return run_connected(connection, out, PSI_CLIENT, set, cfg, err);
 }
 
 bool psi_result_has(const psi_result *result, size_t position) {

@@ -1,0 +1,44 @@
+"""A server with several clients at once."""
+
+import json
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from command import Psi
+from peers import connect
+
+
+def test_a_stalled_client_holds_up_no_other(psi, sets):
+    with psi.serve(sets, "--timeout", 1000) as server, connect(server.address) as stalled:
+        assert stalled.recv(1)
+        assert psi.query(sets, server.address).result() == sets.expected
+
+
+def test_clients_beyond_the_limit_wait_for_a_place(psi, sets):
+    with psi.serve(sets, "--max-clients", 1, "--timeout", 1000) as server:
+        with connect(server.address) as stalled:
+            assert stalled.recv(1)
+            psi.query(sets, server.address, "--timeout", 0.5).assert_fails(1, "may be busy")
+        assert psi.query(sets, server.address).result() == sets.expected
+
+
+def test_a_crowd_gets_right_results_and_whole_records(psi, sets, protocol, tmp_path):
+    stats = tmp_path / "stats.jsonl"
+    server_args = ["--protocol", protocol, "--max-clients", 4, "--stats", stats]
+    with psi.serve(sets, *server_args) as server, ExitStack() as stack:
+        query = ["query", "--set", sets.client, "--connect", server.address]
+        clients = [stack.enter_context(Psi("gcc").start(*query)) for _ in range(6)]
+        assert [client.finish().result() for client in clients] == [sets.expected] * 6
+        summaries = [[server.next_line().split()[0] for _ in range(6)] for _ in clients]
+    assert summaries == [["served", protocol, "base", "setup", "online", "total"]] * 6
+    assert [json.loads(line)["client_size"] for line in stats.read_text().splitlines()] == [20] * 6
+
+
+def test_listening_beyond_loopback_without_tls_is_warned_of(sets):
+    isolate = ("unshare", "--map-root-user", "--net")  # where no other machine can reach it
+    if subprocess.run([*isolate, "true"], capture_output=True, check=False).returncode != 0:
+        pytest.skip("cannot make a network namespace")
+    with Psi("gcc", isolate).serve(sets, listen="0.0.0.0:0") as server:
+        assert server.next_line().startswith("warning: listening beyond loopback without TLS")
