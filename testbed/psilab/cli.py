@@ -1,7 +1,9 @@
 """The psilab command: its arguments, its errors and its exit status."""
 
 import argparse
+import io
 import signal
+import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -62,6 +64,8 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(words))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     warnings.showwarning = _show_warning
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:  # as nohup leaves it

@@ -65,7 +65,7 @@ def run(
     failures = 0
     with open_journal(out) as journal:
         earlier = read_records(out)
-        runs = runs_left(plan, earlier)
+        runs = runs_left(plan, devices, earlier)
         if done := plan.repeats * len(plan.cases) - len(runs):
             say(stderr, f"Resuming: {out / FILE_NAME} already has {done} of the runs")
         if runs:

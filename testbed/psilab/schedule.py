@@ -4,30 +4,44 @@ import time
 from collections.abc import Callable, Sequence
 
 from psilab.case import Case, case_key
+from psilab.device import Device
 from psilab.experiment import Experiment
 from psilab.progress import Progress
 from psilab.records import Journal, Record
+from psilab.route import is_emulated
 
 Run = tuple[Case, int]
 
 
-def _with_status(records: Sequence[Record], status: str) -> set[tuple[str, int]]:
-    return {
-        (case_key(record["case"]), record.get("repeat", 0))
-        for record in records
-        if record.get("status") == status and "case" in record
+def _with_status(records: Sequence[Record], status: str) -> list[Record]:
+    return [record for record in records if record.get("status") == status and "case" in record]
+
+
+def runs_left(
+    experiment: Experiment, devices: Sequence[Device], records: Sequence[Record]
+) -> list[Run]:
+    """Each case once, then each again: a drift in temperature or load falls on all alike.
+
+    A name such as `wifi` turns from emulated to real when the inventory takes it, and the runs on
+    the one do not stand for the other.
+    """
+    done = {
+        (case_key(record["case"]), record["link"].get("emulated") is True, record["repeat"])
+        for record in _with_status(records, "ok")
+        if record.get("correct") is True
+        and isinstance(record.get("link"), dict)
+        and isinstance(record.get("repeat"), int)
     }
-
-
-def runs_left(experiment: Experiment, records: Sequence[Record]) -> list[Run]:
-    """Each case once, then each again: a drift in temperature or load falls on all alike."""
-    done = _with_status(records, "ok")
-    keys = {case: case_key(case.as_json()) for case in experiment.cases}
+    by_name = {device.name: device for device in devices}
+    keys = {
+        case: (case_key(case.as_json()), is_emulated(case.link, by_name[case.server]))
+        for case in experiment.cases
+    }
     return [
         (case, repeat)
         for repeat in range(experiment.repeats)
         for case in experiment.cases
-        if (keys[case], repeat) not in done
+        if (*keys[case], repeat) not in done
     ]
 
 
@@ -40,7 +54,7 @@ def run_all(
     progress: Progress,
 ) -> int:
     """Returns how many runs failed. A warm-up leaves a record only if it fails."""
-    listed_as_skipped = {key for key, _ in _with_status(earlier, "skipped")}
+    listed_as_skipped = {case_key(record["case"]) for record in _with_status(earlier, "skipped")}
     warm: set[Case] = set()
     skipped: set[Case] = set()
     failures = 0

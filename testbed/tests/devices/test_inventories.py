@@ -35,7 +35,7 @@ def test_ini_files_variable_folders_and_templates_work(tmp_path):
     inventory = tmp_path / "hosts"
     inventory.write_text(
         "[servers]\nzed ansible_host=127.0.0.1 psilab_port=7000\n"
-        "[boards]\nlocalhost psilab_cpus=0\n[clients:children]\nboards\n"
+        "[boards]\nlocalhost psilab_cpus=0,2\n[clients:children]\nboards\n"
         "[others]\nbystander psilab_nonsense=1\n"
     )
     for name, text in {
@@ -47,7 +47,7 @@ def test_ini_files_variable_folders_and_templates_work(tmp_path):
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
     assert describe(inventory) == [
         Device("zed", True, False, {"lan": "127.0.0.1"}, control_address="127.0.0.1", port=7000),
-        Device("localhost", False, True, links=("lan",), control_address="localhost", cpus="0"),
+        Device("localhost", False, True, links=("lan",), control_address="localhost", cpus="0,2"),
     ]
     assert handlers == [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
 
@@ -77,7 +77,7 @@ def test_each_wrong_value_is_named(lab):
         ("psilab_links", "lan"),
         ("psilab_port", "http"),
         ("psilab_port", 65536),
-        ("psilab_cpus", [0, 1]),
+        ("psilab_cpus", [0, "big"]),
         ("psilab_dir", "relative"),
         ("psilab_dir", "/two\nlines"),
         ("psilab_arch", "mips"),

@@ -88,6 +88,7 @@ def test_files_from_windows_read_the_same(read, encoding):
         ({"repeats": "1.5"}, "repeats: 1.5"),
         ({"links": '["wfi"]'}, "links: 'wfi' is not a link"),
         ({"links": '["\\u0000"]'}, "is not a link"),
+        ({"links": '["10gbit,1s"]'}, "in flight"),
         ({"cpus": '"7-4"'}, "cpus: '7-4'"),
         ({"fpr": "1e-3"}, "fpr applies to none"),
         ({"protocols": '"gc"', "fpr": "2"}, "fpr: 2"),

@@ -106,6 +106,12 @@ def test_stopping_the_controller_leaves_no_process_and_keeps_the_records(lab, nu
     assert [record["status"] for record in lab.records] == ["ok"]
 
 
+def test_a_run_ends_well_on_an_ascii_terminal(lab, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    lab.wrap_psi(QUICK_PROBE)
+    assert lab.run(TINY).stdout.endswith("report.html\n")
+
+
 def test_a_rebuild_in_the_middle_changes_no_run(lab):
     lab.wrap_psi(f'{QUICK_PROBE}case "$*" in bench*) rm -f odd*/bin/psi ;; esac')
     assert lab.run(TINY).returncode == 0

@@ -17,6 +17,11 @@ def is_text(value: object) -> bool:
     return isinstance(value, str) and value != "" and value.isprintable()
 
 
+def cpu_list(value: object) -> str:
+    """In an INI inventory, Ansible reads 0,2 as a list."""
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
 def is_words(value: Any) -> bool:
     try:
         return is_text(value) and bool(shlex.split(value))
@@ -33,7 +38,7 @@ RULES = {
     "psilab_links": (lambda v: isinstance(v, list) and all(map(is_text, v)), "a list of names"),
     "psilab_port": (lambda v: str(v).isdecimal() and int(v) < 65536, "a port from 0 to 65535"),
     "psilab_cpus": (
-        lambda v: re.fullmatch(r"\d+(-\d+)?(,\d+(-\d+)?)*", str(v)),
+        lambda v: re.fullmatch(r"\d+(-\d+)?(,\d+(-\d+)?)*", cpu_list(v)),
         'cores such as 3, "4-7" or "0,2"',
     ),
     "psilab_dir": (lambda v: is_text(v) and re.match("/|~/|~$", v), "a path from / or ~/"),
@@ -75,6 +80,6 @@ class ActionModule(ActionBase):
             "control_address": address,
             "listen": given.get("psilab_listen"),
             "port": int(given["psilab_port"]),
-            "cpus": str(given["psilab_cpus"]) if "psilab_cpus" in given else None,
+            "cpus": cpu_list(given["psilab_cpus"]) if "psilab_cpus" in given else None,
         }
         return {"changed": False, "device": device, "order": task_vars["groups"]["all"].index(name)}
