@@ -35,11 +35,15 @@ static const char *scan_quantity(double *out, const char *text, const unit units
 
 const char *psi_link_preset(size_t i) { return i < PSI_COUNT(presets) ? presets[i].name : NULL; }
 
+/* The emulator keeps in memory all that is in flight. */
+static const double max_bytes_in_flight = 256 << 20;
+
 bool psi_link_valid(const psi_link *link) {
     const psi_range rate = {.least = 1e3, .most = 100e9};
     if (link->down == 0) return link->up == 0 && link->rtt == 0;
     return psi_in_range(link->down, rate) && psi_in_range(link->up, rate) &&
-           psi_in_range(link->rtt, (psi_range){.most = 10});
+           psi_in_range(link->rtt, (psi_range){.most = 10}) &&
+           fmax(link->down, link->up) / 8 * link->rtt / 2 <= max_bytes_in_flight;
 }
 
 psi_status psi_link_parse(psi_link *out, const char *text, psi_error *err) {
@@ -56,7 +60,8 @@ psi_status psi_link_parse(psi_link *out, const char *text, psi_error *err) {
     if (!rest || *rest || !psi_link_shapes(&link) || !psi_link_valid(&link))
         return psi_fail(err, PSI_ERR_USAGE,
                         "'%s' is not a link: name loopback, lan, wifi, lte or wan, or write "
-                        "RATE,RTT as in 100mbit,20ms (1kbit to 100gbit, up to 10s)",
+                        "RATE,RTT as in 100mbit,20ms (1kbit to 100gbit, up to 10s, and at most 256 "
+                        "MiB in flight)",
                         text);
     *out = link;
     return PSI_OK;

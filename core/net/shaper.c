@@ -12,7 +12,6 @@
 
 enum {
     WINDOW = 4 << 20, /* what a direction holds beyond the bytes in flight, as TCP's buffers do */
-    MAX_CAPACITY = 256 << 20,
     MAX_BURSTS = 16384
 };
 static const double step = 250e-6; /* seconds between deliveries within a long burst */
@@ -122,10 +121,6 @@ static psi_status lay_lane(lane *l, psi_arena *arena, double bits_a_second, doub
     l->rate = bits_a_second / 8;
     l->delay = rtt / 2;
     const double in_flight = l->rate * l->delay;
-    if (in_flight > MAX_CAPACITY)
-        return psi_fail(err, PSI_ERR_USAGE,
-                        "the link would hold %.0f MiB in flight; the emulator's limit is %d MiB",
-                        in_flight / (1 << 20), MAX_CAPACITY >> 20);
     l->capacity = (uint64_t)in_flight + WINDOW;
     return PSI_NEW(arena, l->ring, l->capacity, err);
 }

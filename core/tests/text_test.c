@@ -61,7 +61,8 @@ static void links_are_read_and_named(void) {
         {"400mbit,96ms", "wan", {400e6, 400e6, 0.096}},
         {"1.5mbit/500kbit,1s", "1.5mbit/0.5mbit,1000ms", {1.5e6, 5e5, 1}},
         {"1kbit,0ms", "0.001mbit,0ms", {1e3, 1e3, 0}},
-        {"100gbit,10s", "100000mbit,10000ms", {1e11, 1e11, 10}},
+        {"100gbit,40ms", "100000mbit,40ms", {1e11, 1e11, 0.04}},
+        {"400mbit,10s", "400mbit,10000ms", {4e8, 4e8, 10}},
     };
     psi_error err;
     psi_link link;
