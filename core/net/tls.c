@@ -7,7 +7,9 @@
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/bits.h"
 #include "base/clock.h"
 #include "base/hash.h"
 
@@ -33,6 +35,14 @@ static psi_status require_file(bool ok, const char *option, const char *path, ps
 }
 
 static psi_status check_options(const psi_tls_options *o, bool at_server, psi_error *err) {
+    const char *const paths[] = {o->cert, o->key, o->ca};
+    struct stat about;
+    for (size_t i = 0; i < PSI_COUNT(paths); i++)
+        if (strcmp(paths[i], "system") != 0 && stat(paths[i], &about) == 0 &&
+            !S_ISREG(about.st_mode))
+            return psi_fail(err, PSI_ERR_USAGE,
+                            "%s must be a regular file, as TLS reads it for each connection",
+                            paths[i]);
     if (!o->cert[0] != !o->key[0] || (at_server && !o->cert[0]))
         return psi_fail(err, PSI_ERR_USAGE, "TLS needs both tls-cert and tls-key here");
     if (at_server && o->name[0])
@@ -58,6 +68,8 @@ static psi_status load_files(SSL_CTX *context, const psi_tls_options *o, psi_err
     }
     if (!o->ca[0]) return PSI_OK;
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    /* The authority that was named is trusted for itself, even if another has signed it. */
+    (void)X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
     const int loaded = strcmp(o->ca, "system") == 0 ? SSL_CTX_set_default_verify_paths(context)
                                                     : SSL_CTX_load_verify_file(context, o->ca);
     return require_file(loaded == 1, "tls-ca", o->ca, err);
@@ -219,7 +231,9 @@ static bool expect_host(SSL *ssl, const char *host) {
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host)) return true;
     SSL_set_hostflags(ssl,
                       X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS | X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
-    return host[0] && SSL_set1_host(ssl, host) && SSL_set_tlsext_host_name(ssl, host);
+    const bool exact =
+        host[0] && host[0] != '.'; /* OpenSSL reads a leading dot as any name below */
+    return exact && SSL_set1_host(ssl, host) && SSL_set_tlsext_host_name(ssl, host);
 }
 
 static psi_status shake_hands(psi_tls *tls, double timeout, psi_error *err) {

@@ -46,13 +46,6 @@ static psi_status set_protocol_option(psi_config *cfg, const char *name, const c
     return psi_fail(err, PSI_ERR_USAGE, "no protocol has that many options");
 }
 
-static char *tls_option_named(psi_tls_options *tls, const char *name) {
-    if (strcmp(name, "tls-cert") == 0) return tls->cert;
-    if (strcmp(name, "tls-key") == 0) return tls->key;
-    if (strcmp(name, "tls-ca") == 0) return tls->ca;
-    return strcmp(name, "tls-name") == 0 ? tls->name : NULL;
-}
-
 /* An empty value, as from a variable that was never set, must not quietly turn TLS off. */
 static psi_status set_tls_option(char *out, const char *name, const char *value, psi_error *err) {
     if (!value[0] || strlen(value) >= PSI_TLS_TEXT_SIZE)
@@ -63,8 +56,10 @@ static psi_status set_tls_option(char *out, const char *name, const char *value,
 }
 
 psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, psi_error *err) {
-    char *tls_option = tls_option_named(&cfg->tls, name);
-    if (tls_option) return set_tls_option(tls_option, name, value, err);
+    if (strcmp(name, "tls-cert") == 0) return set_tls_option(cfg->tls.cert, name, value, err);
+    if (strcmp(name, "tls-key") == 0) return set_tls_option(cfg->tls.key, name, value, err);
+    if (strcmp(name, "tls-ca") == 0) return set_tls_option(cfg->tls.ca, name, value, err);
+    if (strcmp(name, "tls-name") == 0) return set_tls_option(cfg->tls.name, name, value, err);
     if (strcmp(name, "protocol") == 0) return set_protocol(cfg, value, err);
     if (strcmp(name, "op") == 0 && strcmp(value, "intersect") != 0)
         return psi_fail(err, PSI_ERR_USAGE, "no protocol offers op '%s'; there is only intersect",

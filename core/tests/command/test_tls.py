@@ -42,6 +42,8 @@ def keys(tmp_path_factory):
     keys.make("server", "-addext", "subjectAltName=IP:127.0.0.1,DNS:psi.example", signer="ca")
     keys.make("elsewhere", "-addext", "subjectAltName=DNS:other.example", signer="ca")
     keys.make("client", signer="ca")
+    keys.make("branch", signer="ca")
+    keys.make("clerk", signer="branch")
     keys.make("stranger", signer="other-ca")
     return keys
 
@@ -131,6 +133,18 @@ def test_a_server_with_an_authority_refuses_other_clients(psi, sets, keys, certi
     client.assert_fails(1, "TLS.*(certificate required|unknown ca)")
 
 
+def test_an_intermediate_authority_admits_only_its_own(psi, sets, keys):
+    server_args = keys.own("server") + keys.trust("branch")
+    assert_intersects(psi, psi, sets, server_args, keys.trust("ca") + keys.own("clerk"))
+    server, _ = run_pair(psi, psi, sets, server_args, keys.trust("ca") + keys.own("client"))
+    server.assert_fails(1, "certificate is refused")
+
+
+def test_a_name_cannot_stand_for_a_whole_domain(psi, sets, keys):
+    client_args = [*keys.trust("ca"), "--tls-name", ".example"]
+    run_pair(psi, psi, sets, keys.own("server"), client_args)[1].assert_fails(2, "no name")
+
+
 def test_neither_side_falls_back_to_plain_tcp(psi, sets, keys):
     for sides in ((keys.own("server"), []), ([], keys.trust("ca"))):
         for outcome in run_pair(psi, psi, sets, *sides):
@@ -173,6 +187,7 @@ def test_a_silent_peer_times_out_in_the_handshake(psi, sets, keys):
         ("serve --tls-cert server.pem --tls-key server.key --stats server.key", "overwrite"),
         ("query --tls-cert client.pem --tls-key client.key", "needs tls-ca"),
         ("query --tls-name psi.example", "needs tls-ca"),
+        ("query --tls-ca /dev/stdin", "regular file"),
         ("query --tls-ca ca.key", "ca.key as tls-ca"),
     ],
 )
