@@ -1,5 +1,7 @@
 /* psi: one party of a private set intersection, or both. */
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/cpus.h"
@@ -54,7 +56,18 @@ static psi_status dispatch(char **words, psi_error *err) {
     return PSI_OK;
 }
 
+/* Were a standard descriptor closed, the peer's socket would take its number, and our output. Each
+ * is filled with one that is open the wrong way, so that using it still fails. */
+static bool fill_standard_descriptors(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+            return false;
+    return true;
+}
+
 int main(int argc, char **argv) {
+    if (!fill_standard_descriptors()) return 1;
     if (argc < 2) {
         print_overview(stderr);
         return 2;

@@ -1,5 +1,6 @@
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "cli/display.h"
@@ -87,6 +88,7 @@ static psi_status count_places(unsigned *out, const arguments *args, psi_error *
 static psi_status run(const arguments *args, psi_error *err) {
     PSI_SCRATCH(arena);
     service s = {.args = args};
+    (void)signal(SIGPIPE, SIG_IGN); /* a script may read the port and then stop listening */
     PSI_TRY(count_places(&s.places, args, err));
     PSI_TRY(check_outputs(args, err));
     PSI_TRY(read_set(&s.set, NULL, &arena, args->values[FLAG_SET], err));

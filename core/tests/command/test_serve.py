@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from command import assert_intersects, run_pair
+from command import Psi, assert_intersects, run_pair
 from peers import DATA, Fault, closed_port, connect, frame, preamble, proxy
 
 
@@ -102,3 +102,16 @@ def test_a_server_that_dies_in_the_middle_of_a_run(psi, sets, protocol, blow, ca
             outcome = psi.query(sets, address, "--timeout", 1)
             server.process.kill()
         outcome.assert_fails(1, cause)
+
+
+def test_a_server_outlives_the_reader_of_its_log(psi, sets):
+    with psi.serve(sets, "--max-clients", 1) as server:
+        server.process.stderr.close()
+        for _ in range(2):
+            assert psi.query(sets, server.address).result() == sets.expected
+
+
+def test_a_closed_standard_output_is_not_mistaken_for_the_connection(psi, sets):
+    closing = Psi(psi.tree, ("sh", "-c", 'exec "$0" "$@" >&-'))
+    with psi.serve(sets, "--once") as server:
+        closing.query(sets, server.address).assert_fails(1, "standard output", "descriptor")
