@@ -50,7 +50,7 @@ static void write_link(psi_json *json, const psi_report *r) {
     psi_link_write(json, &r->link);
     write_seconds(json, "seconds",
                   shaped ? psi_link_time(&r->link, r->bytes_sent[PSI_SERVER],
-                                         r->bytes_sent[PSI_CLIENT], r->rounds)
+                                         r->bytes_sent[PSI_CLIENT], r->measures.rounds)
                          : NAN);
     psi_json_close(json, '}');
 }
@@ -89,7 +89,7 @@ static void write_record(psi_json *json, const psi_report *const reports[2], psi
         psi_json_bool(json, "correct", verdict == PSI_CORRECT);
     write_seconds(json, "seconds", psi_report_seconds(r));
     psi_json_number(json, "bytes", (double)psi_report_bytes(r));
-    psi_json_number(json, "rounds", r->rounds);
+    psi_json_number(json, "rounds", r->measures.rounds);
     psi_json_bool(json, "precomputed", false);
     psi_json_bool(json, "tls", r->tls);
     write_measures(json, &r->measures);

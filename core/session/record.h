@@ -11,7 +11,6 @@ typedef struct psi_report {
     char protocol[PSI_NAME_SIZE], backend[PSI_NAME_SIZE], variant[PSI_NAME_SIZE];
     unsigned threads;
     uint64_t sizes[2], bytes_sent[2]; /* by role */
-    uint32_t rounds;
     psi_link link;
     bool tls;
     psi_measures measures;

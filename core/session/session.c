@@ -69,7 +69,6 @@ static void fill_report(psi_report *report, const session *s, double cpu_began) 
     const psi_traffic traffic = psi_channel_traffic(s->run.party.ch);
     report->role = s->role;
     report->measures = s->run.measures;
-    report->rounds = s->run.measures.rounds;
     report->link = s->agreed.link;
     memcpy(report->sizes, s->agreed.sizes, sizeof report->sizes);
     report->bytes_sent[s->role] = traffic.sent;

@@ -60,7 +60,8 @@ static void both_reports_give_the_traffic_that_passed(void) {
         CHECK(report->bytes_sent[PSI_CLIENT] == client_of(d)->tap.log->size);
         CHECK(by_phase == psi_report_bytes(report));
     }
-    CHECK(server_of(d)->result->report.rounds == client_of(d)->result->report.rounds);
+    CHECK(server_of(d)->result->report.measures.rounds ==
+          client_of(d)->result->report.measures.rounds);
 }
 
 int main(void) {
