@@ -11,7 +11,7 @@ from psilab.device import Device
 from psilab.exchange import Exchange
 from psilab.fleet import Fleet
 from psilab.route import CannotRun, find_route, real_links, share_loopback
-from psilab.sensors import parse_cpu_list, sense
+from psilab.sensors import sense
 from psilab.shell import RunError
 from psilab.terminal import plain, say
 
@@ -34,13 +34,11 @@ def _examine_hardware(fleet: Fleet, device: Device) -> Iterator[Finding]:
     available = [name for name, reason in survey.backends.items() if not reason]
     yield Finding("ok", f"back ends: {', '.join(available)}")
 
-    if device.cpus and facts.online and not set(parse_cpu_list(device.cpus)) <= set(facts.online):
+    if facts.lacks(device.cpus):
         yield Finding("FIX", f"psilab_cpus is {device.cpus}, but the cores are {facts.online}")
     if facts.governor not in (None, "performance"):
         yield Finding("note", f"the governor is {facts.governor}; performance gives steadier times")
-    state = sense(
-        fleet.shell(device.name, "server" if device.serves else "client"), "state"
-    ).state()
+    state = sense(fleet.any_shell(device.name), "state").state()
     if state.throttled:
         yield Finding("note", "it is throttled now: let it cool, or check its power supply")
     elif (state.temperature_celsius or 0) >= HOT_CELSIUS:

@@ -90,9 +90,13 @@ class Fleet:
             raise
         return shell
 
+    def any_shell(self, name: str) -> Shell:
+        """One that the device needs anyway, for questions that belong to no role."""
+        return self.shell(name, "server" if self.devices[name].serves else "client")
+
     def survey(self, name: str) -> Survey:
         if name not in self._surveys:
-            shell = self.shell(name, "server" if self.devices[name].serves else "client")
+            shell = self.any_shell(name)
             readings = sense(shell, "facts")
             listed = parse_json(name, shell.ask([*shell.installation.psi, "backends", "--json"]))
             backends = {backend["name"]: backend["reason"] for backend in listed}

@@ -11,7 +11,7 @@ from psilab.experiment import Experiment
 from psilab.fleet import Fleet, parse_json
 from psilab.records import SCHEMA, Record
 from psilab.route import CannotRun, find_route, is_emulated
-from psilab.sensors import Readings, parse_cpu_list, sense
+from psilab.sensors import Readings, sense
 from psilab.shell import RunError
 
 ITEM_BYTES = 16
@@ -58,9 +58,9 @@ class Bench:
         survey = self._fleet.survey(name)
         if reason := survey.backends.get(case.backend_of(role)):
             raise CannotRun(f"{name}: {reason}")
-        cpus, online = case.cpus_of(role), survey.facts.online
-        if cpus and online and not set(parse_cpu_list(cpus)) <= set(online):
-            raise CannotRun(f"{name} has {len(online)} cores online, and lacks some of cpus {cpus}")
+        if survey.facts.lacks(cpus := case.cpus_of(role)):
+            cores = survey.facts.cores
+            raise CannotRun(f"{name} has {cores} cores online, and lacks some of cpus {cpus}")
         size = case.server_size if role == "server" else case.client_size
         if (memory := survey.facts.memory_bytes) and size * ITEM_BYTES > memory:
             raise CannotRun(f"{name} has {memory >> 20} MiB, too little to hold {size:,} items")

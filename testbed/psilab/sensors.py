@@ -25,6 +25,10 @@ class Facts:
     max_mhz: float | None
     memory_bytes: int | None
 
+    def lacks(self, cpus: str | None) -> bool:
+        """Whether some of these cores are known not to be online."""
+        return bool(cpus and self.online and not set(parse_cpu_list(cpus)) <= set(self.online))
+
 
 @dataclass(frozen=True)
 class State:
