@@ -65,9 +65,14 @@ static psi_status tag_answers(void *context, psi_slice slice, psi_error *err) {
 static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *items,
                         const void *slots, uint64_t first, size_t n, psi_error *err) {
     (void)slots, (void)first;
-    const void *answers;
-    PSI_TRY(psi_powers_ask(side, &answers, messages_of(items), psi_exponent_of(side), 0, n, err));
-    return psi_parallel(side->party->pool, n, tag_answers, &(job){side, tags, answers}, err);
+    psi_powers_room room;
+    PSI_TRY(psi_powers_ask(side, &room, messages_of(items), n, err));
+    return psi_parallel(side->party->pool, n, tag_answers, &(job){side, tags, room.elements}, err);
+}
+
+static psi_status post_query(psi_oprf_side *side, const psi_block *items, size_t n,
+                             psi_error *err) {
+    return psi_powers_post(side, messages_of(items), n, err);
 }
 
 const psi_oprf psi_oprf_dh_p256 = {
@@ -80,6 +85,8 @@ const psi_oprf psi_oprf_dh_p256 = {
     .finish = finish,
     .answer = psi_powers_answer,
     .query = query,
+    .expect_query = psi_powers_expect,
+    .post_query = post_query,
 };
 
 const psi_oprf psi_oprf_dh_modp = {
@@ -92,4 +99,6 @@ const psi_oprf psi_oprf_dh_modp = {
     .finish = finish,
     .answer = psi_powers_answer,
     .query = query,
+    .expect_query = psi_powers_expect,
+    .post_query = post_query,
 };

@@ -73,6 +73,9 @@ struct psi_oprf {
                          psi_error *err);
     psi_status (*query)(psi_oprf_side *side, psi_block *tags, const psi_block *items,
                         const void *slots, uint64_t first, size_t n, psi_error *err);
+    /* A PRF without slots can begin that round trip early, and have two under way. */
+    psi_status (*expect_query)(psi_oprf_side *side, size_t n, psi_error *err);
+    psi_status (*post_query)(psi_oprf_side *side, const psi_block *items, size_t n, psi_error *err);
 };
 
 extern const psi_oprf psi_oprf_garbled, psi_oprf_garbled_two_labels, psi_oprf_rsa, psi_oprf_rfc9497;

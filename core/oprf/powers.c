@@ -14,12 +14,30 @@ psi_status psi_powers_make_key(const psi_oprf_side *side, psi_oprf_key *out, psi
                                 err);
 }
 
-/* The state is one batch of elements, which holds each request and then its answer. */
-static psi_status make_room(psi_oprf_side *side, psi_error *err) {
-    if (!side->state)
-        side->state =
-            psi_alloc(side->party->arena, side->batch, psi_group_of(side)->element_size, err);
-    return side->state ? PSI_OK : PSI_ERR_MEMORY;
+/* Queries take the two rooms in turn, so that one can travel while another is worked on. */
+typedef struct state {
+    psi_powers_room rooms[2];
+    uint64_t begun, ended;
+} state;
+
+static psi_status begin_query(psi_powers_room **out, psi_oprf_side *side, psi_error *err) {
+    psi_arena *arena = side->party->arena;
+    if (!side->state) side->state = psi_alloc(arena, 1, sizeof(state), err);
+    state *s = side->state;
+    if (!s) return PSI_ERR_MEMORY;
+    *out = &s->rooms[s->begun++ % 2];
+    if ((*out)->elements) return PSI_OK;
+    return PSI_NEW(arena, (*out)->elements, side->batch * psi_group_of(side)->element_size, err);
+}
+
+static bool went_ahead(const psi_oprf_side *side) {
+    const state *s = side->state;
+    return s && s->ended < s->begun;
+}
+
+static psi_powers_room *end_query(const psi_oprf_side *side) {
+    state *s = side->state;
+    return &s->rooms[s->ended++ % 2];
 }
 
 static psi_status hash_slice(void *context, psi_slice slice, psi_error *err) {
@@ -39,30 +57,47 @@ psi_status psi_powers_of_hashes(const psi_oprf_side *side, void *out, psi_messag
     return psi_parallel(side->party->pool, n, hash_slice, &j, err);
 }
 
-psi_status psi_powers_ask(psi_oprf_side *side, const void **answers, psi_messages messages,
-                          const psi_scalar *exponents, size_t step, size_t n, psi_error *err) {
-    const size_t size = n * psi_group_of(side)->element_size;
-    PSI_TRY(make_room(side, err));
-    *answers = side->state;
-    PSI_TRY(psi_powers_of_hashes(side, side->state, messages, exponents, step, n, err));
-    PSI_TRY(psi_send(side->party->ch, side->state, size, err));
-    return psi_recv(side->party->ch, side->state, size, err);
+psi_status psi_powers_post(psi_oprf_side *side, psi_messages messages, size_t n, psi_error *err) {
+    const psi_party *party = side->party;
+    const psi_prime_group *group = psi_group_of(side);
+    const bool blinded = !side->oprf->finish;
+    psi_powers_room *room;
+    PSI_TRY(begin_query(&room, side, err));
+    if (blinded && !room->blinds) PSI_TRY(PSI_NEW(party->arena, room->blinds, side->batch, err));
+    if (blinded) PSI_TRY(psi_exponents_random(group, room->blinds, n, party->rng, err));
+    PSI_TRY(psi_powers_of_hashes(side, room->elements, messages,
+                                 blinded ? room->blinds : psi_exponent_of(side), blinded, n, err));
+    return psi_post(party->ch, room->elements, n * group->element_size, err);
+}
+
+psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_room *out, psi_messages messages,
+                          size_t n, psi_error *err) {
+    if (!went_ahead(side)) PSI_TRY(psi_powers_post(side, messages, n, err));
+    *out = *end_query(side);
+    return psi_recv(side->party->ch, out->elements, n * psi_group_of(side)->element_size, err);
+}
+
+psi_status psi_powers_expect(psi_oprf_side *side, size_t n, psi_error *err) {
+    psi_powers_room *room;
+    PSI_TRY(begin_query(&room, side, err));
+    return psi_expect(side->party->ch, room->elements, n * psi_group_of(side)->element_size, err);
 }
 
 static psi_status answer_slice(void *context, psi_slice slice, psi_error *err) {
-    const psi_oprf_side *side = context;
-    const psi_prime_group *group = psi_group_of(side);
-    uint8_t *elements = (uint8_t *)side->state + slice.begin * group->element_size;
-    return group->raise(side->party->be, elements, elements, psi_exponent_of(side), 0,
+    const job *j = context;
+    const psi_prime_group *group = psi_group_of(j->side);
+    uint8_t *elements = j->elements + slice.begin * group->element_size;
+    return group->raise(j->side->party->be, elements, elements, psi_exponent_of(j->side), 0,
                         slice.end - slice.begin, err);
 }
 
 psi_status psi_powers_answer(psi_oprf_side *side, const psi_seed *seed, uint64_t first, size_t n,
                              psi_error *err) {
     (void)seed, (void)first;
-    const size_t size = n * psi_group_of(side)->element_size;
-    PSI_TRY(make_room(side, err));
-    PSI_TRY(psi_recv(side->party->ch, side->state, size, err));
-    PSI_TRY(psi_parallel(side->party->pool, n, answer_slice, side, err));
-    return psi_send(side->party->ch, side->state, size, err);
+    const psi_party *party = side->party;
+    if (!went_ahead(side)) PSI_TRY(psi_powers_expect(side, n, err));
+    job j = {.side = side, .elements = end_query(side)->elements};
+    PSI_TRY(psi_await(party->ch, err));
+    PSI_TRY(psi_parallel(party->pool, n, answer_slice, &j, err));
+    return psi_send(party->ch, j.elements, n * psi_group_of(side)->element_size, err);
 }

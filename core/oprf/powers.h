@@ -14,9 +14,10 @@ static inline const psi_scalar *psi_exponent_of(const psi_oprf_side *side) {
     return (const psi_scalar *)side->key->secret;
 }
 
-/* Both are as in psi_oprf. */
+/* These are as in psi_oprf. */
 PSI_MUST_USE psi_status psi_powers_make_key(const psi_oprf_side *side, psi_oprf_key *out,
                                             psi_error *err);
+PSI_MUST_USE psi_status psi_powers_expect(psi_oprf_side *side, size_t n, psi_error *err);
 PSI_MUST_USE psi_status psi_powers_answer(psi_oprf_side *side, const psi_seed *seed, uint64_t first,
                                           size_t n, psi_error *err);
 
@@ -25,9 +26,18 @@ PSI_MUST_USE psi_status psi_powers_of_hashes(const psi_oprf_side *side, void *ou
                                              psi_messages messages, const psi_scalar *exponents,
                                              size_t step, size_t n, psi_error *err);
 
-/* Sends those powers. *answers gets the server's, unchecked, which last until the next call. */
-PSI_MUST_USE psi_status psi_powers_ask(psi_oprf_side *side, const void **answers,
-                                       psi_messages messages, const psi_scalar *exponents,
-                                       size_t step, size_t n, psi_error *err);
+typedef struct psi_powers_room {
+    uint8_t *elements;  /* each request, and then its answer */
+    psi_scalar *blinds; /* only at a client that has no key */
+} psi_powers_room;
+
+/* Posts the messages' hashes, raised to the client's key if the PRF has a `finish`, and otherwise
+ * each to a fresh blind. */
+PSI_MUST_USE psi_status psi_powers_post(psi_oprf_side *side, psi_messages messages, size_t n,
+                                        psi_error *err);
+/* Does that, unless it was done ahead, and gets the server's answers. They are unchecked, and last
+ * until the next call of either. */
+PSI_MUST_USE psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_room *out,
+                                       psi_messages messages, size_t n, psi_error *err);
 
 #endif

@@ -80,13 +80,9 @@ static psi_status unblind_slice(void *context, psi_slice slice, psi_error *err) 
 }
 
 psi_status psi_rfc9497_query(psi_oprf_side *side, psi_rfc9497_batch batch, psi_error *err) {
-    PSI_SCRATCH(arena);
-    psi_scalar *blinds;
-    const void *answers;
-    PSI_TRY(PSI_NEW(&arena, blinds, batch.n, err));
-    PSI_TRY(psi_exponents_random(&psi_group_p256, blinds, batch.n, side->party->rng, err));
-    PSI_TRY(psi_powers_ask(side, &answers, messages_of(&batch, 0), blinds, 1, batch.n, err));
-    job j = {side, batch, blinds, answers};
+    psi_powers_room room;
+    PSI_TRY(psi_powers_ask(side, &room, messages_of(&batch, 0), batch.n, err));
+    job j = {side, batch, room.blinds, (const psi_compressed *)room.elements};
     return psi_parallel(side->party->pool, batch.n, unblind_slice, &j, err);
 }
 
@@ -105,6 +101,12 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
     return psi_rfc9497_query(side, batch_of(tags, items, n), err);
 }
 
+static psi_status post_query(psi_oprf_side *side, const psi_block *items, size_t n,
+                             psi_error *err) {
+    const psi_rfc9497_batch batch = batch_of(NULL, items, n);
+    return psi_powers_post(side, messages_of(&batch, 0), n, err);
+}
+
 const psi_oprf psi_oprf_rfc9497 = {
     .security_bits = 128,
     .value_size = sizeof(psi_block),
@@ -114,4 +116,6 @@ const psi_oprf psi_oprf_rfc9497 = {
     .evaluate = evaluate,
     .answer = psi_powers_answer,
     .query = query,
+    .expect_query = psi_powers_expect,
+    .post_query = post_query,
 };

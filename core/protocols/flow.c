@@ -122,3 +122,27 @@ psi_status psi_look_ahead(psi_flow *f, psi_lookahead role, uint64_t done, psi_er
     psi_enter(f->run, PSI_BASE);
     return PSI_OK;
 }
+
+static psi_status begin_queries(psi_flow *f, const psi_block *items, uint64_t end, psi_error *err) {
+    psi_oprf_side *side = &f->encoder.side;
+    const uint64_t all = side->oprf->post_query && !f->run->preparing ? f->run->client_size : 0;
+    const psi_phase phase = f->run->phase;
+    while (f->begun < psi_min(end, all)) {
+        const size_t n = psi_next_batch(f, f->begun, all);
+        psi_enter(f->run, PSI_ONLINE);
+        PSI_TRY(items ? side->oprf->post_query(side, items + f->begun, n, err)
+                      : side->oprf->expect_query(side, n, err));
+        psi_enter(f->run, phase);
+        f->begun += n;
+    }
+    return PSI_OK;
+}
+
+/* A client that has a key of its own learns from the grant whether that still holds. */
+psi_status psi_query_at_once(psi_flow *f, const psi_block *items, psi_error *err) {
+    return begin_queries(f, items, f->encoder.side.oprf->finish ? 0 : f->encoder.side.batch, err);
+}
+
+psi_status psi_query_ahead(psi_flow *f, const psi_block *items, uint64_t done, psi_error *err) {
+    return begin_queries(f, items, done + 2 * (uint64_t)f->encoder.side.batch, err);
+}

@@ -8,8 +8,8 @@
  *     base     the parties prepare a slot for each item that has none, if the PRF needs slots
  *     online   the client gets its items' tags, hangs up, and looks them up
  *
- * Base and online alternate in batches. `psi prepare` stops after base, and keeps the slots. Where
- * slots are OTs, the client's messages run a batch ahead, so that the link does not idle. */
+ * Base and online alternate in batches. `psi prepare` stops after base, and keeps the slots. Except
+ * with RSA, the client's messages run a batch ahead, so that the link does not idle. */
 #ifndef PSI_PROTOCOLS_FLOW_H
 #define PSI_PROTOCOLS_FLOW_H
 
@@ -70,6 +70,7 @@ typedef struct psi_flow {
     psi_leg legs[PSI_MAX_STOCKS];
     psi_publication publication;
     uint64_t fresh; /* items, or slots for later, that the legs do not cover */
+    uint64_t begun; /* items whose queries have gone ahead */
 } psi_flow;
 
 /* What is posted from the flow lasts as long as the channel. */
@@ -96,5 +97,11 @@ PSI_MUST_USE psi_status psi_look_ahead_in_leg(psi_flow *f, psi_lookahead role, u
                                               uint64_t all, psi_error *err);
 PSI_MUST_USE psi_status psi_look_ahead(psi_flow *f, psi_lookahead role, uint64_t done,
                                        psi_error *err);
+
+/* For a PRF without slots. The server passes no items. Call the first before the grant, and the
+ * second as each batch begins. */
+PSI_MUST_USE psi_status psi_query_at_once(psi_flow *f, const psi_block *items, psi_error *err);
+PSI_MUST_USE psi_status psi_query_ahead(psi_flow *f, const psi_block *items, uint64_t done,
+                                        psi_error *err);
 
 #endif

@@ -237,6 +237,7 @@ static psi_status ask_afresh(client *c, psi_error *err) {
             PSI_TRY(order_batch(f, f->run->set->items + (c->asked - done), done, err));
             PSI_TRY(oprf->collect(side, slots, n, err));
         }
+        PSI_TRY(psi_query_ahead(f, f->run->set->items, done, err));
         PSI_TRY(ask(c, slots, done, n, err));
     }
     return PSI_OK;
@@ -296,6 +297,7 @@ psi_status psi_flow_query(psi_run *run, psi_error *err) {
     PSI_TRY(PSI_NEW(run->party.arena, c->tags, run->preparing ? 0 : run->client_size, err));
     PSI_TRY(psi_flow_new(&c->flow, run, err));
     c->state = run->state;
+    if (run->set) PSI_TRY(psi_query_at_once(c->flow, run->set->items, err));
     PSI_TRY(hear_grant(c, err));
     if (c->state) PSI_TRY(require_space(c, err));
     PSI_TRY(c->flow->grant.whole ? receive_whole(c, err) : receive_changes(c, err));

@@ -139,6 +139,7 @@ static psi_status supply_fresh(server *s, psi_error *err) {
         if (oprf->slot_size) PSI_TRY(supply_batch(f, done, n, err));
         if (run->preparing) continue;
         psi_enter(run, PSI_ONLINE);
+        PSI_TRY(psi_query_ahead(f, NULL, done, err));
         PSI_TRY(oprf->answer(side, seed, done, n, err));
     }
     return PSI_OK;
@@ -160,6 +161,7 @@ psi_status psi_flow_serve(psi_run *run, psi_error *err) {
     server *s;
     PSI_TRY(PSI_NEW(run->party.arena, s, 1, err));
     PSI_TRY(psi_flow_new(&s->flow, run, err));
+    PSI_TRY(psi_query_at_once(s->flow, NULL, err));
     PSI_TRY(grant(s, err));
     PSI_TRY(s->flow->grant.whole ? send_whole(s, err) : send_changes(run, &s->offer.changes, err));
 

@@ -86,6 +86,13 @@ def test_gc_holds_one_batch_at_a_time_and_its_phases_add_up(release):
         assert batched["phases"][phase]["bytes"] == expected
 
 
+@pytest.mark.parametrize(("protocol", "flights"), [("oprf", 3), ("dh", 4)])
+def test_queries_go_a_batch_ahead(release, protocol, flights):
+    whole, batched = (release.bench(protocol, 50, 64, "--batch", size) for size in (64, 32))
+    assert whole["rounds"] == flights
+    assert batched["rounds"] == 4
+
+
 def test_gc_keeps_to_its_traffic(release):
     phases = release.bench("gc", 1000, 256)["phases"]
     tables = 5120 * 32  # two blocks for each AND gate
