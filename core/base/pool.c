@@ -1,10 +1,16 @@
 #include "base/pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/meter.h"
 #include "base/secret.h"
+
+/* Loops often follow each other sooner than a sleeping thread wakes, so one that has a core to
+ * itself stays awake for this many seconds. */
+static const double patience = 100e-6;
 
 typedef struct worker {
     psi_pool *pool;
@@ -15,11 +21,11 @@ typedef struct worker {
 
 struct psi_pool {
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    pthread_cond_t begun, ended;
     worker *workers;
-    unsigned size, started, busy;
-    uint64_t loops;
-    bool stopping;
+    unsigned size, started;
+    _Atomic unsigned busy, loops; /* the lock is only for sleeping until these change */
+    bool stopping, has_cores;
 
     size_t n;
     psi_task *task;
@@ -35,23 +41,36 @@ static void run_slice(worker *w) {
     w->status = slice.begin < slice.end ? pool->task(pool->context, slice, &w->err) : PSI_OK;
 }
 
+static void watch_for(const psi_pool *pool, const _Atomic unsigned *count, unsigned wanted) {
+    if (!pool->has_cores || *count == wanted) return;
+    const double until = psi_now() + patience;
+    while (*count != wanted && psi_now() < until) continue;
+}
+
+/* False if the pool is stopping instead. */
+static bool await_loop(psi_pool *pool, unsigned done) {
+    if (pool->loops != done) return true;
+    pthread_mutex_lock(&pool->lock);
+    while (pool->loops == done && !pool->stopping) pthread_cond_wait(&pool->begun, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    return pool->loops != done;
+}
+
 static void *work(void *argument) {
     worker *w = argument;
     psi_pool *pool = w->pool;
-    pthread_mutex_lock(&pool->lock);
-    for (uint64_t done = 0;; done++) {
-        while (pool->loops == done && !pool->stopping)
-            pthread_cond_wait(&pool->changed, &pool->lock);
-        if (pool->stopping) break;
-        pthread_mutex_unlock(&pool->lock);
+    for (unsigned done = 0;; done++) {
+        watch_for(pool, &pool->loops, done + 1);
+        if (!await_loop(pool, done)) break;
         psi_thread_meter = pool->meter;
         const uint64_t began = psi_meter_begin();
         run_slice(w);
         psi_meter_charge(PSI_IN_WORKERS, began, 0);
+        if (--pool->busy > 0) continue;
         pthread_mutex_lock(&pool->lock);
-        if (--pool->busy == 0) pthread_cond_broadcast(&pool->changed);
+        pthread_cond_signal(&pool->ended);
+        pthread_mutex_unlock(&pool->lock);
     }
-    pthread_mutex_unlock(&pool->lock);
     psi_wipe_stack();
     return NULL;
 }
@@ -60,18 +79,27 @@ static void stop(void *object) {
     psi_pool *pool = object;
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pthread_cond_broadcast(&pool->changed);
+    pthread_cond_broadcast(&pool->begun);
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 1; i <= pool->started; i++) pthread_join(pool->workers[i].thread, NULL);
-    pthread_cond_destroy(&pool->changed);
+    pthread_cond_destroy(&pool->begun);
+    pthread_cond_destroy(&pool->ended);
     pthread_mutex_destroy(&pool->lock);
+}
+
+static unsigned usable_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }
 
 psi_status psi_pool_new(psi_pool **out, psi_arena *arena, unsigned threads, psi_error *err) {
     psi_pool *pool;
     PSI_TRY(PSI_NEW(arena, pool, 1, err));
-    *pool = (psi_pool){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .size = threads};
+    *pool = (psi_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                       .begun = PTHREAD_COND_INITIALIZER,
+                       .ended = PTHREAD_COND_INITIALIZER,
+                       .size = threads,
+                       .has_cores = threads <= usable_cores()};
     PSI_TRY(PSI_NEW(arena, pool->workers, threads, err));
     PSI_TRY(psi_defer(arena, stop, pool, err));
 
@@ -96,15 +124,18 @@ psi_status psi_parallel(psi_pool *pool, size_t n, psi_task *task, void *context,
     pool->meter = psi_thread_meter;
     pool->busy = pool->size - 1;
     pool->loops++;
-    pthread_cond_broadcast(&pool->changed);
+    pthread_cond_broadcast(&pool->begun);
     pthread_mutex_unlock(&pool->lock);
 
     run_slice(&pool->workers[0]);
 
     const uint64_t began = psi_meter_begin();
-    pthread_mutex_lock(&pool->lock);
-    while (pool->busy > 0) pthread_cond_wait(&pool->changed, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
+    watch_for(pool, &pool->busy, 0);
+    if (pool->busy > 0) {
+        pthread_mutex_lock(&pool->lock);
+        while (pool->busy > 0) pthread_cond_wait(&pool->ended, &pool->lock);
+        pthread_mutex_unlock(&pool->lock);
+    }
     if (pool->size > 1) psi_meter_charge(PSI_IN_JOINING, began, 0);
 
     for (unsigned i = 0; i < pool->size; i++) {

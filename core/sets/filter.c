@@ -122,6 +122,13 @@ static psi_status make_room(builder *b, psi_arena *arena, size_t workers, psi_er
     return PSI_OK;
 }
 
+static psi_status move_to_front(const builder *b, psi_pool *pool, size_t from, psi_error *err) {
+    const size_t size = b->count * sizeof *b->tags;
+    if (b->count <= from) return psi_copy_in_parallel(pool, b->tags, b->tags + from, size, err);
+    memmove(b->tags, b->tags + from, size);
+    return PSI_OK;
+}
+
 psi_status psi_filter_build_vartime(const psi_filter *f, psi_pool *pool, psi_reader tags,
                                     psi_sink shards, psi_error *err) {
     PSI_SCRATCH(arena);
@@ -136,7 +143,7 @@ psi_status psi_filter_build_vartime(const psi_filter *f, psi_pool *pool, psi_rea
         for (size_t i = 0; i < wave; i++)
             PSI_TRY(shards.put(shards.context, b.drafts[i].bytes, (size_t)f->shard_size, err));
         b.count -= used;
-        memmove(b.tags, b.tags + used, b.count * sizeof *b.tags);
+        PSI_TRY(move_to_front(&b, pool, used, err));
     }
     return PSI_OK;
 }

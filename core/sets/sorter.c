@@ -15,7 +15,7 @@ enum {
     RUN_SIZE = 64 << 20,
     BATCHES_A_RUN = 8,    /* so that a batch stays in the cache */
     DISCARDED_PARTS = 64, /* at a time, as small holes cost much and free little */
-    MAX_LANE_BITS = 3,
+    MAX_LANE_BITS = 4,
     SMALL_SIZE = 1 << 20,
 };
 
@@ -41,7 +41,6 @@ struct psi_sorter {
     psi_spill *spills[1 << MAX_LANE_BITS];
     unsigned lane_bits;
     run *runs;
-    size_t run_count;
 
     unsigned batch_bits;   /* the top bits that a batch's keys share */
     size_t part, end_part; /* the batch in the buffer */
@@ -183,7 +182,6 @@ static psi_status put_away(psi_sorter *s, psi_error *err) {
         PSI_TRY(psi_copy_in_parallel(s->pool, r->bytes, grouped, s->buffer.count * width, err));
     r->next = s->runs;
     s->runs = r;
-    s->run_count++;
     s->put_away += s->buffer.count;
     s->buffer.count = 0;
     return PSI_OK;
@@ -209,30 +207,40 @@ static size_t share_of_batch(const psi_sorter *s, const run *r) {
     return r->starts[s->end_part] - r->starts[s->part];
 }
 
-static psi_status fetch_share(const psi_sorter *s, uint8_t *to, const run *r, psi_error *err) {
-    const size_t from = r->starts[s->part] * s->buffer.width;
-    const size_t size = share_of_batch(s, r) * s->buffer.width;
+static size_t lane_of_batch(const psi_sorter *s) { return (s->part << s->lane_bits) / PARTS; }
+
+/* Fetches n records of a run's share, after the first `skipped`. */
+static psi_status fetch(const psi_sorter *s, uint8_t *to, const run *r, size_t skipped, size_t n,
+                        psi_error *err) {
+    const size_t from = (r->starts[s->part] + skipped) * s->buffer.width;
     if (r->bytes) {
-        memcpy(to, r->bytes + from, size);
+        memcpy(to, r->bytes + from, n * s->buffer.width);
         return PSI_OK;
     }
-    const size_t lane = (s->part << s->lane_bits) / PARTS;
-    const size_t within = from - lane_start(s, r, lane);
-    PSI_TRY(psi_spill_read(s->spills[lane], to, r->offsets[lane] + within, size, err));
-    if (s->end_part % DISCARDED_PARTS == 0)
-        psi_spill_discard(s->spills[lane], r->offsets[lane], within + size);
+    const size_t lane = lane_of_batch(s);
+    return psi_spill_read(s->spills[lane], to, r->offsets[lane] + from - lane_start(s, r, lane),
+                          n * s->buffer.width, err);
+}
+
+/* The slice is of the batch's records, as there may be fewer runs than threads. */
+static psi_status gather(void *context, psi_slice slice, psi_error *err) {
+    const psi_sorter *s = context;
+    size_t start = 0;
+    for (const run *r = s->runs; start < slice.end; r = r->next) {
+        const size_t begin = (size_t)psi_max(start, slice.begin);
+        const size_t end = (size_t)psi_min(start + share_of_batch(s, r), slice.end);
+        if (begin < end)
+            PSI_TRY(fetch(s, psi_record_at(s->buffer, begin), r, begin - start, end - begin, err));
+        start += share_of_batch(s, r);
+    }
     return PSI_OK;
 }
 
-static psi_status gather(void *context, psi_slice slice, psi_error *err) {
-    const psi_sorter *s = context;
-    uint8_t *to = s->buffer.bytes;
-    const run *r = s->runs;
-    for (size_t i = 0; i < slice.end; i++, r = r->next) {
-        if (i >= slice.begin) PSI_TRY(fetch_share(s, to, r, err));
-        to += share_of_batch(s, r) * s->buffer.width;
-    }
-    return PSI_OK;
+static void discard_gathered(const psi_sorter *s) {
+    const size_t lane = lane_of_batch(s);
+    for (const run *r = s->runs; r; r = r->next)
+        psi_spill_discard(s->spills[lane], r->offsets[lane],
+                          r->starts[s->end_part] * s->buffer.width - lane_start(s, r, lane));
 }
 
 static psi_status next_batch(psi_sorter *s, psi_error *err) {
@@ -242,7 +250,8 @@ static psi_status next_batch(psi_sorter *s, psi_error *err) {
     uint64_t n = 0;
     for (const run *r = s->runs; r; r = r->next) n += share_of_batch(s, r);
     PSI_TRY(grow_buffer(s, n, err));
-    PSI_TRY(psi_parallel(s->pool, s->run_count, gather, s, err));
+    PSI_TRY(psi_parallel(s->pool, (size_t)n, gather, s, err));
+    if (s->folder && s->end_part % DISCARDED_PARTS == 0) discard_gathered(s);
     s->buffer.count = (size_t)n;
     return sort_buffer(s, err);
 }

@@ -7,6 +7,7 @@
 
 #include "base/bits.h"
 #include "base/bytes.h"
+#include "base/pool.h"
 #include "store/folder.h"
 
 /* What a ledger holds of a file, as it lies in memory. All zero means no file. */
@@ -22,8 +23,11 @@ typedef struct psi_draft psi_draft;
  * deletes a draft that was not finished. */
 PSI_MUST_USE psi_status psi_draft_new(psi_draft **out, psi_arena *arena, const psi_folder *folder,
                                       const char *kind, uint64_t most, psi_error *err);
-/* For a file that is seldom read, so that a huge one does not push all else out of the cache. */
-void psi_draft_spare_cache(psi_draft *draft);
+/* Before any put, and with the draft's own arena: the pool will copy and checksum a long file, and
+ * a further thread write it. One that is seldom read goes past the page cache, which saves the
+ * kernel a copy and pushes nothing else out. */
+PSI_MUST_USE psi_status psi_draft_share(psi_draft *draft, psi_arena *arena, psi_pool *pool,
+                                        bool seldom_read, psi_error *err);
 psi_sink psi_draft_sink(psi_draft *draft);
 /* On success the file and its name are on the disk. */
 PSI_MUST_USE psi_status psi_draft_finish(psi_draft *draft, psi_bulk *out, psi_error *err);

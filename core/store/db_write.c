@@ -84,18 +84,20 @@ static psi_status next_version(writer *w, psi_error *err) {
 static psi_status store_values(writer *w, psi_reader values, psi_error *err) {
     psi_db_header *h = &w->header;
     psi_encoder *e = w->encoder;
+    psi_pool *pool = e->side.party->pool;
     const psi_publication p = psi_publication_of(e, h->size, psi_stored_capacity(h->size));
     PSI_SCRATCH(scratch);
     psi_draft *of_values;
     psi_draft *of_filter = NULL;
     PSI_TRY(
         psi_draft_new(&of_values, &scratch, w->db->folder, "values", h->size * values.width, err));
+    PSI_TRY(psi_draft_share(of_values, &scratch, pool, !e->side.oprf->finish, err));
     psi_timed_sink to_values = {e, PSI_STORING, psi_draft_sink(of_values)};
     if (e->side.oprf->finish) {
         PSI_TRY(psi_publish(e, &p, values, psi_timed(&to_values), err));
     } else {
-        psi_draft_spare_cache(of_values);
         PSI_TRY(psi_draft_new(&of_filter, &scratch, w->db->folder, "filter", p.size, err));
+        PSI_TRY(psi_draft_share(of_filter, &scratch, pool, false, err));
         psi_timed_sink to_filter = {e, PSI_STORING, psi_draft_sink(of_filter)};
         PSI_TRY(psi_reader_copying(&values, &scratch, values, psi_timed(&to_values), err));
         PSI_TRY(psi_publish(e, &p, values, psi_timed(&to_filter), err));
@@ -117,8 +119,7 @@ static psi_status draft_items(writer *w, psi_draft **out, uint64_t most, psi_err
     PSI_TRY(psi_folder_require_space(w->db->folder,
                                      most * (sizeof(psi_block) + oprf->value_size) + filter, err));
     PSI_TRY(psi_draft_new(out, w->arena, w->db->folder, "items", most * sizeof(psi_block), err));
-    psi_draft_spare_cache(*out);
-    return PSI_OK;
+    return psi_draft_share(*out, w->arena, w->encoder->side.party->pool, true, err);
 }
 
 static psi_status encode_under_new_key(writer *w, psi_reader items, uint64_t most, psi_error *err) {

@@ -11,16 +11,29 @@ static const uint8_t *contents(psi_arena *arena, size_t size) {
     return (const uint8_t *)seeded_blocks(arena, size / sizeof(psi_block) + 1, size);
 }
 
-static psi_status store(psi_bulk *out, const psi_folder *folder, span all, size_t step,
-                        psi_error *err) {
+typedef struct sharing {
+    unsigned threads; /* none if the draft is not shared */
+    bool seldom_read;
+} sharing;
+
+static psi_status store_shared(psi_bulk *out, const psi_folder *folder, span all, size_t step,
+                               sharing how, psi_error *err) {
     PSI_SCRATCH(arena);
+    psi_pool *pool;
     psi_draft *draft;
+    if (how.threads) PSI_TRY(psi_pool_new(&pool, &arena, how.threads, err));
     PSI_TRY(psi_draft_new(&draft, &arena, folder, "filter", all.size + all.size / 3, err));
+    if (how.threads) PSI_TRY(psi_draft_share(draft, &arena, pool, how.seldom_read, err));
     const psi_sink sink = psi_draft_sink(draft);
     for (size_t at = 0; at < all.size; at += step)
         PSI_TRY(sink.put(sink.context, (const char *)all.bytes + at,
                          (size_t)psi_min(step, all.size - at), err));
     return psi_draft_finish(draft, out, err);
+}
+
+static psi_status store(psi_bulk *out, const psi_folder *folder, span all, size_t step,
+                        psi_error *err) {
+    return store_shared(out, folder, all, step, (sharing){0}, err);
 }
 
 static psi_bulk new_file(psi_arena *arena, const psi_folder *folder, size_t size) {
@@ -75,6 +88,32 @@ static void what_was_put_comes_back(void) {
         check_shows(view, 0, bytes, size);
         CHECK_FAILS(psi_bulk_check(view, size, 1, &err), PSI_ERR_INPUT, "holds less");
         CHECK_FAILS(psi_bulk_check(view, UINT64_MAX, 2, &err), PSI_ERR_INPUT, "holds less");
+    }
+}
+
+/* The file is longer than the queue, so that its chunks are used again. */
+static void a_shared_draft_is_whole_or_absent(void) {
+    static const sharing ways[] = {{1, true}, {2, false}, {3, true}};
+    enum { SIZE = 17 * MIB + 5 };
+    PSI_SCRATCH(arena);
+    const span all = {contents(&arena, SIZE), SIZE};
+    for (size_t i = 0; i < PSI_COUNT(ways); i++) {
+        psi_error err;
+        psi_bulk file;
+        psi_view view;
+        CONTEXT("%u threads", ways[i].threads);
+        const psi_folder *folder = new_folder(&arena);
+        const size_t step = i * MIB + 700001;
+        const rlim_t old = limit_files(5 * MIB);
+        const psi_status status = store_shared(&file, folder, all, step, ways[i], &err);
+        (void)limit_files(old);
+        CHECK_FAILS(status, PSI_ERR_IO, "File too large");
+        CHECK(fingerprint(folder) == 0);
+
+        CHECK_OK(store_shared(&file, folder, all, step, ways[i], &err));
+        CHECK_OK(psi_bulk_open(&view, &arena, folder, &file, &err));
+        for (size_t at = 0; at < SIZE; at += MIB)
+            check_shows(view, at, (const uint8_t *)all.bytes + at, (size_t)psi_min(MIB, SIZE - at));
     }
 }
 
@@ -309,6 +348,7 @@ static void the_lock_excludes_threads(void) {
 
 int main(void) {
     RUN(what_was_put_comes_back);
+    RUN(a_shared_draft_is_whole_or_absent);
     RUN(no_file_has_no_bytes);
     RUN(the_format_is_frozen);
     RUN(windows_reach_past_4_gib);
