@@ -34,15 +34,19 @@ endif()
 
 find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto SSL)
 find_package(SQLite3 3.31 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 # xxHash is compiled from its header, so there is nothing to link.
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # One library; core/ and accel/ each add their sources to it.
 add_library(psilab STATIC)
 target_include_directories(psilab PUBLIC core/include core .)
-target_include_directories(psilab SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(psilab PUBLIC OpenSSL::SSL OpenSSL::Crypto SQLite::SQLite3 Threads::Threads m)
+target_include_directories(psilab SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
+target_link_libraries(psilab PUBLIC OpenSSL::SSL OpenSSL::Crypto SQLite::SQLite3 ZLIB::ZLIB
+                      ${UTF8PROC_LIBRARY} Threads::Threads m)
 
 if(PSI_TESTS)
   enable_testing()

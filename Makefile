@@ -21,7 +21,8 @@ gcc_package_armhf := gcc-arm-linux-gnueabihf
 gcc_package_amd64 := gcc-x86-64-linux-gnu
 toolchain = $(if $(filter $(HOST),$1),gcc libc6-dev,$(gcc_package_$1) libc6-dev-$1-cross)
 
-packages_build := cmake ninja-build gcc libc6-dev libssl-dev libsqlite3-dev libxxhash-dev
+packages_build := cmake ninja-build gcc libc6-dev libssl-dev libsqlite3-dev libxxhash-dev \
+	libutf8proc-dev zlib1g-dev
 packages_gcc := $(packages_build) valgrind
 packages_sanitize := $(packages_gcc)
 packages_clang := $(packages_gcc) clang
@@ -144,6 +145,8 @@ format: packages-format python-lint
 	clang-format -i $(c_files)
 	$(python) -m ruff check --select I --fix --quiet
 	$(python) -m ruff format
+
+include $(sort $(wildcard make/*.mk))
 
 clean:
 	rm -rf build

@@ -49,6 +49,10 @@ typedef enum flag {
      FLAG(STATS) | FLAG(PROFILE))
 #define TLS_FLAGS (FLAG(TLS_CERT) | FLAG(TLS_KEY) | FLAG(TLS_CA))
 
+typedef struct flag_text {
+    const char *name, *value, *help; /* a switch has no value */
+} flag_text;
+
 typedef struct arguments {
     const char *values[FLAGS]; /* NULL if not given */
     psi_config *cfg;           /* holds those flags that are the library's options */
@@ -72,6 +76,7 @@ PSI_MUST_USE psi_status parse_flags(arguments *args, const command *cmd, char **
                                     psi_error *err);
 void print_help(const command *cmd);
 const char *flag_name(flag f);
+flag_text flag_text_of(flag f);
 /* Reads the value of a flag that counts items. */
 PSI_MUST_USE psi_status parse_size(uint64_t *out, const arguments *args, flag f, psi_error *err);
 

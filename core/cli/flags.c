@@ -2,9 +2,7 @@
 
 #include "cli/command.h"
 
-static const struct {
-    const char *name, *value, *help; /* a switch has no value */
-} flags[FLAGS] = {
+static const flag_text flags[FLAGS] = {
     [FLAG_SERVER_SET] = {"server-set", "FILE",
                          "the server's items, one a line; - is standard input"},
     [FLAG_CLIENT_SET] = {"client-set", "FILE",
@@ -56,6 +54,8 @@ static const uint64_t library_options = FLAG(PROTOCOL) | FLAG(OP) | FLAG(INSECUR
                                         FLAG(BUDGET_PERIOD) | FLAG(PROFILE);
 
 const char *flag_name(flag f) { return flags[f].name; }
+
+flag_text flag_text_of(flag f) { return flags[f]; }
 
 psi_status parse_size(uint64_t *out, const arguments *args, flag f, psi_error *err) {
     double size;

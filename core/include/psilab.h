@@ -23,6 +23,7 @@ extern "C" {
 
 #define PSI_VERSION "0.1.0"
 #define PSI_MAX_ITEMS (UINT64_C(1) << 30) /* in one set, repeats included */
+#define PSI_MAX_ITEM_BYTES (1 << 20)      /* in an item that is read from a file or normalised */
 #define PSI_MUST_USE __attribute__((warn_unused_result))
 
 /* ---- Errors ---- */
@@ -49,10 +50,11 @@ typedef struct psi_config psi_config;
 
 PSI_MUST_USE psi_status psi_config_new(psi_config **out, psi_error *err);
 /* Names and values are those of the command's flags: "protocol", "op", "backend", "threads",
- * "link", "timeout", "budget", "budget-period", those that start with "tls-", and a protocol's own,
- * such as "fpr". The server chooses the protocol and its options. A client that sets one insists on
- * it, and the run fails if the server differs. A switch, such as "profile", is "yes" or "no".
- * A protocol or options that are insecure run only if both parties turn on the switch "insecure".
+ * "link", "timeout", "budget", "budget-period", "kind", "region", "skip-invalid", those that start
+ * with "tls-", and a protocol's own, such as "fpr". The server chooses the protocol and its
+ * options. A client that sets one insists on it, and the run fails if the server differs. A switch,
+ * such as "profile", is "yes" or "no". A protocol or options that are insecure run only if both
+ * parties turn on the switch "insecure".
  */
 PSI_MUST_USE psi_status psi_config_set(psi_config *cfg, const char *name, const char *value,
                                        psi_error *err);
@@ -69,9 +71,17 @@ typedef struct psi_item {
     size_t length;
 } psi_item;
 
-/* Items are byte strings of any length, compared exactly. The set keeps a digest of each. */
+/* A set of the kind "bytes": strings of any length, compared exactly. It keeps a digest of each.
+ * An empty item matches nothing. Both parties' sets must be of one kind, or the run fails. */
 PSI_MUST_USE psi_status psi_set_new(psi_set **out, const psi_item *items, size_t count,
                                     psi_error *err);
+/* A set of the option "kind", by default "text", which compares UTF-8 items as the command does
+ * (docs/files.md). An item that is not of its kind is an error that gives its position, unless
+ * "skip-invalid" is on. */
+PSI_MUST_USE psi_status psi_set_new_as(psi_set **out, const psi_item *items, size_t count,
+                                       const psi_config *cfg, psi_error *err);
+/* The number of items that match nothing, being empty or not of their kind. */
+uint64_t psi_set_skipped(const psi_set *set);
 /* The number of distinct items, which is all that the peer learns of the set's size. */
 uint64_t psi_set_size(const psi_set *set);
 void psi_set_free(psi_set *set);
@@ -104,6 +114,10 @@ PSI_MUST_USE psi_status psi_serve(psi_connection *connection, psi_result **out, 
                                   const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status psi_query(psi_connection *connection, psi_result **out, const psi_set *set,
                                   const psi_config *cfg, psi_error *err);
+
+/* In place of a run: tells the peer that this party has failed on its own input, and no more. */
+PSI_MUST_USE psi_status psi_withdraw(psi_connection *connection, bool as_server,
+                                     const psi_config *cfg, psi_error *err);
 
 /* Whether the server has the item that stood at this position in the call to psi_set_new. A
  * server's result holds no match. */
