@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(psilab LANGUAGES C)
+file(STRINGS core/include/psilab.h version REGEX "^#define PSI_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(psilab VERSION ${version} LANGUAGES C)
 
 option(PSI_TESTS "Build the C tests" OFF)
 option(PSI_STATIC "Link the programs statically" OFF)
@@ -15,6 +17,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
@@ -48,11 +51,22 @@ target_include_directories(psilab SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${UTF8PRO
 target_link_libraries(psilab PUBLIC OpenSSL::SSL OpenSSL::Crypto SQLite::SQLite3 ZLIB::ZLIB
                       ${UTF8PROC_LIBRARY} Threads::Threads m)
 
+# The same objects as a shared library, which exports psilab.h and nothing else.
+if(NOT PSI_STATIC AND NOT PSI_SANITIZE)
+  set_target_properties(psilab PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  add_library(psilab_shared SHARED $<TARGET_OBJECTS:psilab>)
+  target_link_libraries(psilab_shared PRIVATE psilab) # for what it links to
+  target_link_options(psilab_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+  set_target_properties(psilab_shared PROPERTIES OUTPUT_NAME psilab EXPORT_NAME psilab
+                        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
+
 if(PSI_TESTS)
   enable_testing()
 endif()
 add_subdirectory(core)
 add_subdirectory(accel)
+include(cmake/install.cmake)
 
 # A yardstick, where libOTe is installed: see docs/libote.md. It alone needs a C++ compiler.
 if(NOT CMAKE_CROSSCOMPILING)

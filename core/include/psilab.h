@@ -20,6 +20,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 #define PSI_VERSION "0.1.0"
 #define PSI_MAX_ITEMS (UINT64_C(1) << 30) /* in one set, repeats included */
@@ -86,24 +87,59 @@ uint64_t psi_set_skipped(const psi_set *set);
 uint64_t psi_set_size(const psi_set *set);
 void psi_set_free(psi_set *set);
 
-/* ---- Connections: TCP, which a run secures if its options ask for TLS ---- */
+/* ---- Connections, which a run secures if its options ask for TLS ---- */
 
 typedef struct psi_listener psi_listener;
 typedef struct psi_connection psi_connection; /* carries one run */
 
-/* An address is HOST:PORT, with an IPv6 host in brackets. An empty host is loopback, and port 0
- * picks a free port. */
+/* TCP. An address is HOST:PORT, with an IPv6 host in brackets. An empty host is loopback, and port
+ * 0 picks a free port. */
 PSI_MUST_USE psi_status psi_listen(psi_listener **out, const char *address, psi_error *err);
 /* The numeric address that was bound. It lives as long as the listener. */
 const char *psi_listener_address(const psi_listener *listener);
 /* Waits up to timeout seconds for a client, or for ever if timeout is 0. */
 PSI_MUST_USE psi_status psi_accept(psi_listener *listener, psi_connection **out, double timeout,
                                    psi_error *err);
+/* Makes psi_accept fail with PSI_ERR_IO, now and from now on. Any thread or signal handler may call
+ * it, until the listener is freed. */
+void psi_listener_cancel(psi_listener *listener);
 void psi_listener_free(psi_listener *listener);
 
 /* Keeps trying for timeout seconds, so either party may start first. */
 PSI_MUST_USE psi_status psi_connect(psi_connection **out, const char *address, double timeout,
                                     psi_error *err);
+
+/* The caller's own way to the peer: a reliable, ordered stream of bytes in each direction. The
+ * bytes are those that TCP would carry, so the peer may use either.
+ *
+ * read and write may block for as long as they like: the option "timeout" holds all the same. Each
+ * has a thread of its own, from psi_connection_new to psi_connection_free, so neither may hold up
+ * the other. Each returns how many bytes it moved, which may be fewer than size, or -1 with the
+ * cause in errno. After a failure other than EINTR it is not called again. */
+typedef struct psi_transport {
+    /* Waits for at least one byte. Returns 0 once the peer has finished. */
+    ptrdiff_t (*read)(void *context, void *out, size_t size);
+    /* Takes at least one byte, and sends it without waiting for more. */
+    ptrdiff_t (*write)(void *context, const void *bytes, size_t size);
+    /* Follows the last write, on its thread: the peer's read should return 0 after those bytes.
+     * It may be NULL, but the peer's run then ends up to two seconds later. */
+    void (*finish)(void *context);
+    /* Makes the three above return promptly, now and from now on, without losing what was written.
+     * psi_connection_free calls it once, on the caller's thread. */
+    void (*stop)(void *context);
+    void *context;
+} psi_transport;
+
+/* Copies *transport, whose context must outlive the connection. On failure it has called nothing.
+ * There is no host for TLS to check, so a client sets "tls-name". */
+PSI_MUST_USE psi_status psi_connection_new(psi_connection **out, const psi_transport *transport,
+                                           psi_error *err);
+
+/* Makes the connection's run fail with PSI_ERR_IO, at once if it waits for the peer and otherwise
+ * when it next does. Any thread or signal handler may call it, until the connection is freed. */
+void psi_connection_cancel(psi_connection *connection);
+/* Unless the connection was cancelled, a transport first gets the run's "timeout" for each write
+ * that is still due. No callback runs after this returns. */
 void psi_connection_free(psi_connection *connection);
 
 /* ---- Runs ---- */
@@ -164,6 +200,7 @@ PSI_MUST_USE psi_status psi_query_with(psi_connection *connection, psi_result **
                                        psi_error *err);
 void psi_state_free(psi_state *state);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif
