@@ -70,8 +70,10 @@ static void no_residue_or_map_leaks(void) {
 static void a_leaky_control_is_caught(void) { CHECK(leaks_in(&reference) > 0); }
 
 int main(int argc, char **argv) {
-    CONTEXT("no checker is attached");
-    CHECK(RUNNING_ON_VALGRIND);
+    if (!RUNNING_ON_VALGRIND) {
+        (void)puts("failed: no checker is attached");
+        return 1;
+    }
     if (argc > 1 && strcmp(argv[1], "control") == 0) {
         RUN(a_leaky_control_is_caught);
         return 0;

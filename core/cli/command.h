@@ -3,11 +3,20 @@
 #define PSI_CLI_COMMAND_H
 
 #include "session/config.h"
+#include "sets/header.h"
 
 typedef enum flag {
     FLAG_SERVER_SET,
     FLAG_CLIENT_SET,
     FLAG_SET,
+    FLAG_COLUMN, /* this and the next two may be repeated */
+    FLAG_SERVER_COLUMN,
+    FLAG_CLIENT_COLUMN,
+    FLAG_KIND,
+    FLAG_REGION,
+    FLAG_SKIP_INVALID,
+    FLAG_ENCODING,
+    FLAG_DELIMITER,
     FLAG_DB,
     FLAG_STATE,
     FLAG_SERVER_SIZE,
@@ -47,6 +56,9 @@ typedef enum flag {
 #define PARTY_FLAGS                                                                                \
     (FLAG(PROTOCOL) | FLAG(OP) | FLAG(INSECURE) | WORK_FLAGS | FLAG(LINK) | FLAG(TIMEOUT) |        \
      FLAG(STATS) | FLAG(PROFILE))
+#define FILE_FLAGS                                                                                 \
+    (FLAG(COLUMN) | FLAG(KIND) | FLAG(REGION) | FLAG(SKIP_INVALID) | FLAG(ENCODING) |              \
+     FLAG(DELIMITER))
 #define TLS_FLAGS (FLAG(TLS_CERT) | FLAG(TLS_KEY) | FLAG(TLS_CA))
 
 typedef struct flag_text {
@@ -56,6 +68,7 @@ typedef struct flag_text {
 typedef struct arguments {
     const char *values[FLAGS]; /* NULL if not given */
     psi_config *cfg;           /* holds those flags that are the library's options */
+    psi_columns columns[3];    /* of the flags from FLAG_COLUMN on */
     bool help;
 } arguments;
 
@@ -66,15 +79,23 @@ typedef struct command {
     psi_status (*run)(const arguments *args, psi_error *err);
 } command;
 
+static inline bool takes(const command *cmd, flag f) {
+    return (cmd->required | cmd->optional) >> f & 1;
+}
+
+extern const command *const commands[]; /* up to a NULL */
 extern const command local_command, serve_command, query_command, prepare_command, db_build_command,
     db_add_command, db_remove_command, db_rotate_command, db_info_command, bench_command,
     kernels_command, backends_command, protocols_command, links_command, probe_command,
-    relay_command;
+    relay_command, manual_command;
 
 /* Reads the words after the command's name into args, whose cfg the caller has made. */
 PSI_MUST_USE psi_status parse_flags(arguments *args, const command *cmd, char **words,
                                     psi_error *err);
-void print_help(const command *cmd);
+/* Gives the words after the command's name, or NULL if they do not open with it. */
+char **after_name(const command *cmd, char **words);
+/* FLAGS if there is none. */
+flag find_flag(const char *name);
 const char *flag_name(flag f);
 flag_text flag_text_of(flag f);
 /* Reads the value of a flag that counts items. */

@@ -9,23 +9,25 @@
 #include "protocols/flow.h"
 #include "session/database.h"
 
-static psi_status pour_file(const void *context, psi_sink into, psi_error *err) {
-    const arguments *args = context;
-    return psi_lines_digest(args->values[FLAG_SET], args->cfg->threads, into, err);
+static psi_status pour_file(const void *file, psi_sink into, psi_error *err) {
+    return psi_file_digest(*(psi_file *const *)file, into, err);
 }
 
 static psi_status build(const arguments *args, psi_error *err) {
-    const char *folder = args->values[FLAG_DB];
-    const char *file = args->values[FLAG_SET];
+    psi_file file;
     psi_work work;
+    PSI_TRY(describe_file(&file, args, FLAG_SET, err));
     /* A mistyped name should leave no half-made database. */
-    if (strcmp(file, "-") != 0 && access(file, R_OK) != 0)
-        return psi_fail(err, PSI_ERR_INPUT, "cannot open %s: %s", file, strerror(errno));
+    if (strcmp(file.path, "-") != 0 && access(file.path, R_OK) != 0)
+        return psi_fail(err, PSI_ERR_INPUT, "cannot open %s: %s", file.path, strerror(errno));
     show_progress(args->cfg);
-    PSI_TRY(psi_db_build_from(folder, &work, (psi_digests){pour_file, args}, args->cfg, err));
+    PSI_TRY(psi_db_build_from(args->values[FLAG_DB], &work,
+                              (psi_digests){pour_file, &(psi_file *){&file}}, psi_file_form(&file),
+                              args->cfg, err));
     hide_progress();
     (void)fprintf(stderr, "built a database of %" PRIu64 " distinct items\n", work.items);
     show_steps(stderr, work.steps);
+    show_tally(file.path, &file.tally, work.items);
     return PSI_OK;
 }
 
@@ -33,15 +35,22 @@ static psi_status change(const arguments *args, bool adding, psi_error *err) {
     PSI_SCRATCH(arena);
     psi_db *db;
     psi_set *set;
+    psi_config stored;
+    psi_file file;
     uint64_t changed;
     PSI_TRY(open_database(&db, &arena, args->values[FLAG_DB], err));
-    PSI_TRY(read_set(&set, NULL, &arena, args->values[FLAG_SET], err));
+    PSI_TRY(psi_db_config(&stored, db, args->cfg, err));
+    PSI_TRY(describe_file(&file, args, FLAG_SET, err));
+    file.rules = stored.keys;
+    PSI_TRY(psi_db_require_form(db, psi_file_form(&file), err));
+    PSI_TRY(read_set(&set, &file, &arena, err));
     show_progress(args->cfg);
     PSI_TRY((adding ? psi_db_add : psi_db_remove)(db, &changed, set, args->cfg, err));
     hide_progress();
     (void)fprintf(stderr, "%s %" PRIu64 " distinct items; %" PRIu64 " were %s already\n",
                   adding ? "added" : "removed", changed, psi_set_size(set) - changed,
                   adding ? "there" : "absent");
+    show_tally(file.path, &file.tally, set->size);
     return PSI_OK;
 }
 
@@ -118,7 +127,7 @@ const command db_build_command = {
         "can read. The file need not fit in memory. The default protocol here is oprf.\n\n"
         "  psi db build --db users --set users.txt --protocol gc\n",
     .required = FLAG(DB) | FLAG(SET),
-    .optional = FLAG(PROTOCOL) | WORK_FLAGS,
+    .optional = FILE_FLAGS | FLAG(PROTOCOL) | WORK_FLAGS,
     .run = build,
 };
 
@@ -128,7 +137,7 @@ const command db_add_command = {
     .details = "Items that are there already are left alone. Once this has succeeded, the change\n"
                "is on the disk, and every client that connects sees it.\n",
     .required = FLAG(DB) | FLAG(SET),
-    .optional = WORK_FLAGS,
+    .optional = FILE_FLAGS | WORK_FLAGS,
     .run = add,
 };
 
@@ -138,7 +147,7 @@ const command db_remove_command = {
     .details = "Items that are not there are ignored. Once this has succeeded, the change is on\n"
                "the disk, and every client that connects sees it.\n",
     .required = FLAG(DB) | FLAG(SET),
-    .optional = WORK_FLAGS,
+    .optional = FILE_FLAGS | WORK_FLAGS,
     .run = take,
 };
 

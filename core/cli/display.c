@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "protocols/flow.h"
 #include "session/machine.h"
+#include "sets/unpack.h"
 
 enum { BAR_WIDTH = 30, LINE_WIDTH = BAR_WIDTH + 16 };
 static double last_drawn; /* 0 while no bar is on the screen */
@@ -37,6 +38,21 @@ void show_steps(FILE *file, const double seconds[PSI_STEPS]) {
     for (size_t i = 0; i < PSI_STEPS; i++)
         if (seconds[i] > 0 && (i != PSI_TRANSFER || seconds[i] >= 0.0005))
             (void)fprintf(file, "  %-10s %6.3f s\n", psi_step_names[i], seconds[i]);
+}
+
+void show_tally(const char *path, const psi_tally *t, uint64_t distinct) {
+    psi_error name; /* as in an error, so that it cannot drive a terminal */
+    psi_describe(&name, PSI_OK, "%s", psi_file_name(path));
+    (void)fprintf(stderr, "%s: %" PRIu64 " rows, %" PRIu64 " distinct keys, %" PRIu64 " skipped",
+                  name.message, t->rows, distinct, t->empty + t->invalid);
+    if (t->invalid > 0)
+        (void)fprintf(stderr, " (%" PRIu64 " invalid, the first on line %" PRIu64 ")", t->invalid,
+                      t->first_invalid);
+    else if (t->empty > 0)
+        (void)fputs(" as empty", stderr);
+    if (t->header > 1) (void)fprintf(stderr, "; the header is line %" PRIu64, t->header);
+    if (t->encoding_overruled) (void)fputs("; it is Unicode, so --encoding did not apply", stderr);
+    (void)fputs("\n", stderr);
 }
 
 static void show_outcome(FILE *file, const psi_report *r) {

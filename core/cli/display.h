@@ -10,6 +10,8 @@
 void show_progress(psi_config *cfg);
 void hide_progress(void);
 
+/* What became of a file's rows. */
+void show_tally(const char *path, const psi_tally *tally, uint64_t distinct);
 void show_summary(FILE *file, const psi_report *report);
 /* Where the time of a setup went. */
 void show_steps(FILE *file, const double seconds[PSI_STEPS]);

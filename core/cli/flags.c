@@ -3,11 +3,19 @@
 #include "cli/command.h"
 
 static const flag_text flags[FLAGS] = {
-    [FLAG_SERVER_SET] = {"server-set", "FILE",
-                         "the server's items, one a line; - is standard input"},
-    [FLAG_CLIENT_SET] = {"client-set", "FILE",
-                         "the client's items, one a line; - is standard input"},
-    [FLAG_SET] = {"set", "FILE", "this party's items, one a line; - is standard input"},
+    [FLAG_SERVER_SET] = {"server-set", "FILE", "the server's list or table; - is standard input"},
+    [FLAG_CLIENT_SET] = {"client-set", "FILE", "the client's list or table; - is standard input"},
+    [FLAG_SET] = {"set", "FILE", "this party's list or table; - is standard input"},
+    [FLAG_COLUMN] = {"column", "NAME", "the key's column in a table; repeat it for several"},
+    [FLAG_SERVER_COLUMN] = {"server-column", "NAME", "in place of --column, for the server's file"},
+    [FLAG_CLIENT_COLUMN] = {"client-column", "NAME", "in place of --column, for the client's file"},
+    [FLAG_KIND] = {"kind", "KIND", "of the keys: text (default), email, phone, hex or bytes"},
+    [FLAG_REGION] = {"region", "CODE", "the country of national phone numbers, as GB"},
+    [FLAG_SKIP_INVALID] = {"skip-invalid", NULL, "count and skip rows that would be errors"},
+    [FLAG_ENCODING] = {"encoding", "NAME",
+                       "windows-1252 or latin-1, for a file that is not Unicode"},
+    [FLAG_DELIMITER] = {"delimiter", "NAME",
+                        "comma, semicolon, tab or bar (default: the header's)"},
     [FLAG_DB] = {"db", "DIR", "the folder of a server's database"},
     [FLAG_STATE] = {"state", "DIR", "where the client keeps a database's filter and its slots"},
     [FLAG_SERVER_SIZE] = {"server-size", "N", "how many items the server has, as 1048576 or 2^20"},
@@ -48,10 +56,10 @@ static const flag_text flags[FLAGS] = {
     [FLAG_JSON] = {"json", NULL, "print JSON"},
 };
 
-static const uint64_t library_options = FLAG(PROTOCOL) | FLAG(OP) | FLAG(INSECURE) | FLAG(BACKEND) |
-                                        FLAG(THREADS) | FLAG(LINK) | FLAG(TIMEOUT) | TLS_FLAGS |
-                                        FLAG(TLS_NAME) | FLAG(TLS_CLIENTS) | FLAG(BUDGET) |
-                                        FLAG(BUDGET_PERIOD) | FLAG(PROFILE);
+static const uint64_t library_options =
+    FLAG(PROTOCOL) | FLAG(OP) | FLAG(INSECURE) | FLAG(BACKEND) | FLAG(THREADS) | FLAG(LINK) |
+    FLAG(TIMEOUT) | TLS_FLAGS | FLAG(TLS_NAME) | FLAG(TLS_CLIENTS) | FLAG(BUDGET) |
+    FLAG(BUDGET_PERIOD) | FLAG(PROFILE) | FLAG(KIND) | FLAG(REGION) | FLAG(SKIP_INVALID);
 
 const char *flag_name(flag f) { return flags[f].name; }
 
@@ -65,12 +73,28 @@ psi_status parse_size(uint64_t *out, const arguments *args, flag f, psi_error *e
     return PSI_OK;
 }
 
-static bool takes(const command *cmd, flag f) { return (cmd->required | cmd->optional) >> f & 1; }
-
-static flag find_flag(const char *name) {
+flag find_flag(const char *name) {
     flag f = 0;
     while (f < FLAGS && strcmp(flags[f].name, name) != 0) f++;
     return f;
+}
+
+static bool names_a_column(flag f) { return f >= FLAG_COLUMN && f <= FLAG_CLIENT_COLUMN; }
+
+static psi_status add_column(arguments *args, flag f, const char *name, psi_error *err) {
+    psi_columns *columns = &args->columns[f - FLAG_COLUMN];
+    if (columns->count == PSI_MAX_KEY_COLUMNS)
+        return psi_fail(err, PSI_ERR_USAGE, "a key has at most %d columns", PSI_MAX_KEY_COLUMNS);
+    for (size_t i = 0; i < columns->count; i++)
+        if (strcmp(columns->names[i], name) == 0)
+            return psi_fail(err, PSI_ERR_USAGE, "--%s %s is given twice", flag_name(f), name);
+    columns->names[columns->count++] = name;
+    return PSI_OK;
+}
+
+static bool is_given(const arguments *args, flag f, const char *name) {
+    return f < FLAGS ? args->values[f] != NULL
+                     : psi_setting_named(args->cfg->settings, name) != NULL;
 }
 
 /* Takes one flag and its value, as --name=value or as two words. */
@@ -89,7 +113,7 @@ static psi_status parse_flag(arguments *args, const command *cmd, char ***cursor
                         cmd->name);
     if (!takes(cmd, f < FLAGS ? f : FLAG_PROTOCOL))
         return psi_fail(err, PSI_ERR_USAGE, "--%s does not apply to psi %s", name, cmd->name);
-    if (f < FLAGS ? args->values[f] != NULL : psi_setting_named(args->cfg->settings, name) != NULL)
+    if (is_given(args, f, name) && !names_a_column(f))
         return psi_fail(err, PSI_ERR_USAGE, "--%s is given twice", name);
 
     if (f < FLAGS && !flags[f].value) {
@@ -103,6 +127,7 @@ static psi_status parse_flag(arguments *args, const command *cmd, char ***cursor
         value = *(*cursor)++;
     if (!value || !*value) return psi_fail(err, PSI_ERR_USAGE, "--%s needs a value", name);
     if (f < FLAGS) args->values[f] = value;
+    if (names_a_column(f)) return add_column(args, f, value, err);
     return f == FLAGS || (library_options >> f & 1) ? psi_config_set(args->cfg, name, value, err)
                                                     : PSI_OK;
 }
@@ -131,44 +156,4 @@ psi_status parse_flags(arguments *args, const command *cmd, char **words, psi_er
     if (!args->cfg->protocol && (args->values[FLAG_CONNECT] || args->values[FLAG_DB]))
         return PSI_OK;
     return psi_config_check(args->cfg, psi_config_protocol(args->cfg), err);
-}
-
-static void print_flag(const char *name, const char *value) {
-    const int width = printf("  --%s %s", name, value ? value : "");
-    (void)printf("%*s", width < 26 ? 26 - width : 1, "");
-}
-
-static void print_option(const psi_option *option) {
-    print_flag(option->name, option->choices ? "WORD" : option->range.whole ? "N" : "X");
-    (void)printf("%s\n%26s", option->help, "");
-    if (option->choices) (void)printf("%s; ", psi_option_choices(option, " or ").text);
-    const char *between = "for ";
-    for (size_t i = 0; psi_protocol_at(i); i++) {
-        if (!psi_option_named(psi_protocol_at(i), option->name)) continue;
-        (void)printf("%s%s", between, psi_protocol_at(i)->name);
-        between = ", ";
-    }
-    (void)puts("");
-}
-
-static void print_options(void) {
-    (void)puts("\nFlags of protocols; psi protocols gives their defaults:");
-    for (size_t p = 0; psi_protocol_at(p); p++)
-        for (const psi_option *option = psi_protocol_at(p)->options;
-             option < psi_protocol_at(p)->options + psi_option_count(psi_protocol_at(p)); option++)
-            if (option == psi_any_option_named(option->name)) print_option(option);
-}
-
-void print_help(const command *cmd) {
-    (void)printf("Usage: psi %s", cmd->name);
-    for (flag f = 0; f < FLAGS; f++)
-        if ((cmd->required >> f & 1) && flags[f].value)
-            (void)printf(" --%s %s", flags[f].name, flags[f].value);
-    (void)printf(" [flags]\n\n%s\nFlags:\n", cmd->details);
-    for (flag f = 0; f < FLAGS; f++) {
-        if (!takes(cmd, f)) continue;
-        print_flag(flags[f].name, flags[f].value);
-        (void)printf("%s\n", flags[f].help);
-    }
-    if (takes(cmd, FLAG_PROTOCOL)) print_options();
 }

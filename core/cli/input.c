@@ -1,35 +1,25 @@
 #include "cli/input.h"
 
-#include <sys/stat.h>
-
-#include "base/room.h"
-
-uint64_t size_of_file(const char *path) {
-    struct stat about;
-    const bool sized = strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
-    return sized ? (uint64_t)about.st_size : 0;
+psi_status describe_file(psi_file *out, const arguments *args, flag f, psi_error *err) {
+    const flag own = f == FLAG_SERVER_SET ? FLAG_SERVER_COLUMN : FLAG_CLIENT_COLUMN;
+    const char *encoding = args->values[FLAG_ENCODING];
+    const char *delimiter = args->values[FLAG_DELIMITER];
+    *out = (psi_file){.path = args->values[f],
+                      .columns = args->columns[args->values[own] ? own - FLAG_COLUMN : 0],
+                      .rules = args->cfg->keys,
+                      .threads = args->cfg->threads};
+    if (!args->values[FLAG_DB]) PSI_TRY(psi_key_rules_check(&out->rules, err));
+    if (encoding) PSI_TRY(psi_encoding_parse(&out->encoding, encoding, err));
+    return delimiter ? psi_delimiter_parse(&out->columns.delimiter, delimiter, err) : PSI_OK;
 }
 
-/* Each line gets a digest, and a place in the table that finds repeats or in the list of them.
- * Counting lines takes a pass, so it is done only if lines of one letter would not fit. */
-static psi_status require_room_for_lines(psi_text text, psi_error *err) {
-    const uint64_t each = sizeof(psi_block) + sizeof(uint32_t);
-    if (psi_require_room("", text.size / 2 * each, &(psi_error){0}) == PSI_OK) return PSI_OK;
-    uint64_t count = 0;
-    psi_item line;
-    for (psi_lines lines = psi_lines_of(text); psi_next_line(&lines, &line);) count++;
-    return psi_require_room("the set's items need", count * each, err);
+psi_status keep_rows(psi_file *file, psi_arena *arena, psi_error *err) {
+    PSI_TRY(psi_buffer_new(&file->header, arena, err));
+    return psi_texts_new(&file->kept[PSI_KEPT_ROW], arena, err);
 }
 
-psi_status read_set(psi_set **out, psi_text *text, psi_arena *arena, const char *path,
-                    psi_error *err) {
-    PSI_SCRATCH(scratch);
-    psi_text whole;
-    PSI_TRY(psi_require_room("the set's file needs", size_of_file(path), err));
-    PSI_TRY(psi_text_read(&whole, text ? arena : &scratch, path, err));
-    PSI_TRY(require_room_for_lines(whole, err));
-    PSI_TRY(psi_set_from_lines(out, whole, err));
-    if (text) *text = whole;
+psi_status read_set(psi_set **out, psi_file *file, psi_arena *arena, psi_error *err) {
+    PSI_TRY(psi_set_from_file(out, file, err));
     return psi_defer(arena, psi_release_set, *out, err);
 }
 
@@ -60,5 +50,6 @@ psi_status make_up_set(psi_set **out, psi_arena *arena, const uint64_t sizes[2],
     PSI_TRY(psi_aes_new(&aes, &scratch, &be, &key, 1, err));
     PSI_TRY(psi_set_reserve(out, sizes[role], err));
     PSI_TRY(psi_defer(arena, psi_release_set, *out, err));
+    (*out)->form.kind = PSI_KIND_TEXT;
     return psi_aes_prg(aes, 0, 1, (*out)->items, first, (*out)->size, err);
 }

@@ -2,14 +2,15 @@
 #ifndef PSI_CLI_INPUT_H
 #define PSI_CLI_INPUT_H
 
+#include "cli/command.h"
 #include "session/handshake.h"
-#include "sets/lines.h"
+#include "sets/file.h"
 
-/* The size of a regular file, or else 0. */
-uint64_t size_of_file(const char *path);
-/* A client keeps its text, to print from. A server passes NULL. */
-PSI_MUST_USE psi_status read_set(psi_set **out, psi_text *text, psi_arena *arena, const char *path,
-                                 psi_error *err);
+/* How the flags say to read the file of --set, --server-set or --client-set. */
+PSI_MUST_USE psi_status describe_file(psi_file *out, const arguments *args, flag f, psi_error *err);
+/* For a client, which prints from them. */
+PSI_MUST_USE psi_status keep_rows(psi_file *file, psi_arena *arena, psi_error *err);
+PSI_MUST_USE psi_status read_set(psi_set **out, psi_file *file, psi_arena *arena, psi_error *err);
 
 PSI_MUST_USE psi_status open_database(psi_db **out, psi_arena *arena, const char *path,
                                       psi_error *err);

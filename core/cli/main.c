@@ -6,27 +6,15 @@
 #include "cli/command.h"
 #include "cli/cpus.h"
 #include "cli/display.h"
+#include "cli/help.h"
 #include "cli/output.h"
 
-static const command *const commands[] = {
-    &local_command,     &serve_command,  &query_command,     &prepare_command,
-    &db_build_command,  &db_add_command, &db_remove_command, &db_rotate_command,
-    &db_info_command,   &bench_command,  &kernels_command,   &backends_command,
-    &protocols_command, &links_command,  &probe_command,     &relay_command};
-
-static void print_overview(FILE *file) {
-    (void)fputs("Usage: psi COMMAND [flags]\n\n"
-                "Two parties find what their sets share. The client learns which of its items the\n"
-                "server has, and each learns the size of the other's set, but nothing else.\n\n"
-                "Commands:\n",
-                file);
-    for (size_t i = 0; i < PSI_COUNT(commands); i++)
-        (void)fprintf(file, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
-    (void)fputs(
-        "\npsi COMMAND --help lists a command's flags, and psi --version gives the version.\n"
-        "Exit status: 0 done, also with no match; 1 the run failed; 2 bad usage or input.\n",
-        file);
-}
+const command *const commands[] = {&local_command,     &serve_command,     &query_command,
+                                   &prepare_command,   &db_build_command,  &db_add_command,
+                                   &db_remove_command, &db_rotate_command, &db_info_command,
+                                   &bench_command,     &kernels_command,   &backends_command,
+                                   &protocols_command, &links_command,     &probe_command,
+                                   &relay_command,     &manual_command,    NULL};
 
 static void release_config(void *cfg) { psi_config_free(cfg); }
 
@@ -44,8 +32,7 @@ static psi_status run_command(const command *cmd, char **words, psi_error *err) 
     return cmd->run(&args, err);
 }
 
-/* Gives the words after the command's name, or NULL if they do not open with it. */
-static char **after_name(const command *cmd, char **words) {
+char **after_name(const command *cmd, char **words) {
     const size_t length = strcspn(cmd->name, " ");
     if (strlen(words[0]) != length || strncmp(words[0], cmd->name, length) != 0) return NULL;
     if (!cmd->name[length]) return words + 1;
@@ -59,13 +46,15 @@ static bool asks_for_help(const char *word) {
 
 static psi_status dispatch(char **words, psi_error *err) {
     const char *name = words[0];
-    for (size_t i = 0; i < PSI_COUNT(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (after_name(commands[i], words))
             return run_command(commands[i], after_name(commands[i], words), err);
 
     const bool is_db = strcmp(name, "db") == 0;
     if (strcmp(name, "--version") == 0)
         (void)puts("psi " PSI_VERSION);
+    else if (strcmp(name, "--complete") == 0)
+        print_completions(words + 1);
     else if (asks_for_help(words[is_db]))
         print_overview(stdout);
     else if (is_db)

@@ -1,5 +1,6 @@
 #include "cli/meet.h"
 
+#include <math.h>
 #include <stdio.h>
 
 psi_status start_listening(psi_listener **out, psi_arena *arena, const arguments *args,
@@ -31,4 +32,25 @@ psi_status meet_peer(psi_connection **out, psi_arena *arena, const arguments *ar
     venue v;
     PSI_TRY(open_venue(&v, &scratch, args, err));
     return next_connection(out, &v, arena, err);
+}
+
+/* The wait is short, as the party's own user is waiting for the error. A peer that comes later
+ * finds nobody, and says so after its timeout. */
+void withdraw(const arguments *args) {
+    PSI_SCRATCH(scratch);
+    psi_config cfg = *args->cfg;
+    const char *address = args->values[FLAG_LISTEN];
+    venue v = {.address = args->values[FLAG_CONNECT], .timeout = fmin(cfg.timeout, 2)};
+    psi_connection *connection;
+    psi_error err;
+    cfg.timeout = v.timeout;
+    if (address) {
+        const char *port = strrchr(address, ':');
+        if (!port || strcmp(port, ":0") == 0) return; /* nobody could know the port */
+        if (psi_listen(&v.listener, address, &err) != PSI_OK ||
+            psi_defer(&scratch, psi_release_listener, v.listener, &err) != PSI_OK)
+            return;
+    }
+    if (next_connection(&connection, &v, &scratch, &err) == PSI_OK)
+        (void)!psi_withdraw(connection, address, &cfg, &err);
 }

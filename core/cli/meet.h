@@ -29,4 +29,7 @@ PSI_MUST_USE psi_status next_connection(psi_connection **out, venue *v, psi_aren
 PSI_MUST_USE psi_status meet_peer(psi_connection **out, psi_arena *arena, const arguments *args,
                                   psi_error *err);
 
+/* For a party that has failed on its input: tells a peer that is there, or comes in a moment. */
+void withdraw(const arguments *args);
+
 #endif

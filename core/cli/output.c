@@ -85,15 +85,17 @@ static int put_line(FILE *file, const void *bytes, size_t length) {
     return ok ? 0 : errno;
 }
 
-psi_status write_matches(const arguments *args, psi_text text, const psi_result *result,
+psi_status write_matches(const arguments *args, const psi_file *file, const psi_result *result,
                          psi_error *err) {
+    const psi_texts rows = file->kept[PSI_KEPT_ROW];
     output o;
     PSI_TRY(begin(&o, args->values[FLAG_OUT], false, err));
-    psi_lines lines = psi_lines_of(text);
-    psi_item line;
-    int cause = 0;
-    for (size_t i = 0; cause == 0 && psi_next_line(&lines, &line); i++)
-        if (psi_result_has(result, i)) cause = put_line(o.file, line.bytes, line.length);
+    int cause =
+        file->header->size > 0 ? put_line(o.file, file->header->bytes, file->header->size) : 0;
+    for (size_t i = 0; cause == 0 && i < psi_texts_count(rows); i++) {
+        const psi_text row = psi_texts_at(rows, i);
+        if (psi_result_has(result, i)) cause = put_line(o.file, row.bytes, row.size);
+    }
     return finish(&o, cause, err);
 }
 

@@ -3,13 +3,13 @@
 #define PSI_CLI_OUTPUT_H
 
 #include "cli/command.h"
-#include "sets/lines.h"
+#include "sets/file.h"
 
 /* Finds out before a run whether --out and --stats can be written, and spare every input. */
 PSI_MUST_USE psi_status check_outputs(const arguments *args, psi_error *err);
 
-/* Writes the lines of the client's file that matched, to --out or standard output. */
-PSI_MUST_USE psi_status write_matches(const arguments *args, psi_text text,
+/* Writes the header and the rows of the client's file that matched, to --out or standard output. */
+PSI_MUST_USE psi_status write_matches(const arguments *args, const psi_file *file,
                                       const psi_result *result, psi_error *err);
 /* Writes the record to --stats, if that was given: in place of what is there, or after it. */
 PSI_MUST_USE psi_status write_record(const arguments *args, const char *record, bool append,

@@ -20,6 +20,7 @@
 typedef struct news {
     psi_error err;
     psi_report report;
+    psi_tally tally;
 } news;
 
 typedef struct child {
@@ -65,7 +66,10 @@ static void be_the_server(const pair *p, venue *v, int control) {
     news n = {0};
     const psi_status loaded = p->load(&set, &arena, PSI_SERVER, p->context, &n.err);
     n.err.status = loaded;
-    if (loaded == PSI_OK) n.report.sizes[PSI_SERVER] = set->size;
+    if (loaded == PSI_OK) {
+        n.report.sizes[PSI_SERVER] = set->size;
+        n.tally = set->tally;
+    }
     if (!transfer(control, &n, sizeof n, true) || loaded != PSI_OK) return;
     if (!transfer(control, &(char){0}, 1, false)) return;
 
@@ -169,6 +173,7 @@ psi_status run_pair(pair *p, psi_arena *arena, psi_error *err) {
     PSI_TRY(start_server(&server, &v, p, &scratch, err));
     PSI_TRY(p->load(&set, arena, PSI_CLIENT, p->context, err));
     PSI_TRY(hear_news(&server, &n, err));
+    p->servers_tally = n.tally;
     PSI_TRY(require_memory(p, n.report.sizes[PSI_SERVER], set->size, err));
     (void)transfer(server.control, &(char){0}, 1, true);
 

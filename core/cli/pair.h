@@ -17,6 +17,7 @@ typedef struct pair {
 
     /* What run_pair leaves, in its arena. */
     psi_result *result;
+    psi_tally servers_tally;
     psi_verdict verdict;
     char *record;
 } pair;

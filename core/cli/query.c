@@ -15,15 +15,24 @@ static psi_status reach_server(psi_connection **connection, psi_state **state, p
     return meet_peer(connection, arena, args, err);
 }
 
+static psi_status load(psi_set **out, psi_file *file, psi_arena *arena, const arguments *args,
+                       psi_error *err) {
+    PSI_TRY(keep_rows(file, arena, err));
+    if (read_set(out, file, arena, err) == PSI_OK) return PSI_OK;
+    withdraw(args);
+    return err->status;
+}
+
 static psi_status query(const arguments *args, psi_error *err) {
     PSI_SCRATCH(arena);
     psi_set *set;
-    psi_text text;
+    psi_file file;
     psi_state *state;
     psi_connection *connection;
     psi_result *result;
+    PSI_TRY(describe_file(&file, args, FLAG_SET, err));
     PSI_TRY(check_outputs(args, err));
-    PSI_TRY(read_set(&set, &text, &arena, args->values[FLAG_SET], err));
+    PSI_TRY(load(&set, &file, &arena, args, err));
     PSI_SCRATCH(visit);
     PSI_TRY(reach_server(&connection, &state, &visit, args, err));
 
@@ -32,9 +41,10 @@ static psi_status query(const arguments *args, psi_error *err) {
     psi_arena_release(&visit); /* so that the server cannot time the writing of the matches */
     hide_progress();
     PSI_TRY(psi_defer(&arena, psi_release_result, result, err));
-    PSI_TRY(write_matches(args, text, result, err));
+    PSI_TRY(write_matches(args, &file, result, err));
     PSI_TRY(write_record(args, result->record, false, err));
     show_summary(stderr, &result->report);
+    show_tally(file.path, &file.tally, set->size);
     return PSI_OK;
 }
 
@@ -60,13 +70,13 @@ const command query_command = {
     .name = "query",
     .summary = "ask a server which of your items it has",
     .details =
-        "Prints the lines of the file whose items the server has. The server chooses the\n"
+        "Prints the rows of the file whose keys the server has. The server chooses the\n"
         "protocol and its options; name one here to insist on it. --tls-ca, with a file or\n"
         "'system', turns TLS on. With --state it keeps a database's filter, fetches only what\n"
         "has changed, and spends the slots of psi prepare.\n\n"
         "  psi query --set mine.txt --connect 127.0.0.1:7700\n",
     .required = FLAG(SET) | FLAG(CONNECT),
-    .optional = PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_NAME) | FLAG(STATE) | FLAG(OUT),
+    .optional = FILE_FLAGS | PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_NAME) | FLAG(STATE) | FLAG(OUT),
     .run = query,
 };
 

@@ -37,6 +37,8 @@ static psi_status answer(const service *s, psi_connection *connection, psi_error
     flockfile(stderr); /* keeps one client's record and summary apart from another's */
     status = write_record(s->args, result->record, !s->args->values[FLAG_ONCE], err);
     if (status == PSI_OK) show_summary(stderr, &result->report);
+    if (status == PSI_OK && s->set)
+        show_tally(s->args->values[FLAG_SET], &s->set->tally, s->set->size);
     funlockfile(stderr);
     psi_result_free(result);
     return status;
@@ -99,16 +101,27 @@ static psi_status read_memory_cap(uint64_t *out, const arguments *args, psi_erro
     return PSI_OK;
 }
 
+static psi_status load_database(service *s, psi_arena *arena, psi_error *err) {
+    PSI_TRY(open_database(&s->db, arena, s->args->values[FLAG_DB], err));
+    PSI_TRY(psi_db_config(&s->stored, s->db, s->args->cfg, err));
+    return psi_db_check(s->db, &(psi_db_header){0}, false, err);
+}
+
 static psi_status load(service *s, psi_arena *arena, psi_error *err) {
     const arguments *args = s->args;
     const char *folder = args->values[FLAG_DB];
+    psi_file file;
     if (!folder == !args->values[FLAG_SET])
         return psi_fail(err, PSI_ERR_USAGE, "psi serve needs --set FILE or --db DIR, not both");
+    for (flag f = 0; folder && f < FLAGS; f++)
+        if (args->values[f] && f != FLAG_KIND && (FILE_FLAGS >> f & 1))
+            return psi_fail(err, PSI_ERR_USAGE, "--%s does not apply with --db", flag_name(f));
     PSI_TRY(psi_config_check_budget(args->cfg, folder, err));
-    if (!folder) return read_set(&s->set, NULL, arena, args->values[FLAG_SET], err);
-    PSI_TRY(open_database(&s->db, arena, folder, err));
-    PSI_TRY(psi_db_config(&s->stored, s->db, args->cfg, err));
-    return psi_db_check(s->db, &(psi_db_header){0}, false, err);
+    if (!folder) PSI_TRY(describe_file(&file, args, FLAG_SET, err));
+    if ((folder ? load_database(s, arena, err) : read_set(&s->set, &file, arena, err)) == PSI_OK)
+        return PSI_OK;
+    withdraw(args);
+    return err->status;
 }
 
 static void warn_of_risks(const service *s) {
@@ -154,7 +167,8 @@ const command serve_command = {
         "who.\n\n"
         "  psi serve --set theirs.txt --listen 127.0.0.1:7700\n",
     .required = FLAG(LISTEN),
-    .optional = FLAG(SET) | FLAG(DB) | PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_CLIENTS) | FLAG(ONCE) |
-                FLAG(MAX_CLIENTS) | FLAG(MAX_MEMORY) | FLAG(BUDGET) | FLAG(BUDGET_PERIOD),
+    .optional = FLAG(SET) | FLAG(DB) | FILE_FLAGS | PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_CLIENTS) |
+                FLAG(ONCE) | FLAG(MAX_CLIENTS) | FLAG(MAX_MEMORY) | FLAG(BUDGET) |
+                FLAG(BUDGET_PERIOD),
     .run = run,
 };

@@ -109,6 +109,10 @@ void psi_listener_free(psi_listener *listener);
 PSI_MUST_USE psi_status psi_connect(psi_connection **out, const char *address, double timeout,
                                     psi_error *err);
 
+/* Takes over a connected stream socket of any family, even on failure. There is no host for TLS to
+ * check, so a client sets "tls-name". */
+PSI_MUST_USE psi_status psi_connection_of_socket(psi_connection **out, int socket, psi_error *err);
+
 /* The caller's own way to the peer: a reliable, ordered stream of bytes in each direction. The
  * bytes are those that TCP would carry, so the peer may use either.
  *
@@ -131,15 +135,15 @@ typedef struct psi_transport {
 } psi_transport;
 
 /* Copies *transport, whose context must outlive the connection. On failure it has called nothing.
- * There is no host for TLS to check, so a client sets "tls-name". */
+ * TLS needs "tls-name" here too. */
 PSI_MUST_USE psi_status psi_connection_new(psi_connection **out, const psi_transport *transport,
                                            psi_error *err);
 
 /* Makes the connection's run fail with PSI_ERR_IO, at once if it waits for the peer and otherwise
  * when it next does. Any thread or signal handler may call it, until the connection is freed. */
 void psi_connection_cancel(psi_connection *connection);
-/* Unless the connection was cancelled, a transport first gets the run's "timeout" for each write
- * that is still due. No callback runs after this returns. */
+/* A transport first gets the run's "timeout" for each write that is still due, unless the run
+ * timed out or was cancelled. No callback runs after this returns. */
 void psi_connection_free(psi_connection *connection);
 
 /* ---- Runs ---- */

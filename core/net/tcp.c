@@ -17,6 +17,7 @@ enum { SOCKET_TYPE = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 
 struct psi_listener {
     int socket;
+    bool cancelled;
     char address[PSI_HOST_SIZE + 16];
 };
 
@@ -64,15 +65,8 @@ static bool await_socket(int socket, short events, double deadline) {
 }
 
 static psi_status adopt(psi_connection **out, int socket, const char *host, psi_error *err) {
-    *out = malloc(sizeof **out);
-    if (!*out) {
-        close(socket);
-        return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
-    }
     enable(socket, IPPROTO_TCP, TCP_NODELAY);
-    (*out)->socket = socket;
-    (void)snprintf((*out)->host, PSI_HOST_SIZE, "%s", host);
-    return PSI_OK;
+    return psi_connection_adopt(out, socket, host, err);
 }
 
 static bool bind_and_name(psi_listener *listener, const struct addrinfo *at) {
@@ -100,6 +94,7 @@ psi_status psi_listen(psi_listener **out, const char *address, psi_error *err) {
     PSI_TRY(resolve(&list, host, &scratch, address, err));
     psi_listener *listener = malloc(sizeof *listener);
     if (!listener) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
+    listener->cancelled = false;
 
     int cause = 0;
     for (const struct addrinfo *at = list; at; at = at->ai_next) {
@@ -127,13 +122,20 @@ psi_status psi_accept(psi_listener *listener, psi_connection **out, double timeo
     *out = NULL;
     const double deadline = timeout > 0 ? psi_now() + timeout : 0;
     while (await_socket(listener->socket, POLLIN, deadline)) {
+        if (psi_is_cancelled(&listener->cancelled))
+            return psi_fail(err, PSI_ERR_IO, "the wait for a client was cancelled");
         const int socket = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
         if (socket >= 0) return adopt(out, socket, "", err);
-        if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED)
+        if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED &&
+            !psi_is_cancelled(&listener->cancelled))
             return psi_fail(err, PSI_ERR_IO, "cannot accept a client: %s", strerror(errno));
     }
     return psi_fail(err, PSI_ERR_TIMEOUT, "timed out: no client connected to %s within %g s",
                     listener->address, timeout);
+}
+
+void psi_listener_cancel(psi_listener *listener) {
+    psi_cancel_socket(listener->socket, &listener->cancelled);
 }
 
 void psi_listener_free(psi_listener *listener) {
@@ -185,12 +187,6 @@ psi_status psi_connect(psi_connection **out, const char *address, double timeout
                     strerror(cause));
 }
 
-void psi_connection_free(psi_connection *connection) {
-    if (connection) close(connection->socket);
-    free(connection);
-}
-
-void psi_release_connection(void *connection) { psi_connection_free(connection); }
 void psi_release_listener(void *listener) { psi_listener_free(listener); }
 
 /* Another program on this machine could reach the listener before our own client does. */

@@ -3,13 +3,7 @@
 #define PSI_NET_TCP_H
 
 #include "base/memory.h"
-
-enum { PSI_HOST_SIZE = 256 };
-
-struct psi_connection {
-    int socket;
-    char host[PSI_HOST_SIZE]; /* as a client dialled it; empty at a server */
-};
+#include "net/connection.h"
 
 /* Whether only this machine can reach it. */
 bool psi_listener_is_local(const psi_listener *listener);
@@ -18,8 +12,7 @@ bool psi_listener_is_local(const psi_listener *listener);
 PSI_MUST_USE psi_status psi_loopback_pair(psi_connection *ends[2], psi_arena *arena,
                                           psi_error *err);
 
-/* The _free functions, in the form that psi_defer takes. */
-void psi_release_connection(void *connection);
+/* psi_listener_free, in the form that psi_defer takes. */
 void psi_release_listener(void *listener);
 
 #endif

@@ -270,6 +270,8 @@ psi_status psi_tls_secure(psi_tls *tls, psi_stream *stream, const char *host, do
     SSL_set_bio(tls->ssl, bio, bio);
 
     const char *name = tls->options->name[0] ? tls->options->name : host;
+    if (!SSL_is_server(tls->ssl) && !name[0])
+        return psi_fail(err, PSI_ERR_USAGE, "this connection has no host, so TLS needs tls-name");
     if (!SSL_is_server(tls->ssl) && !expect_host(tls->ssl, name))
         return psi_fail(err, PSI_ERR_USAGE, "'%s' is no name for a TLS certificate", name);
     PSI_TRY(shake_hands(tls, timeout, err));

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 psi_status psi_config_new(psi_config **out, psi_error *err) {
-    psi_config cfg = {.threads = 1, .budget = {INFINITY, INFINITY}, .timeout = 30};
+    psi_config cfg = {
+        .keys.kind = PSI_KIND_TEXT, .threads = 1, .budget = {INFINITY, INFINITY}, .timeout = 30};
     *out = NULL;
     PSI_TRY(psi_backend_open(&cfg.backend, "auto", err));
     *out = malloc(sizeof cfg);
@@ -73,6 +74,25 @@ static psi_status set_switch(bool *out, const char *name, const char *value, psi
     return PSI_OK;
 }
 
+static psi_status set_kind(psi_config *cfg, const char *value, psi_error *err) {
+    double kind;
+    PSI_TRY(psi_option_parse(&kind, &(psi_option){.name = "kind", .choices = psi_kind_names}, value,
+                             err));
+    cfg->keys.kind = (psi_kind)kind;
+    cfg->kind_named = true;
+    return PSI_OK;
+}
+
+static psi_status set_region(psi_config *cfg, const char *value, psi_error *err) {
+    const psi_phone_plan *plan = psi_plan_of_region(value);
+    if (!plan)
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "region must be a country's two letters in ISO 3166, as GB or US, not '%s'",
+                        value);
+    cfg->keys.region = plan;
+    return PSI_OK;
+}
+
 psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, psi_error *err) {
     if (strcmp(name, "tls-cert") == 0) return set_tls_option(cfg->tls.cert, name, value, err);
     if (strcmp(name, "tls-key") == 0) return set_tls_option(cfg->tls.key, name, value, err);
@@ -84,6 +104,10 @@ psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, 
     if (strcmp(name, "budget-period") == 0)
         return psi_parse_number(&cfg->budget.seconds, name, value, (psi_range){1, 1e10, false},
                                 err);
+    if (strcmp(name, "kind") == 0) return set_kind(cfg, value, err);
+    if (strcmp(name, "region") == 0) return set_region(cfg, value, err);
+    if (strcmp(name, "skip-invalid") == 0)
+        return set_switch(&cfg->keys.skip_invalid, name, value, err);
     if (strcmp(name, "profile") == 0) return set_switch(&cfg->profile, name, value, err);
     if (strcmp(name, "insecure") == 0) return set_switch(&cfg->insecure, name, value, err);
     if (strcmp(name, "protocol") == 0) return set_protocol(cfg, value, err);
@@ -108,6 +132,11 @@ psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, 
         return PSI_OK;
     }
     return set_protocol_option(cfg, name, value, err);
+}
+
+psi_status psi_set_new_as(psi_set **out, const psi_item *items, size_t count, const psi_config *cfg,
+                          psi_error *err) {
+    return psi_set_of_items(out, items, count, &cfg->keys, err);
 }
 
 const psi_protocol *psi_config_protocol(const psi_config *cfg) {

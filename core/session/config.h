@@ -5,12 +5,13 @@
 #include "net/link.h"
 #include "net/tls.h"
 #include "protocols/protocol.h"
-
-#define PSI_ITEM_KIND "text"
+#include "sets/keys.h"
 
 struct psi_config {
     const psi_protocol *protocol; /* NULL unless one was named */
     psi_setting settings[PSI_MAX_OPTIONS];
+    psi_key_rules keys;
+    bool kind_named;
     psi_backend backend;
     unsigned threads;
     bool insecure; /* permits a protocol with a weakness */

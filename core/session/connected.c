@@ -1,4 +1,5 @@
-/* The public ways to run: over TCP, under an emulated link and TLS where they are wanted. */
+/* The public ways to run: over a connection, under an emulated link and TLS where they are wanted.
+ */
 #include <inttypes.h>
 
 #include "net/shaper.h"
@@ -18,17 +19,39 @@ static psi_status run_secured(psi_stream stream, const char *host, psi_result **
     return err->status;
 }
 
-static psi_status run_connected(psi_connection *connection, psi_result **out, psi_part part,
-                                const psi_config *cfg, psi_error *err) {
+static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_part part,
+                             const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_stream stream;
-    *out = NULL;
     PSI_TRY(psi_config_check_budget(cfg, part.db, err));
     PSI_TRY(psi_shape(&stream, &scratch, &connection->socket, &cfg->link, part.role == PSI_SERVER,
                       err));
     return psi_tls_wanted(&cfg->tls)
                ? run_secured(stream, connection->host, out, part, cfg, err)
                : psi_session_run(stream, out, &part, cfg, &psi_os_random, err);
+}
+
+static psi_status run_connected(psi_connection *connection, psi_result **out, psi_part part,
+                                const psi_config *cfg, psi_error *err) {
+    *out = NULL;
+    return psi_connection_conclude(connection, run_shaped(connection, out, part, cfg, err),
+                                   cfg->timeout, err);
+}
+
+psi_status psi_withdraw(psi_connection *connection, bool as_server, const psi_config *cfg,
+                        psi_error *err) {
+    PSI_SCRATCH(scratch);
+    psi_stream stream = psi_socket_stream(&connection->socket);
+    psi_channel *ch;
+    if (psi_tls_wanted(&cfg->tls)) {
+        psi_tls *tls;
+        PSI_TRY(psi_tls_new(&tls, &scratch, &cfg->tls, as_server, err));
+        PSI_TRY(psi_tls_secure(tls, &stream, connection->host, cfg->timeout, err));
+    }
+    const char *peer = psi_role_names[as_server ? PSI_CLIENT : PSI_SERVER];
+    PSI_TRY(psi_channel_new(&ch, &scratch, stream, peer, cfg->timeout, err));
+    psi_channel_close(ch, "it failed on its own input");
+    return PSI_OK;
 }
 
 psi_status psi_serve(psi_connection *connection, psi_result **out, const psi_set *set,

@@ -21,24 +21,37 @@ static psi_status take_setting(psi_config *cfg, size_t i, const psi_db *db, cons
 }
 
 static bool knows_terms(const psi_protocol *protocol, const psi_terms *terms) {
-    bool known = protocol && protocol->oprfs[0] && strcmp(terms->item_kind, PSI_ITEM_KIND) == 0;
+    bool known = protocol && protocol->oprfs[0];
     for (const psi_setting *s = terms->settings; s < terms->settings + PSI_MAX_OPTIONS; s++)
         known = known && (!s->name[0] || psi_option_named(protocol, s->name));
     return known;
 }
 
+psi_status psi_db_require_form(const psi_db *db, psi_key_form form, psi_error *err) {
+    char name[PSI_NAME_SIZE];
+    psi_key_form_name(name, form);
+    if (strncmp(name, db->terms.item_kind, PSI_NAME_SIZE) == 0) return PSI_OK;
+    return psi_fail(err, PSI_ERR_USAGE, "%s was built for the item kind %s, and cannot take %s",
+                    db->folder->path, psi_key_form_words(db->terms.item_kind).text,
+                    psi_key_form_words(name).text);
+}
+
 psi_status psi_db_config(psi_config *out, const psi_db *db, const psi_config *given,
                          psi_error *err) {
     const psi_protocol *protocol = psi_protocol_named(db->terms.protocol);
-    if (!knows_terms(protocol, &db->terms))
+    psi_key_form form;
+    if (!knows_terms(protocol, &db->terms) || !psi_key_form_named(&form, db->terms.item_kind))
         return psi_fail(err, PSI_ERR_INPUT,
                         "%s has a protocol, option or item kind that only a newer program knows",
                         db->folder->path);
     if (given->protocol && given->protocol != protocol)
         return psi_fail(err, PSI_ERR_USAGE, "%s was built for protocol %s, which cannot change",
                         db->folder->path, protocol->name);
+    if (given->kind_named)
+        PSI_TRY(psi_db_require_form(db, (psi_key_form){given->keys.kind, form.more_columns}, err));
     PSI_TRY(psi_config_check(given, protocol, err));
     *out = *given;
+    out->keys.kind = form.kind;
     out->protocol = protocol;
     memset(out->settings, 0, sizeof out->settings);
     for (size_t i = 0; i < psi_option_count(protocol); i++)
@@ -83,14 +96,15 @@ psi_status psi_require_storable(const psi_protocol *protocol, psi_error *err) {
 }
 
 psi_status psi_db_build_from(const char *folder, psi_work *out, psi_digests items,
-                             const psi_config *cfg, psi_error *err) {
+                             psi_key_form form, const psi_config *cfg, psi_error *err) {
     workshop w = {.cfg = *cfg};
     PSI_SCRATCH(arena);
-    psi_terms terms = {.item_kind = PSI_ITEM_KIND};
+    psi_terms terms = {0};
     if (!w.cfg.protocol) w.cfg.protocol = psi_protocol_named("oprf");
     PSI_TRY(psi_require_storable(w.cfg.protocol, err));
     PSI_TRY(psi_config_check(&w.cfg, w.cfg.protocol, err));
     psi_write_name(terms.protocol, w.cfg.protocol->name);
+    psi_key_form_name(terms.item_kind, form);
     psi_config_settle(terms.settings, &w.cfg);
 
     PSI_TRY(open_workshop(&w, &arena, err));
@@ -108,7 +122,7 @@ psi_digests psi_digests_of(const psi_set *set) { return (psi_digests){pour_set, 
 
 psi_status psi_db_build(const char *folder, const psi_set *set, const psi_config *cfg,
                         psi_error *err) {
-    return psi_db_build_from(folder, &(psi_work){0}, psi_digests_of(set), cfg, err);
+    return psi_db_build_from(folder, &(psi_work){0}, psi_digests_of(set), set->form, cfg, err);
 }
 
 static psi_status change(psi_db *db, uint64_t *changed, bool adding, const psi_set *set,
@@ -117,6 +131,7 @@ static psi_status change(psi_db *db, uint64_t *changed, bool adding, const psi_s
     PSI_SCRATCH(arena);
     *changed = 0;
     PSI_TRY(psi_db_config(&w.cfg, db, cfg, err));
+    PSI_TRY(psi_db_require_form(db, set->form, err));
     PSI_TRY(open_workshop(&w, &arena, err));
     return psi_db_change(db, changed, &w.encoder, adding, set->items, set->size, err);
 }

@@ -12,11 +12,14 @@ typedef struct psi_work {
 
 /* psi_db_build, from items that need not fit in memory. */
 PSI_MUST_USE psi_status psi_db_build_from(const char *folder, psi_work *out, psi_digests items,
-                                          const psi_config *cfg, psi_error *err);
+                                          psi_key_form form, const psi_config *cfg, psi_error *err);
 psi_digests psi_digests_of(const psi_set *set);
 
 /* Fails, and names the protocols that can, unless this one can keep a database. */
 PSI_MUST_USE psi_status psi_require_storable(const psi_protocol *protocol, psi_error *err);
+
+/* Fails, and names both, unless the database's keys are of this form. */
+PSI_MUST_USE psi_status psi_db_require_form(const psi_db *db, psi_key_form form, psi_error *err);
 
 /* The options of a server that holds this database: its own, under those that were given. Fails if
  * one that the database fixes was given another value. */

@@ -17,7 +17,8 @@ static void compose(psi_hello *hello, const psi_part *part, const psi_config *cf
     if (part->role == PSI_SERVER || cfg->protocol)
         psi_write_name(hello->protocol, psi_config_protocol(cfg)->name);
     psi_write_name(hello->operation, "intersect");
-    psi_write_name(hello->item_kind, PSI_ITEM_KIND);
+    if (part->set) psi_key_form_name(hello->item_kind, part->set->form);
+    if (part->db) psi_write_name(hello->item_kind, part->db->terms.item_kind);
     psi_write_name(hello->store, store_of(part));
     hello->set_size = part->set ? part->set->size : part->slots;
     hello->link = cfg->link;
@@ -98,7 +99,9 @@ static psi_status agree(psi_run *run, psi_agreement *out, const psi_hello *serve
     if (client->protocol[0])
         PSI_TRY(require_same("protocol", server->protocol, client->protocol, err));
     PSI_TRY(require_same("operation", server->operation, client->operation, err));
-    PSI_TRY(require_same("item kind", server->item_kind, client->item_kind, err));
+    if (strcmp(client->store, "prepare") != 0)
+        PSI_TRY(require_same("item kind", psi_key_form_words(server->item_kind).text,
+                             psi_key_form_words(client->item_kind).text, err));
     if (psi_link_shapes(&server->link) && psi_link_shapes(&client->link))
         return psi_fail(err, PSI_ERR_PEER,
                         "both parties emulate a link; one is enough, as it shapes both directions");

@@ -21,7 +21,8 @@ typedef struct psi_part {
 typedef struct psi_hello {
     char role[PSI_NAME_SIZE];
     char protocol[PSI_NAME_SIZE]; /* a client may leave it empty */
-    char operation[PSI_NAME_SIZE], item_kind[PSI_NAME_SIZE];
+    char operation[PSI_NAME_SIZE];
+    char item_kind[PSI_NAME_SIZE]; /* a psi_key_form; empty at a client that prepares */
     char
         store[PSI_NAME_SIZE]; /* empty, a server's "database", or a client's "state" or "prepare" */
     uint64_t set_size;        /* a database's is not known yet, and is sent as 0 */

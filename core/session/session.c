@@ -26,7 +26,8 @@ static void report_progress(void *context, uint64_t bytes) {
                             expected ? (double)psi_min(bytes, expected) / (double)expected : 0);
 }
 
-/* Copies the flags of distinct items to the positions where they stood. */
+/* Copies the flags of distinct items to the positions where they stood. One that was skipped finds
+ * the zero past the last flag. */
 static psi_status spread_matches_vartime(psi_result *result, psi_arena *arena, const psi_set *set,
                                          psi_error *err) {
     uint64_t matches = 0;

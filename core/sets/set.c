@@ -3,26 +3,15 @@
 #include <inttypes.h>
 
 #include "base/random.h"
+#include "base/room.h"
 #include "sets/digest.h"
 
 enum { AHEAD = 16 };
 
-static psi_status digest_items(psi_set *set, psi_item_source *next, void *context, psi_error *err) {
-    PSI_SCRATCH(scratch);
-    uint8_t *cursor = (uint8_t *)set->items;
-    psi_digester digester;
-    psi_item item;
-    PSI_TRY(psi_digester_open(&digester, &scratch, psi_memory_sink(&cursor), err));
-    while (digester.count < set->positions && next(context, &item))
-        PSI_TRY(psi_digester_add(&digester, item, err));
-    set->size = set->positions = (size_t)digester.count;
-    return psi_digester_flush(&digester, err);
-}
-
 /* Moves the distinct items to the front, and notes where each position's item went. The table is
  * indexed by the items, under a random multiplier so that no file can make it slow. A slot holds an
  * item's number plus one, and in its spare bits some of the item's, to save most comparisons. */
-static psi_status drop_repeats_vartime(psi_set *set, psi_error *err) {
+static psi_status drop_repeats_vartime(psi_set *set, psi_arena *arena, psi_error *err) {
     PSI_SCRATCH(scratch);
     const size_t n = set->positions;
     const unsigned bits = psi_ceil_log2(n + n / 2 + 2);
@@ -48,7 +37,7 @@ static psi_status drop_repeats_vartime(psi_set *set, psi_error *err) {
             items[size++] = item;
             slots[at] = tag | size;
         } else if (!set->item_at) {
-            PSI_TRY(PSI_NEW(&set->arena, set->item_at, n, err));
+            PSI_TRY(PSI_NEW(arena, set->item_at, n, err));
             for (uint32_t before = 0; before < i; before++) set->item_at[before] = before;
         }
         if (set->item_at) set->item_at[i] = (slots[at] & wrap) - 1;
@@ -76,11 +65,72 @@ psi_status psi_set_reserve(psi_set **out, uint64_t count, psi_error *err) {
     return reserve(out, count, err);
 }
 
-psi_status psi_set_collect(psi_set **out, uint64_t most, psi_item_source *next, void *context,
-                           psi_error *err) {
-    PSI_TRY(psi_set_reserve(out, most, err));
-    psi_status status = digest_items(*out, next, context, err);
-    if (status == PSI_OK) status = drop_repeats_vartime(*out, err);
+psi_status psi_set_of_digests(psi_set **out, psi_buffer *digests, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_set *set;
+    PSI_TRY(PSI_NEW(&arena, set, 1, err));
+    set->items = (void *)digests->bytes;
+    set->positions = digests->size / sizeof *set->items;
+    PSI_TRY(psi_require_room("finding the set's repeats needs", 6 * (uint64_t)set->positions, err));
+    PSI_TRY(drop_repeats_vartime(set, &arena, err));
+    psi_arena_adopt(&arena, &digests->arena);
+    psi_arena_adopt(&set->arena, &arena);
+    *out = set;
+    return PSI_OK;
+}
+
+/* Notes in has_key which items gave a digest. */
+static psi_status digest_keys(psi_set *set, bool *has_key, const psi_item *items,
+                              const psi_key_rules *rules, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    uint8_t *cursor = (uint8_t *)set->items;
+    psi_digester digester;
+    psi_buffer *work;
+    PSI_TRY(psi_digester_open(&digester, &scratch, psi_memory_sink(&cursor), err));
+    PSI_TRY(psi_buffer_new(&work, &scratch, err));
+    for (size_t i = 0; i < set->tally.rows; i++) {
+        psi_key key = {{items[i].bytes, items[i].length}, NULL};
+        if (rules->kind != PSI_KIND_BYTES) PSI_TRY(psi_key_of(&key, key.text, rules, work, err));
+        if (key.flaw && !rules->skip_invalid)
+            return psi_fail(err, PSI_ERR_INPUT, "the item at position %zu %s", i, key.flaw);
+        has_key[i] = !key.flaw && key.text.size > 0;
+        if (has_key[i])
+            PSI_TRY(psi_digester_add(&digester, (psi_item){key.text.bytes, key.text.size}, err));
+        else
+            ++*(key.flaw ? &set->tally.invalid : &set->tally.empty);
+    }
+    set->positions = (size_t)digester.count;
+    return psi_digester_flush(&digester, err);
+}
+
+/* Gives the skipped items their positions back. */
+static psi_status restore_positions(psi_set *set, const bool *has_key, psi_error *err) {
+    const uint32_t *among_keys = set->item_at;
+    set->positions = (size_t)set->tally.rows;
+    PSI_TRY(PSI_NEW(&set->arena, set->item_at, set->positions, err));
+    for (uint32_t i = 0, key = 0; i < set->positions; key += has_key[i++])
+        set->item_at[i] = !has_key[i] ? (uint32_t)set->size : among_keys ? among_keys[key] : key;
+    return PSI_OK;
+}
+
+static psi_status fill(psi_set *set, const psi_item *items, const psi_key_rules *rules,
+                       psi_error *err) {
+    PSI_SCRATCH(scratch);
+    bool *has_key;
+    set->form.kind = rules->kind;
+    set->tally.rows = set->positions;
+    PSI_TRY(PSI_NEW(&scratch, has_key, set->positions, err));
+    PSI_TRY(digest_keys(set, has_key, items, rules, err));
+    PSI_TRY(drop_repeats_vartime(set, &set->arena, err));
+    return psi_set_skipped(set) > 0 ? restore_positions(set, has_key, err) : PSI_OK;
+}
+
+psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
+                            const psi_key_rules *rules, psi_error *err) {
+    *out = NULL;
+    PSI_TRY(psi_key_rules_check(rules, err));
+    PSI_TRY(psi_set_reserve(out, count, err));
+    const psi_status status = fill(*out, items, rules, err);
     if (status != PSI_OK) {
         psi_set_free(*out);
         *out = NULL;
@@ -88,14 +138,11 @@ psi_status psi_set_collect(psi_set **out, uint64_t most, psi_item_source *next, 
     return status;
 }
 
-static bool next_in_array(void *cursor, psi_item *out) {
-    *out = *(*(const psi_item **)cursor)++;
-    return true;
+psi_status psi_set_new(psi_set **out, const psi_item *items, size_t count, psi_error *err) {
+    return psi_set_of_items(out, items, count, &(psi_key_rules){.kind = PSI_KIND_BYTES}, err);
 }
 
-psi_status psi_set_new(psi_set **out, const psi_item *items, size_t count, psi_error *err) {
-    return psi_set_collect(out, count, next_in_array, &items, err);
-}
+uint64_t psi_set_skipped(const psi_set *set) { return set->tally.empty + set->tally.invalid; }
 
 uint64_t psi_set_size(const psi_set *set) { return set->size; }
 
@@ -110,7 +157,7 @@ psi_status psi_set_compare(uint8_t *shared, const psi_set *a, const psi_set *b, 
     PSI_TRY(reserve(&both, (uint64_t)a->size + b->size, err));
     memcpy(both->items, a->items, a->size * sizeof *a->items);
     memcpy(both->items + a->size, b->items, b->size * sizeof *b->items);
-    const psi_status status = drop_repeats_vartime(both, err);
+    const psi_status status = drop_repeats_vartime(both, &both->arena, err);
     for (size_t i = 0; status == PSI_OK && i < b->size; i++)
         shared[i] = both->item_at && both->item_at[a->size + i] < a->size;
     psi_set_free(both);

@@ -4,13 +4,18 @@
 
 #include "base/bits.h"
 #include "base/memory.h"
+#include "sets/keys.h"
 
 struct psi_set {
     psi_arena arena;
     psi_block *items; /* distinct, in order of first appearance */
     size_t size;
-    uint32_t *item_at; /* which of them stood at each position; NULL if none is repeated */
+    /* Which of them stood at each position, or `size` where what stood matches nothing. NULL if
+     * each position has an item of its own. */
+    uint32_t *item_at;
     size_t positions;
+    psi_key_form form;
+    psi_tally tally;
 };
 
 /* psi_set_free, in the form that psi_defer takes. */
@@ -19,10 +24,12 @@ void psi_release_set(void *set);
 /* A set with room for count items, which the caller fills with distinct values. */
 PSI_MUST_USE psi_status psi_set_reserve(psi_set **out, uint64_t count, psi_error *err);
 
-/* Makes a set of the items that next gives, which are at most `most`. */
-typedef bool psi_item_source(void *context, psi_item *out);
-PSI_MUST_USE psi_status psi_set_collect(psi_set **out, uint64_t most, psi_item_source *next,
-                                        void *context, psi_error *err);
+/* Takes over the buffer's bytes, which are a digest for each position. */
+PSI_MUST_USE psi_status psi_set_of_digests(psi_set **out, psi_buffer *digests, psi_error *err);
+
+/* psi_set_new_as, by these rules. */
+PSI_MUST_USE psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
+                                         const psi_key_rules *rules, psi_error *err);
 
 /* The plain intersection, for checking a run: shared[i] says whether a has b's i-th item. */
 PSI_MUST_USE psi_status psi_set_compare(uint8_t *shared, const psi_set *a, const psi_set *b,

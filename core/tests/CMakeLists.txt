@@ -19,8 +19,19 @@ endforeach()
 target_link_options(core_bulk_test PRIVATE -Wl,--wrap=mmap64)
 target_link_options(core_memory_test PRIVATE -Wl,--wrap=free)
 if(NOT CMAKE_CROSSCOMPILING)
-  target_link_options(core_faults_test PRIVATE -Wl,--wrap=posix_memalign)
+  # Not among the fixtures, as it stands in for parts of the system.
+  add_library(core_scenes OBJECT scenes.c)
+  target_link_libraries(core_scenes PUBLIC core_fixtures)
+  target_link_options(core_scenes INTERFACE -Wl,--wrap=getrandom)
+  target_link_libraries(core_faults_test PRIVATE core_scenes)
+  target_link_libraries(core_allocations_test PRIVATE core_scenes)
+  foreach(function malloc posix_memalign mmap64 pthread_create open_memstream)
+    target_link_options(core_allocations_test PRIVATE -Wl,--wrap=${function})
+  endforeach()
+  add_subdirectory(fuzz)
+
   # The longest start first, so that no core idles at the end.
-  set_tests_properties(core_faults core_privacy core_backends core_boundaries PROPERTIES COST 10)
+  set_tests_properties(core_allocations core_faults core_privacy core_backends core_boundaries
+                       PROPERTIES COST 10)
 endif()
 set_tests_properties(core_protocols core_pk_oprf PROPERTIES COST 5)

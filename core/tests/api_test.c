@@ -50,7 +50,7 @@ static void check_run(const char *protocol, const char *link) {
     static const psi_item held[] = {ITEM("fig"), ITEM(""), ITEM("a\0b"), ITEM("plum"), ITEM("fig")};
     static const psi_item asked[] = {ITEM("Fig"), ITEM("fig"),  ITEM("a\0c"),
                                      ITEM(""),    ITEM("a\0b"), ITEM("fig")};
-    static const bool shared[] = {false, true, false, true, true, true};
+    static const bool shared[] = {false, true, false, false, true, true};
     psi_error err;
     psi_listener *listener;
     CONTEXT("%s over %s", protocol, link);
@@ -62,10 +62,10 @@ static void check_run(const char *protocol, const char *link) {
     on_two_threads(run_end, &server, &client);
     for (size_t i = 0; i < PSI_COUNT(asked); i++)
         CHECK(psi_result_has(client.result, i) == shared[i]);
-    CHECK(psi_result_matches(client.result) == 3);
+    CHECK(psi_result_matches(client.result) == 2);
     CHECK(client.progress > 0.9 && server.progress > 0.9);
     CHECK(strstr(psi_result_record(client.result),
-                 "\"server_size\": 4, \"client_size\": 5, \"matches\": 3"));
+                 "\"server_size\": 3, \"client_size\": 4, \"matches\": 2"));
     CHECK(strstr(psi_result_record(server.result), "\"matches\": null"));
     CHECK(strstr(psi_result_record(server.result), strcmp(link, "lan") ? "unshaped" : "\"lan\""));
     psi_result_free(server.result);

@@ -17,7 +17,7 @@ __attribute__((weak)) _Thread_local char check_context[256];
 _Noreturn static inline void check_failed(const char *file, int line, const char *what,
                                           const char *detail) {
     (void)fprintf(stderr, "%s:%d: failed: %s %s [%s]\n", file, line, what, detail, check_context);
-    _Exit(1);
+    abort(); /* libFuzzer keeps only an input that crashes */
 }
 
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition, ""))

@@ -90,19 +90,22 @@ static psi_status play_part(const player *p, const psi_rng *rng, psi_error *err)
     return status;
 }
 
-static void *perform(void *argument) {
-    const player *p = argument;
+static void perform_on(const player *p, psi_stream stream) {
     side *s = p->side;
     const psi_rng rng = {draw, s};
-    CONTEXT("%s", p->where);
     s->part.role = p->role;
     s->part.set = s->part.db || s->part.slots ? NULL : s->set;
     playing_side = s;
-    s->status =
-        p->part ? play_part(p, &rng, &s->err)
-                : psi_session_run(tap_stream(&s->tap), &s->result, &s->part, s->cfg, &rng, &s->err);
+    s->status = p->part ? play_part(p, &rng, &s->err)
+                        : psi_session_run(stream, &s->result, &s->part, s->cfg, &rng, &s->err);
     playing_side = NULL;
-    close(s->tap.socket);
+}
+
+static void *perform(void *argument) {
+    const player *p = argument;
+    CONTEXT("%s", p->where);
+    perform_on(p, tap_stream(&p->side->tap));
+    close(p->side->tap.socket);
     return NULL;
 }
 
@@ -132,14 +135,23 @@ void make_sets(duet *d) {
     }
 }
 
-void play(duet *d) {
+static void keep_result(const duet *d, const side *s) {
     psi_error err;
+    CHECK((s->result != NULL) == (s->status == PSI_OK));
+    CHECK_OK(psi_defer(d->arena, psi_release_result, s->result, &err));
+}
+
+void play(duet *d) {
     make_sets(d);
     play_parts(d, NULL, NULL, NULL);
-    for (side *s = d->sides; s < d->sides + 2; s++) {
-        CHECK((s->result != NULL) == (s->status == PSI_OK));
-        CHECK_OK(psi_defer(d->arena, psi_release_result, s->result, &err));
-    }
+    keep_result(d, server_of(d));
+    keep_result(d, client_of(d));
+}
+
+void play_alone(duet *d, psi_role role, psi_stream stream) {
+    make_sets(d);
+    perform_on(&(player){.side = &d->sides[role], .role = role}, stream);
+    keep_result(d, &d->sides[role]);
 }
 
 void check_both_succeeded(duet *d) {

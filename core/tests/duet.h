@@ -12,7 +12,8 @@ typedef struct side {
     size_t count;
     uint64_t nonce_seed, seed;               /* of the first random draw, and of all the others */
     size_t failing_draw, failing_allocation; /* counted from 1 */
-    psi_part part; /* its stores, and the slots that it prepares in place of a query */
+    bool in_libraries; /* whether the allocations that count are OpenSSL's and SQLite's */
+    psi_part part;     /* its stores, and the slots that it prepares in place of a query */
     tap tap;
 
     psi_set *set;
@@ -49,6 +50,8 @@ size_t affordable(const char *protocol, size_t n);
 void make_sets(duet *d);
 /* Makes the sets and runs the protocol, which may fail. */
 void play(duet *d);
+/* The same for one side, with whatever the stream gives it. */
+void play_alone(duet *d, psi_role role, psi_stream stream);
 /* Runs it, and requires the plain intersection. */
 void play_and_check(duet *d);
 /* A parameter from the client's record. */

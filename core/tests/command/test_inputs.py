@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import subprocess
 
 import pytest
 
@@ -17,13 +18,22 @@ SPELLINGS = {
     "bom": BOM + CLEAN,
     "bom and crlf": BOM + b"a\r\nb\r\nc",
     "blank lines": b"\n\na\n \t\n\r\nb\nc\n\n\n",
+    "utf-16le": "\ufeffa\r\nb\r\nc".encode("utf-16-le"),
+    "utf-16be": "\ufeffa\nb\nc\n".encode("utf-16-be"),
+    "gzip in two parts": gzip.compress(BOM + b"a\nb", mtime=0) + gzip.compress(b"\nc", mtime=0),
 }
 NOT_TEXT = {
-    "utf-16le": ("\ufeffa\nb\n".encode("utf-16-le"), "UTF-16"),
-    "utf-16be": ("\ufeffa\nb\n".encode("utf-16-be"), "UTF-16"),
     "utf-16le, no bom": ("a\r\nb\r\n".encode("utf-16-le"), "UTF-16"),
     "utf-16be, no bom": ("a\nb\n".encode("utf-16-be"), "UTF-16"),
-    "gzip": (gzip.compress(CLEAN, mtime=0), "gzip"),
+    "half a surrogate": (b"\xff\xfea\0\n\0\0\xd8", "line 2 is not valid UTF-16"),
+    "half a unit": (b"\xff\xfea\0b", "line 1 is not valid UTF-16"),
+    "utf-32": ("a\n".encode("utf-32"), "UTF-32"),
+    "latin-1": (b"a\r\n\r\ncaf\xe9\r\n", "line 3 is not UTF-8.*--encoding"),
+    "binary": (b"a\nb\0\n", "line 2 has a NUL"),
+    "cut gzip": (gzip.compress(CLEAN, mtime=0)[:-3], "cut short"),
+    "gzip and more": (gzip.compress(CLEAN, mtime=0) + b"more\n", "damaged gzip"),
+    "xlsx": (b"PK\3\4", "workbook.*save it as CSV"),
+    "xls": (b"\xd0\xcf\x11\xe0", "workbook.*save it as CSV"),
 }
 
 
@@ -59,18 +69,37 @@ def test_repeats_count_once_but_every_matching_line_prints(intersect, protocol):
     )
 
 
-def test_items_are_compared_exactly(intersect):
-    shared = "größe\n日本\n".encode() + b"n\x00ul\n"
+def test_bytes_are_compared_exactly(intersect):
+    shared = "größe\n \n".encode() + b"n\x00ul\xff\n"
     server = b"Word\n007\nprefix\nn\x00one\nend\n"
-    client = b"word\n7\npre\nn\x00two\nend\x00\n"
-    assert intersect(server + shared, client + shared) == (shared, 8, 8, 3)
+    client = b"word\n7\nprefix \nn\x00two\nend\x00\n"
+    assert intersect(server + shared, client + shared, "--kind", "bytes") == (shared, 8, 8, 3)
 
 
-def test_very_long_lines_count_to_their_last_byte(intersect):
-    long = b"x" * 3_000_000
+@pytest.mark.parametrize("encoding", ["windows-1252", "latin-1"])
+def test_every_character_of_an_older_encoding_is_read(intersect, encoding):
+    upper = bytes(range(0x80 if encoding == "windows-1252" else 0xA0, 0x100))
+    text = "".join(f"<{character}>\n" for character in upper.decode(encoding, "ignore"))
+    for server, client in [("utf-8", encoding), (encoding, "utf-8")]:
+        out, *_ = intersect(text.encode(server), text.encode(client), "--encoding", encoding)
+        assert out == text.encode()
+
+
+def test_long_lines_count_to_their_last_byte(intersect):
+    long = b"x" * (2**20 - 1)
     out, *counts = intersect(long + b"a\n" + long + b"b\n", long + b"c\n" + long + b"b")
     assert counts == [2, 2, 1]
     assert (len(out), out.lstrip(b"x")) == (len(long) + 2, b"b\n")
+
+
+def test_what_is_past_a_limit_is_refused_without_being_read(psi, tmp_path):
+    sets = write_files(tmp_path, CLEAN, b"a\n" + b"x" * (2**20 + 1))
+    psi.local(sets).assert_fails(2, "line 2 is longer than the limit of 1 MiB")
+    with subprocess.Popen(
+        ["sh", "-c", r"exec tr '\0' x </dev/zero"], stdout=subprocess.PIPE
+    ) as endless:
+        outcome = psi.local(Sets(sets.server, "-"), stdin=endless.stdout)
+    outcome.assert_fails(2, "line 1 is longer than the limit of 16 MiB")
 
 
 @pytest.mark.parametrize("empty", [b"", b"\n \n", BOM], ids=["no bytes", "blank", "bom"])

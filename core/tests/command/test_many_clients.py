@@ -31,8 +31,11 @@ def test_a_crowd_gets_right_results_and_whole_records(psi, sets, protocol, tmp_p
         query = ["query", "--set", sets.client, "--connect", server.address]
         clients = [stack.enter_context(Psi("gcc").start(*query)) for _ in range(6)]
         assert [client.finish().result() for client in clients] == [sets.expected] * 6
-        summaries = [[server.next_line().split()[0] for _ in range(6)] for _ in clients]
-    assert summaries == [["served", protocol, "base", "setup", "online", "total"]] * 6
+        summaries = [[server.next_line().split()[0] for _ in range(7)] for _ in clients]
+    assert (
+        summaries
+        == [["served", protocol, "base", "setup", "online", "total", f"{sets.server}:"]] * 6
+    )
     assert [json.loads(line)["client_size"] for line in stats.read_text().splitlines()] == [20] * 6
 
 

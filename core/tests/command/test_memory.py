@@ -47,15 +47,9 @@ def test_only_a_benchmark_that_passes_the_limit_is_refused(release):
     release.run(*words, "2^20", **within(128)).result()
 
 
-@pytest.mark.parametrize(
-    ("content", "size", "words"),
-    [(b"", 2**30, "file needs at least 1024.0 MiB"), (b"a\n", 2**24, "items need at least 160.0")],
-)
-def test_a_file_is_refused_before_it_fills_memory(release, sets, content, size, words):
-    with sets.client.open("wb") as file:
-        file.write(content * (size // 2))
-        file.truncate(size)
-    release.local(sets, **within(128)).assert_fails(1, words, LIMIT)
+def test_a_file_is_refused_before_it_fills_memory(release, sets):
+    sets.client.write_bytes(b"a\n" * 2**23)
+    release.local(sets, **within(128)).assert_fails(1, "reading the set needs at least", LIMIT)
 
 
 def test_a_server_tells_its_client_what_it_needs_but_not_what_it_has(release, tmp_path):

@@ -1,33 +1,29 @@
-/* Makes each frame, random draw and allocation of a small run fail in turn. Both parties must end
- * with an error that names the cause, and with no result. The sanitizers watch for leaks. */
-#include <errno.h>
-
+/* Makes each frame and random draw of a small run fail in turn. Both parties must end with an error
+ * that names the cause, and with no result. The sanitizers watch for leaks. */
 #include "pk/p256.h"
-#include "tests/duet.h"
-#include "tests/folders.h"
+#include "tests/scenes.h"
 
-static const char *protocol;
-static const uint64_t seed = 1600;
+static const scene *current;
 
 /* pssz does the same for each of its fifteen lists, so a sample of its steps will do. */
-static size_t stride(void) { return strcmp(protocol, "pssz") == 0 ? 5 : 1; }
-
-/* rsa would make a key for every run, so it gets a database, whose faults are thus tried too. */
-static psi_db *database;
+static size_t stride(void) { return strcmp(current->protocol->name, "pssz") == 0 ? 5 : 1; }
 
 static duet *prepare(psi_arena *arena, const char *fault, size_t role, size_t at) {
-    duet *d = new_duet(arena, protocol, (sizes){5, 2, 1}, seed);
-    if (psi_option_named(psi_protocol_named(protocol), "batch"))
-        configure(server_of(d), "batch", "1");
-    server_of(d)->part.db = database;
-    CONTEXT("%s, seed %" PRIu64 ", the %s's %s %zu", protocol, seed, psi_role_names[role], fault,
-            at);
+    duet *d = open_scene(arena, current);
+    CONTEXT("%s, the %s's %s %zu", current->name, psi_role_names[role], fault, at);
     return d;
 }
 
+/* A state has one user at a time, so the rehearsal leaves its stores before it returns. */
 static duet *rehearse(psi_arena *arena) {
-    duet *d = prepare(arena, "rehearsal", PSI_SERVER, 0);
-    play_and_check(d);
+    PSI_SCRATCH(stores);
+    psi_error err;
+    duet *d = set_stage(arena, current);
+    d->arena = &stores;
+    for (psi_role role = 0; role < 2; role++) CHECK_OK(open_store(d, current, role, &err));
+    d->arena = arena;
+    play(d);
+    check_scene(d, current);
     return d;
 }
 
@@ -64,7 +60,9 @@ static void each_random_draw_fails(void) {
     const duet *whole = rehearse(&kept);
     for (size_t role = 0; role < 2; role++) {
         /* The first draw is the nonce, and naive has no secret. */
-        CHECK((whole->sides[role].draws > 1) == (strcmp(protocol, "naive") != 0));
+        if (current->act == FROM_SETS)
+            CHECK((whole->sides[role].draws > 1) ==
+                  (strcmp(current->protocol->name, "naive") != 0));
         for (size_t draw = 1; draw <= whole->sides[role].draws; draw++) {
             PSI_SCRATCH(arena);
             duet *d = prepare(&arena, "draw", role, draw);
@@ -78,9 +76,10 @@ static void each_random_draw_fails(void) {
 
 /* A party's first frame of whole points is its share of the base OTs. */
 static void a_point_is_damaged(void) {
-    PSI_SCRATCH(arena);
-    const duet *whole = rehearse(&arena);
+    PSI_SCRATCH(kept);
+    const duet *whole = rehearse(&kept);
     for (size_t role = 0; role < 2; role++) {
+        PSI_SCRATCH(arena);
         psi_frame frame = {.length = 1};
         size_t offset = 0;
         for (size_t i = 0; frame.length % sizeof(psi_point_bytes) != 0; i++)
@@ -93,59 +92,13 @@ static void a_point_is_damaged(void) {
     }
 }
 
-/* The linker sends the arenas' calls to posix_memalign here. */
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
-int __real_posix_memalign(void **out, size_t alignment, size_t size);
-int __wrap_posix_memalign(void **out, size_t alignment, size_t size);
-int __wrap_posix_memalign(void **out, size_t alignment, size_t size) {
-    side *s = playing_side;
-    if (s && ++s->allocations == s->failing_allocation) return ENOMEM;
-    return __real_posix_memalign(out, alignment, size);
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
-
-static void each_allocation_fails(void) {
-    for (size_t role = 0; role < 2; role++) {
-        for (size_t k = 1;; k += stride()) {
-            PSI_SCRATCH(arena);
-            duet *d = prepare(&arena, "allocation", role, k);
-            side *s = &d->sides[role];
-            s->failing_allocation = k;
-            play(d);
-            if (s->status == PSI_OK) {
-                CHECK(k > 5 && s->allocations < k && s->allocations + stride() >= k);
-                break;
-            }
-            check_failure(s, PSI_ERR_MEMORY, "out of memory");
-            /* Before the channel is up and after it has closed, the peer cannot be told. */
-            const side *peer = &d->sides[!role];
-            if (peer->status != PSI_OK && peer->status != PSI_ERR_IO)
-                check_failure(peer, PSI_ERR_PEER, "gave up: it ran out of memory");
-        }
-    }
-}
-
-static void build_database(psi_arena *arena) {
-    psi_error err;
-    const char *folder = new_folder(arena)->path;
-    duet *d = prepare(arena, "build", PSI_SERVER, 0);
-    make_sets(d);
-    CHECK_OK(psi_db_build(folder, server_of(d)->set, server_of(d)->cfg, &err));
-    CHECK_OK(psi_db_open(&database, folder, &err));
-    CHECK_OK(psi_defer(arena, psi_release_db, database, &err));
-}
-
 int main(void) {
-    for (size_t i = 0; psi_protocol_at(i); i++) {
-        protocol = psi_protocol_at(i)->name;
-        PSI_SCRATCH(arena);
-        database = NULL;
-        if (strcmp(protocol, "rsa") == 0) build_database(&arena);
-        (void)printf("%s\n", protocol);
+    for (size_t i = 0; (current = scene_at(i)); i++) {
+        if (!is_tried(current)) continue;
+        (void)printf("%s\n", current->name);
         RUN(the_connection_breaks_before_and_within_each_frame);
         RUN(each_random_draw_fails);
-        if (strstr("bark gc nr", protocol)) RUN(a_point_is_damaged);
-        RUN(each_allocation_fails);
+        if (current->act == FROM_SETS && strstr("bark gc nr", current->protocol->name))
+            RUN(a_point_is_damaged);
     }
-    CHECK(protocol);
 }

@@ -82,8 +82,9 @@ static psi_status shake_hands(const psi_party *party, void *hello, psi_error *er
     (void)hello;
     psi_run *run = NEW(party->arena, psi_run, 1);
     run->party = *party;
-    return psi_handshake(run, &(psi_agreement){0}, &(psi_part){.role = PSI_CLIENT},
-                         &(psi_config){0}, err);
+    return psi_handshake(run, &(psi_agreement){0},
+                         &(psi_part){PSI_CLIENT, .set = &(psi_set){.size = 0}}, &(psi_config){0},
+                         err);
 }
 
 static psi_status hear(psi_hello hello, psi_error *err) {
@@ -98,7 +99,7 @@ static const psi_hello sound = {
     .role = "server",
     .protocol = "gc",
     .operation = "intersect",
-    .item_kind = "text",
+    .item_kind = "bytes",
     .set_size = PSI_MAX_ITEMS,
     .settings = {{"fpr", 1e-9}, {"batch", 1024}, {"filter", 0}, {"adversary", 0}, {"labels", 0}}};
 

@@ -1,0 +1,72 @@
+#include "net/connection.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+psi_status psi_connection_adopt(psi_connection **out, int socket, const char *host,
+                                psi_error *err) {
+    *out = malloc(sizeof **out);
+    if (!*out) {
+        close(socket);
+        return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
+    }
+    **out = (psi_connection){.socket = socket};
+    (void)snprintf((*out)->host, PSI_HOST_SIZE, "%s", host);
+    return PSI_OK;
+}
+
+psi_status psi_connection_of_socket(psi_connection **out, int socket, psi_error *err) {
+    return psi_connection_adopt(out, socket, "", err);
+}
+
+psi_status psi_connection_new(psi_connection **out, const psi_transport *transport,
+                              psi_error *err) {
+    *out = NULL;
+    psi_connection *connection = malloc(sizeof *connection);
+    if (!connection) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
+    *connection = (psi_connection){.patience = 1}; /* without a run, only finish is due */
+    const psi_status status =
+        psi_bridge_open(&connection->bridge, &connection->socket, transport, err);
+    if (status == PSI_OK)
+        *out = connection;
+    else
+        free(connection);
+    return status;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes to it */
+void psi_cancel_socket(int socket, bool *cancelled) {
+    const int saved = errno;
+    __atomic_store_n(cancelled, true, __ATOMIC_SEQ_CST);
+    (void)shutdown(socket, SHUT_RDWR);
+    errno = saved;
+}
+
+void psi_connection_cancel(psi_connection *connection) {
+    psi_cancel_socket(connection->socket, &connection->cancelled);
+}
+
+psi_status psi_connection_conclude(psi_connection *connection, psi_status status, double timeout,
+                                   psi_error *err) {
+    connection->patience = status == PSI_ERR_TIMEOUT ? 0 : timeout;
+    if (status != PSI_ERR_IO && status != PSI_ERR_TIMEOUT) return status;
+    if (psi_is_cancelled(&connection->cancelled))
+        return psi_fail(err, PSI_ERR_IO, "the run was cancelled");
+    if (connection->bridge) psi_bridge_explain(connection->bridge, err);
+    return err->status;
+}
+
+void psi_connection_free(psi_connection *connection) {
+    if (!connection) return;
+    if (connection->bridge)
+        psi_bridge_close(connection->bridge,
+                         psi_is_cancelled(&connection->cancelled) ? 0 : connection->patience);
+    else
+        close(connection->socket);
+    free(connection);
+}
+
+void psi_release_connection(void *connection) { psi_connection_free(connection); }

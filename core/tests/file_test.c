@@ -1,0 +1,136 @@
+/* Random tables, in every dialect and long enough to be read in several rounds, give the rows that
+ * were written, on any number of threads. */
+#include "sets/file.h"
+#include "sets/set.h"
+#include "tests/memory_file.h"
+
+typedef struct table {
+    buffer *text;
+    psi_texts rows, keys;
+    uint64_t lines, empty;
+} table;
+
+static void put(table *t, const char *text) { append(t->text, text, strlen(text)); }
+
+/* Appends a random field, and leaves its value. Some have more lines than a stretch holds. */
+static void put_field(table *t, buffer *value, uint64_t *seed, const char *line_end) {
+    static const char *const pieces[] = {"a", "b", "7", "é", " ", "\"", ",", ";", "\t", "|", NULL};
+    const uint64_t draw = seeded_word(seed);
+    const bool quoted = draw & 1;
+    const size_t count = quoted && draw % 30011 == 0 ? 700000 : (draw >> 8) % 24;
+    value->size = 0;
+    put(t, quoted ? "\"" : "");
+    for (size_t i = 0; i < count; i++) {
+        const char *piece = pieces[seeded_word(seed) % (quoted ? PSI_COUNT(pieces) : 5)];
+        t->lines += !piece;
+        if (!piece) piece = line_end;
+        append(value, piece, strlen(piece));
+        put(t, *piece == '"' ? "\"\"" : piece);
+    }
+    put(t, quoted ? "\"" : "");
+}
+
+static table make_table(psi_arena *arena, const char *delimiter, const char *end, uint64_t seed) {
+    psi_error err;
+    table t = {new_buffer(arena), .lines = 2};
+    buffer *value = new_buffer(arena);
+    CHECK_OK(psi_texts_new(&t.rows, arena, &err));
+    CHECK_OK(psi_texts_new(&t.keys, arena, &err));
+    const char *const top[] = {"A title", end, "other", delimiter, "\"Key\"", end};
+    for (size_t i = 0; i < PSI_COUNT(top); i++) put(&t, top[i]);
+    for (; t.text->size < 1300000; t.lines++, put(&t, end)) {
+        const size_t start = t.text->size;
+        put_field(&t, value, &seed, end);
+        put(&t, delimiter);
+        put_field(&t, value, &seed, end);
+        t.empty += value->size == 0;
+        if (value->size == 0) continue;
+        const char *text = (const char *)t.text->bytes;
+        CHECK_OK(psi_texts_add(t.rows, psi_text_between(text + start, text + t.text->size), &err));
+        CHECK_OK(psi_texts_add(t.keys, (psi_text){(char *)value->bytes, value->size}, &err));
+    }
+    return t;
+}
+
+static psi_file file_of(psi_arena *arena, const table *t, unsigned threads) {
+    psi_error err;
+    psi_file file = {memory_file(arena, span_of(t->text)), .columns = {{"key"}, .count = 1},
+                     .threads = threads};
+    CHECK_OK(psi_texts_new(&file.kept[PSI_KEPT_ROW], arena, &err));
+    return file;
+}
+
+static void check_table(const table *t, unsigned threads) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    psi_file file = file_of(&arena, t, threads);
+    const size_t n = psi_texts_count(t->keys);
+    psi_item *items = NEW(&arena, psi_item, n);
+    psi_set *sets[2];
+    CHECK_OK(psi_set_from_file(&sets[0], &file, &err));
+    CHECK(file.tally.rows == n + t->empty && file.tally.empty == t->empty);
+    CHECK(file.tally.header == 2 && sets[0]->positions == n);
+    for (size_t i = 0; i < n; i++) {
+        items[i] = (psi_item){psi_texts_at(t->keys, i).bytes, psi_texts_at(t->keys, i).size};
+        CHECK(psi_same_text(psi_texts_at(file.kept[PSI_KEPT_ROW], i), psi_texts_at(t->rows, i)));
+    }
+    CHECK_OK(psi_set_new(&sets[1], items, n, &err));
+    CHECK(same_bytes((span){sets[0]->items, sets[0]->size * sizeof(psi_block)},
+                     (span){sets[1]->items, sets[1]->size * sizeof(psi_block)}));
+    psi_set_free(sets[0]);
+    psi_set_free(sets[1]);
+}
+
+static void check_last_line_is_named(table *t, const char *last, unsigned threads) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    psi_set *set;
+    char words[32];
+    put(t, last);
+    psi_file file = file_of(&arena, t, threads);
+    t->text->size -= strlen(last);
+    (void)snprintf(words, sizeof words, "line %" PRIu64 " ", t->lines + 1);
+    CHECK_FAILS(psi_set_from_file(&set, &file, &err), PSI_ERR_INPUT, words);
+}
+
+static void tables_give_the_rows_that_were_written(void) {
+    static const char *const dialects[][2] = {
+        {",", "\r\n"}, {";", "\n"}, {"\t", "\r"}, {"|", "\n"}};
+    for (unsigned i = 0; i < PSI_COUNT(dialects); i++) {
+        PSI_SCRATCH(arena);
+        CONTEXT("dialect %u", i);
+        table t = make_table(&arena, dialects[i][0], dialects[i][1], 7100 + i);
+        check_table(&t, 1 + i % 3);
+        check_last_line_is_named(&t, i % 2 ? "\"unclosed" : "one field", 3 - i % 3);
+    }
+}
+
+/* A read ends at 128 KiB: between CR and LF, or inside a character or a pair of surrogates. */
+static void a_read_may_end_anywhere(void) {
+    static const span tails[] = {{"\xf0\x9f\x98\x80\r\nb\r\n", 9},
+                                 {"\x3d\xd8\x00\xde\r\0\n\0b\0\r\0\n\0", 14}};
+    for (size_t wide = 0; wide < 2; wide++) {
+        for (size_t before = 0; before <= tails[wide].size; before += 1 + wide) {
+            PSI_SCRATCH(arena);
+            psi_error err;
+            psi_set *set;
+            buffer *text = new_buffer(&arena);
+            CONTEXT("%zu bytes before the end, UTF-16 %zu", before, wide);
+            append(text, "\xff\xfe", 2 * wide);
+            while (text->size < (1 << 17) - before) append(text, "a", 1 + wide);
+            append(text, tails[wide].bytes, tails[wide].size);
+            psi_file file = {memory_file(&arena, span_of(text)), .rules.kind = PSI_KIND_TEXT};
+            CHECK_OK(psi_texts_new(&file.kept[PSI_KEPT_ROW], &arena, &err));
+            CHECK_OK(psi_set_from_file(&set, &file, &err));
+            const psi_text first = psi_texts_at(file.kept[PSI_KEPT_ROW], 0);
+            CHECK(file.tally.rows == 2 && set->size == 2);
+            CHECK(memcmp(psi_text_end(first) - 5, "a\xf0\x9f\x98\x80", 5) == 0);
+            psi_set_free(set);
+        }
+    }
+}
+
+int main(void) {
+    RUN(tables_give_the_rows_that_were_written);
+    RUN(a_read_may_end_anywhere);
+}

@@ -1,0 +1,82 @@
+/* Options' names and values, links among them, and addresses. */
+#include <netdb.h>
+
+#include "session/config.h"
+#include "tests/fuzz/fuzz.h"
+
+/* No host is ever found, so no name is looked up and no socket is opened. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__typeof__(getaddrinfo) __wrap_getaddrinfo;
+int __wrap_getaddrinfo(const char *host, const char *port, const struct addrinfo *hints,
+                       struct addrinfo **out) {
+    (void)hints, (void)out;
+    CHECK(host[0] && strtoul(port, NULL, 10) <= UINT16_MAX);
+    return EAI_NONAME;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static void sow_option(psi_arena *arena, const char *name, const char *value) {
+    buffer *seed = new_buffer(arena);
+    append(seed, name, strlen(name) + 1);
+    append(seed, value, strlen(value) + 1);
+    keep_seed(seed);
+}
+
+void sow(psi_arena *arena) {
+    static const char *const examples[][2] = {{"address", "127.0.0.1:7700"},
+                                              {"address", "[::1]:0"},
+                                              {"link", "40mbit/4mbit,80ms"},
+                                              {"link", "unlimited,200us"},
+                                              {"link", "wan"},
+                                              {"timeout", "0.5"},
+                                              {"threads", "2^2"},
+                                              {"budget", "1e6"},
+                                              {"budget-period", "60"},
+                                              {"tls-name", "server.test"},
+                                              {"tls-clients", "optional"},
+                                              {"insecure", "yes"},
+                                              {"backend", "portable"},
+                                              {"op", "intersect"},
+                                              {"kind", "phone"},
+                                              {"region", "GB"}};
+    for (size_t i = 0; i < PSI_COUNT(examples); i++)
+        sow_option(arena, examples[i][0], examples[i][1]);
+    for (size_t i = 0; psi_protocol_at(i); i++) {
+        const psi_protocol *p = psi_protocol_at(i);
+        sow_option(arena, "protocol", p->name);
+        for (const psi_option *o = p->options; o < p->options + psi_option_count(p); o++)
+            sow_option(arena, o->name, psi_option_show(o, o->preset).text);
+    }
+}
+
+/* Whatever was accepted is in range, and is shown as text that gives it again. */
+static void check_config(const psi_config *cfg) {
+    psi_error err;
+    CHECK(psi_link_valid(&cfg->link) && cfg->timeout > 0);
+    CHECK(cfg->threads >= 1 && cfg->threads <= PSI_MAX_THREADS);
+    for (const psi_setting *s = cfg->settings; s < cfg->settings + PSI_MAX_OPTIONS; s++) {
+        if (!s->name[0]) continue;
+        const psi_option *option = psi_any_option_named(s->name);
+        double again;
+        CHECK_OK(psi_option_parse(&again, option, psi_option_show(option, s->value).text, &err));
+        CHECK(again == s->value);
+    }
+    CHECK(psi_link_describe(&cfg->link).text[0]);
+    check_outcome(psi_config_check(cfg, psi_config_protocol(cfg), &err), &err);
+}
+
+void fuzz(psi_arena *arena, input in) {
+    psi_error err;
+    psi_config *cfg;
+    psi_listener *listener;
+    CHECK_OK(psi_config_new(&cfg, &err));
+    while (in.left > 0) {
+        const char *name = take_text(arena, &in);
+        const char *value = take_text(arena, &in);
+        check_outcome(strcmp(name, "address") == 0 ? psi_listen(&listener, value, &err)
+                                                   : psi_config_set(cfg, name, value, &err),
+                      &err);
+    }
+    check_config(cfg);
+    psi_config_free(cfg);
+}

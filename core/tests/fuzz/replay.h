@@ -1,0 +1,48 @@
+/* One party of a scene, alone with a recording of its peer. */
+#ifndef PSI_TESTS_REPLAY_H
+#define PSI_TESTS_REPLAY_H
+
+#include "tests/fuzz/fuzz.h"
+#include "tests/scenes.h"
+
+/* What the peer of this role sends when the scene is played in full. */
+static inline const tap *recording_for(size_t number, psi_role role) {
+    static psi_arena lasting;
+    static tap taps[UINT8_MAX + 1][2];
+    if (!taps[number][0].log) {
+        PSI_SCRATCH(arena);
+        duet *d = open_scene(&arena, scene_at(number));
+        for (size_t i = 0; i < 2; i++)
+            d->sides[i].tap.log = taps[number][i].log = new_buffer(&lasting);
+        play(d);
+        check_scene(d, scene_at(number));
+    }
+    return &taps[number][!role];
+}
+
+static inline ssize_t write_nowhere(void *context, const struct iovec *parts, int count) {
+    (void)context;
+    size_t size = 0;
+    for (int i = 0; i < count; i++) size += parts[i].iov_len;
+    return (ssize_t)size;
+}
+
+static inline void never_wait(void *context, short events, double seconds) {
+    (void)context, (void)events, (void)seconds;
+}
+
+static inline void never_finish(void *context) { (void)context; }
+
+/* Gives the party's status. A stream that never stalls leaves no excuse for a timeout. */
+static inline psi_status replay(psi_arena *arena, size_t number, psi_role role, psi_stream stream) {
+    psi_error err;
+    duet *d = set_stage(arena, scene_at(number));
+    side *s = &d->sides[role];
+    CHECK_OK(open_store(d, scene_at(number), role, &err));
+    play_alone(d, role, stream);
+    check_outcome(s->status, &s->err);
+    CHECK(s->status != PSI_ERR_TIMEOUT);
+    return s->status;
+}
+
+#endif

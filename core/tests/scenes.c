@@ -1,0 +1,221 @@
+#include "tests/scenes.h"
+
+#include "tests/folders.h"
+
+enum { SEED = 1600, CLIENT_SIZE = 2, MAX_SCENES = 256, MAX_FILES = 16 };
+
+/* ---- The system, made repeatable and quick ---- */
+
+static _Thread_local uint64_t system_seed;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
+ssize_t __wrap_getrandom(void *out, size_t size, unsigned flags);
+ssize_t __wrap_getrandom(void *out, size_t size, unsigned flags) {
+    (void)flags;
+    seeded_bytes(&system_seed, out, size);
+    return (ssize_t)size;
+}
+
+/* These take the C library's place for SQLite too. */
+__attribute__((visibility("default"))) int fsync(int descriptor) { return descriptor < 0 ? -1 : 0; }
+__attribute__((visibility("default"))) int fdatasync(int descriptor) { return fsync(descriptor); }
+/* NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
+
+/* ---- Folders, and copies of them ---- */
+
+typedef struct snapshot {
+    size_t count;
+    struct {
+        char name[NAME_MAX + 1];
+        span contents;
+    } files[MAX_FILES];
+} snapshot;
+
+struct stores {
+    snapshot *of[2]; /* by role; NULL until they are first needed */
+};
+
+static psi_arena lasting;
+static void clean_up(void) { psi_arena_release(&lasting); }
+
+const psi_folder *store_of(psi_role role) {
+    static psi_folder *folders[2];
+    if (!folders[role]) folders[role] = new_folder(&lasting);
+    return folders[role];
+}
+
+static snapshot *take_snapshot(psi_arena *arena, const psi_folder *folder) {
+    snapshot *s = NEW(arena, snapshot, 1);
+    DIR *listing = opendir(folder->path);
+    CHECK(listing);
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        if (entry->d_name[0] == '.') continue;
+        CHECK(s->count < MAX_FILES);
+        memcpy(s->files[s->count].name, entry->d_name, strlen(entry->d_name));
+        s->files[s->count++].contents = read_file(arena, folder, entry->d_name);
+    }
+    CHECK(closedir(listing) == 0);
+    return s;
+}
+
+/* No snapshot leaves the folder empty. */
+static void restore(const psi_folder *folder, const snapshot *s) {
+    DIR *listing = opendir(folder->path);
+    CHECK(listing);
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+        CHECK(entry->d_name[0] == '.' || unlinkat(folder->descriptor, entry->d_name, 0) == 0);
+    CHECK(closedir(listing) == 0);
+    for (size_t i = 0; s && i < s->count; i++)
+        write_into(folder, s->files[i].name, 0, s->files[i].contents);
+}
+
+/* ---- The list ---- */
+
+static scene scenes[MAX_SCENES];
+static size_t listed;
+
+/* Without a database, rsa would make a key for every run. */
+static act first_act(const psi_protocol *protocol) {
+    return protocol->oprfs[0] == &psi_oprf_rsa ? FROM_DATABASE : FROM_SETS;
+}
+
+static void list_acts(const psi_protocol *protocol, const char *option, const char *choice) {
+    static const char *const names[ACTS] = {"from sets", "from a database", "preparing",
+                                            "updating"};
+    struct stores *stores = NEW(&lasting, struct stores, 1);
+    for (act a = first_act(protocol); a < (protocol->oprfs[0] ? ACTS : FROM_DATABASE); a++) {
+        CHECK(listed < MAX_SCENES);
+        scene *s = &scenes[listed++];
+        *s = (scene){"", protocol, option, choice, a, stores};
+        (void)snprintf(s->name, sizeof s->name, "%s, %s %s, %s", protocol->name,
+                       option ? option : "preset", option ? choice : "options", names[a]);
+    }
+}
+
+static void list_choices(const psi_protocol *protocol, const psi_option *option) {
+    /* The filters are the flow's, so one of its protocols does for all. */
+    if (strcmp(option->name, "filter") == 0 && strcmp(protocol->name, "oprf") != 0) return;
+    for (size_t i = 0; option->choices && option->choices[i]; i++)
+        if ((double)i != option->preset) list_acts(protocol, option->name, option->choices[i]);
+}
+
+size_t scene_count(void) {
+    if (listed > 0) return listed;
+    CHECK(atexit(clean_up) == 0);
+    for (size_t i = 0; psi_protocol_at(i); i++) {
+        const psi_protocol *protocol = psi_protocol_at(i);
+        list_acts(protocol, NULL, NULL);
+        for (size_t j = 0; j < psi_option_count(protocol); j++)
+            list_choices(protocol, &protocol->options[j]);
+    }
+    CHECK(listed > 0);
+    return listed;
+}
+
+const scene *scene_at(size_t i) { return i < scene_count() ? &scenes[i] : NULL; }
+
+bool is_tried(const scene *s) {
+    if (getenv("PSI_EVERY_SCENE")) return true;
+    return !s->option && (s->act != FROM_DATABASE || first_act(s->protocol) == FROM_DATABASE);
+}
+
+/* ---- Staging ---- */
+
+/* Where it is cheap, a database is large enough for changes to wait beside its filter. Its last
+ * update adds the client's first item, and removes its second. */
+static duet *cast(psi_arena *arena, const scene *s) {
+    const char *protocol = s->protocol->name;
+    const size_t size = s->act == FROM_SETS ? 5 : affordable(protocol, 1024);
+    duet *d = new_duet(arena, protocol, (sizes){size, CLIENT_SIZE, 0}, SEED);
+    side *server = server_of(d);
+    client_of(d)->items[0] = server->items[1];
+    if (psi_option_named(s->protocol, "batch")) configure(server, "batch", "1");
+    if (s->option) configure(server, s->option, s->choice);
+    if (s->act != FROM_SETS) configure(server, "budget", "100");
+    if (s->act == PREPARING) client_of(d)->part.slots = CLIENT_SIZE;
+    CONTEXT("%s", s->name);
+    return d;
+}
+
+static psi_set *set_of(psi_arena *arena, uint64_t *words, size_t count) {
+    duet d = {.arena = arena};
+    server_of(&d)->items = words;
+    server_of(&d)->count = count;
+    make_sets(&d);
+    return server_of(&d)->set;
+}
+
+psi_set *set_of_one(psi_arena *arena, uint64_t item) { return set_of(arena, &item, 1); }
+
+psi_status open_store(duet *d, const scene *s, psi_role role, psi_error *err) {
+    psi_part *its = &d->sides[role].part;
+    if (role == PSI_SERVER && s->act >= FROM_DATABASE) {
+        PSI_TRY(psi_db_open(&its->db, store_of(role)->path, err));
+        return psi_defer(d->arena, psi_release_db, its->db, err);
+    }
+    if (role == PSI_CLIENT && s->act >= PREPARING) {
+        PSI_TRY(psi_state_open(&its->state, store_of(role)->path, err));
+        return psi_defer(d->arena, psi_release_state, its->state, err);
+    }
+    return PSI_OK;
+}
+
+static void prepare_and_replace(const scene *s, uint64_t going, uint64_t coming) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    uint64_t changed;
+    duet *d = cast(&arena, s);
+    const side *server = server_of(d);
+    server_of(d)->seed = going;
+    CHECK_OK(open_store(d, s, PSI_SERVER, &err));
+    CHECK_OK(open_store(d, s, PSI_CLIENT, &err));
+    play(d);
+    check_both_succeeded(d);
+    CHECK_OK(psi_db_add(server->part.db, &changed, set_of_one(&arena, coming), server->cfg, &err));
+    CHECK_OK(
+        psi_db_remove(server->part.db, &changed, set_of_one(&arena, going), server->cfg, &err));
+}
+
+/* The client has taken in one update, and has yet to hear of another. */
+static void make_stores(scene s) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    s.act = PREPARING;
+    system_seed = ~(uint64_t)SEED;
+    duet *d = cast(&arena, &s);
+    uint64_t *items = server_of(d)->items;
+    const uint64_t coming[2] = {items[0], items[1]};
+    items[0] = 0;
+    items[1] = client_of(d)->items[1];
+    for (psi_role role = 0; role < 2; role++) restore(store_of(role), NULL);
+    CHECK_OK(psi_db_build(store_of(PSI_SERVER)->path, set_of(&arena, items, server_of(d)->count),
+                          server_of(d)->cfg, &err));
+    for (size_t i = 0; i < 2; i++) prepare_and_replace(&s, items[i], coming[i]);
+    for (psi_role role = 0; role < 2; role++)
+        s.stores->of[role] = take_snapshot(&lasting, store_of(role));
+}
+
+duet *set_stage(psi_arena *arena, const scene *s) {
+    if (s->act != FROM_SETS) {
+        if (!s->stores->of[PSI_SERVER]) make_stores(*s);
+        restore(store_of(PSI_SERVER), s->stores->of[PSI_SERVER]);
+        restore(store_of(PSI_CLIENT), s->act == UPDATING ? s->stores->of[PSI_CLIENT] : NULL);
+    }
+    system_seed = SEED;
+    return cast(arena, s);
+}
+
+duet *open_scene(psi_arena *arena, const scene *s) {
+    psi_error err;
+    duet *d = set_stage(arena, s);
+    CHECK_OK(open_store(d, s, PSI_SERVER, &err));
+    CHECK_OK(open_store(d, s, PSI_CLIENT, &err));
+    return d;
+}
+
+void check_scene(duet *d, const scene *s) {
+    const psi_result *result = client_of(d)->result;
+    check_both_succeeded(d);
+    CHECK(psi_result_has(result, 0) == (s->act != PREPARING) && !psi_result_has(result, 1));
+    if (s->act == UPDATING) CHECK(result->report.measures.service.added == 1);
+}

@@ -1,0 +1,48 @@
+/* Every way in which two parties can meet, drawn from the table of protocols, and small enough to
+ * be played thousands of times. Each playing gives the same bytes.
+ *
+ * A program that links this has a seeded getrandom, and syncs nothing to the disk. */
+#ifndef PSI_TESTS_SCENES_H
+#define PSI_TESTS_SCENES_H
+
+#include "tests/duet.h"
+
+typedef enum act {
+    FROM_SETS,
+    FROM_DATABASE, /* to a client without a state */
+    PREPARING,     /* a new state */
+    UPDATING,      /* a prepared state that is behind, and then querying with it */
+    ACTS
+} act;
+
+typedef struct scene {
+    char name[96];
+    const psi_protocol *protocol;
+    const char *option, *choice; /* the one that is not at its preset, or NULL */
+    act act;
+    struct stores *stores; /* as the scene finds them */
+} scene;
+
+/* NULL past the last. */
+const scene *scene_at(size_t i);
+size_t scene_count(void);
+/* Whether a test that fails each step in turn takes this scene. All are taken if the environment
+ * has PSI_EVERY_SCENE. Otherwise those with preset options are, and what preparing also does, which
+ * is to serve from a database, only where nothing else shows the protocol without a state. */
+bool is_tried(const scene *s);
+
+/* Gives the parties, and puts their stores back as the scene finds them. Sets CONTEXT. */
+duet *set_stage(psi_arena *arena, const scene *s);
+/* Where those lie, by role. */
+const psi_folder *store_of(psi_role role);
+/* Hands a party its store, if it has one in this scene. */
+PSI_MUST_USE psi_status open_store(duet *d, const scene *s, psi_role role, psi_error *err);
+/* All of the above. */
+duet *open_scene(psi_arena *arena, const scene *s);
+
+/* Requires that a scene which has been played gave the right result. */
+void check_scene(duet *d, const scene *s);
+/* A set of one item, which the arena owns. */
+psi_set *set_of_one(psi_arena *arena, uint64_t item);
+
+#endif

@@ -1,0 +1,37 @@
+# The fuzzers and ThreadSanitizer. docs/faults.md has the details.
+
+FUZZ_SECONDS ?= 60
+.PHONY: fuzz test-fuzz test-thread
+
+packages_fuzz := $(packages_clang) libclang-rt-14-dev
+packages_thread := $(packages_gcc)
+packages_test += $(packages_fuzz)
+
+options_fuzz := $(options_clang) -DPSI_FUZZ=ON -DPSI_SANITIZE=address,undefined,fuzzer-no-link \
+	-DCMAKE_C_FLAGS_RELEASE='-O1 -g1' \
+	-DCMAKE_C_FLAGS="-fsanitize-coverage-ignorelist='$$PWD/core/tests/fuzz/unguided.txt'"
+options_thread := $(options_gcc) -DPSI_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'
+
+configure-fuzz configure-thread: configure-%: packages-%
+	scripts/configure.sh build/$* $(options_$*)
+
+# These sanitizers can die at start where the kernel places mappings very randomly.
+fixed_addresses := $$(setarch -R true 2>/dev/null && echo setarch -R)
+
+compile-fuzz: configure-fuzz
+	$(call compile,build/fuzz) --target fuzzers
+
+test: test-fuzz test-thread
+
+test-fuzz: compile-fuzz
+	$(fixed_addresses) scripts/fuzz.sh briefly $(FUZZERS)
+
+fuzz: compile-fuzz
+	$(fixed_addresses) scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZERS)
+
+test-thread: configure-thread python-test
+	$(call compile,build/thread) --target psi core_pool_test core_timeouts_test
+	export TSAN_OPTIONS=halt_on_error=1 && \
+	$(fixed_addresses) $(call ctest,build/thread) --tests-regex '^core_(pool|timeouts)$$' && \
+	$(fixed_addresses) $(python) -m pytest --numprocesses $(JOBS) \
+		--override-ini pythonpath=core/tests/command core/tests/thread
