@@ -9,6 +9,15 @@ option(PSI_WERROR "Treat warnings as errors" OFF)
 set(PSI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(PSI_IPP_ROOT "" CACHE PATH "Intel IPP Crypto's prefix, with include/ and lib/; empty to go without")
 
+# A wheel's build has IPP among its Python requirements, three folders above site-packages.
+if(SKBUILD AND NOT PSI_IPP_ROOT)
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /../../.. OUTPUT_VARIABLE python_prefixes)
+  find_path(ipp_found lib/libippcp.a PATHS ${python_prefixes} NO_DEFAULT_PATH)
+  if(ipp_found)
+    set(PSI_IPP_ROOT ${ipp_found})
+  endif()
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -35,14 +44,18 @@ if(PSI_STATIC)
   add_link_options(-static)
 endif()
 
-find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto SSL)
-find_package(SQLite3 3.31 REQUIRED)
-find_package(ZLIB REQUIRED)
+find_package(OpenSSL 3.0 COMPONENTS Crypto SSL)
+find_package(SQLite3 3.31)
+find_package(ZLIB)
 find_package(Threads REQUIRED)
-find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
+find_library(UTF8PROC_LIBRARY utf8proc)
 # xxHash is compiled from its header, so there is nothing to link.
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT (OPENSSL_FOUND AND SQLite3_FOUND AND ZLIB_FOUND AND UTF8PROC_INCLUDE_DIR AND XXHASH_INCLUDE_DIR))
+  message(FATAL_ERROR "psilab needs OpenSSL 3, SQLite, zlib, utf8proc and xxHash. On Debian:\n"
+          "  apt install libssl-dev libsqlite3-dev zlib1g-dev libutf8proc-dev libxxhash-dev")
+endif()
 
 # One library; core/ and accel/ each add their sources to it.
 add_library(psilab STATIC)
@@ -63,13 +76,21 @@ endif()
 
 if(PSI_TESTS)
   enable_testing()
+  # So that clang-tidy finds their flags.
+  add_library(examples OBJECT EXCLUDE_FROM_ALL examples/intersect.c examples/transport.c)
+  target_include_directories(examples PRIVATE core/include)
 endif()
 add_subdirectory(core)
 add_subdirectory(accel)
-include(cmake/install.cmake)
+include(cmake/manual.cmake)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+else()
+  include(cmake/install.cmake)
+endif()
 
 # A yardstick, where libOTe is installed: see docs/libote.md. It alone needs a C++ compiler.
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING AND NOT SKBUILD)
   find_path(libOTe_DIR libOTeConfig.cmake PATH_SUFFIXES lib/cmake/libOTe lib64/cmake/libOTe
             PATHS ${CMAKE_SYSTEM_PREFIX_PATH})
 endif()

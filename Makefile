@@ -2,6 +2,7 @@
 # Paths are relative, as make cannot cope with a space in the checkout's own.
 
 JOBS ?= 2
+PREFIX ?= /usr/local
 export APT IPP JOBS PYTHON
 
 ARCHES := arm64 armhf amd64
@@ -12,7 +13,7 @@ HOST := $(shell dpkg --print-architecture 2>/dev/null)
 # Goals run one at a time, as apt and pip take turns; each one uses JOBS cores.
 .NOTPARALLEL:
 .SILENT:
-.PHONY: all run $(ARCHES) test regress lint format clean help
+.PHONY: all run install uninstall wheel $(ARCHES) test regress lint format clean help
 
 # ---- Debian packages ----
 
@@ -28,7 +29,7 @@ packages_sanitize := $(packages_gcc)
 packages_clang := $(packages_gcc) clang
 $(foreach arch,$(ARCHES),$(eval packages_$(arch) := cmake ninja-build $(call toolchain,$(arch))))
 packages_testbed := openssh-client
-packages_pytest := git openssl openssh-server chromium texlive-latex-base texlive-latex-recommended
+packages_pytest := git groff-base pkgconf openssl openssh-server chromium texlive-latex-base texlive-latex-recommended
 packages_qemu := qemu-user
 packages_regress := $(packages_build) git
 packages_format := clang-format
@@ -79,10 +80,26 @@ $(CHECKED:%=compile-%) $(ARM:%=compile-%): compile-%: configure-%
 # ---- Goals ----
 
 .DEFAULT_GOAL := all
-all: packages-build packages-testbed python-testbed
+all: compile-native packages-testbed python-testbed
+	install scripts/psilab.sh build/bin/psilab
+
+compile-native: packages-build
 	$(call configure_with_ipp,build)
 	$(call compile,build)
-	install scripts/psilab.sh build/bin/psilab
+
+# The C side alone. pip installs the Python package, from the checkout or from a wheel.
+install: compile-native
+	cmake --install build --prefix '$(PREFIX)'
+	[ -n '$(DESTDIR)' ] || [ "$$(id -u)" != 0 ] || ldconfig
+
+uninstall:
+	sed 's|^|$(DESTDIR)|' build/install_manifest.txt | xargs --delimiter='\n' rm -f --
+
+wheel: packages-build python-test
+	rm -rf build/wheel
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(python) -m pip wheel --quiet --disable-pip-version-check \
+		--no-deps --wheel-dir build/wheel .
+	ls build/wheel/*.whl
 
 example := build/bin/psi local --server-set examples/server.txt --client-set examples/client.txt
 
@@ -112,7 +129,7 @@ $(ARM:%=test-%): test-%: packages-qemu compile-%
 
 # Some tests press Ctrl-C, which a shell has its background jobs ignore.
 pytest: packages-qemu packages-testbed packages-pytest python-testbed python-test \
-		 compile-gcc compile-sanitize $(ARCHES)
+		 compile-gcc compile-sanitize $(ARCHES) wheel
 	env --default-signal=INT $(python) -m pytest --numprocesses $(JOBS) $(ARGS)
 
 # psilab builds both sides itself, and takes IPP from build/venv.
@@ -121,7 +138,7 @@ regress: packages-regress python-testbed
 	install -D scripts/psilab.sh build/bin/psilab
 	scripts/regress.sh build/bin/psilab $(ARGS)
 
-c_files = $(shell find core accel peers testbed -name '*.[ch]' -o -name '*.cpp')
+c_files = $(shell find core accel examples peers testbed -name '*.[ch]' -o -name '*.cpp')
 
 lint: lint-c lint-scripts
 
@@ -137,7 +154,7 @@ lint-scripts: packages-lint python-testbed python-lint
 	$(python) -m ruff check
 	$(python) -m ruff format --check
 	$(python) -m mypy
-	shellcheck .ci/run scripts/*.sh ansible/files/*.sh ansible/roles/*/files/*.sh
+	shellcheck .ci/run completions/psi.bash scripts/*.sh ansible/files/*.sh ansible/roles/*/files/*.sh
 	PATH="$$PWD/build/venv/bin:$$PATH" ANSIBLE_HOME="$$PWD/build/cache/ansible" \
 		ansible-lint --offline --profile production ansible
 
@@ -155,8 +172,11 @@ define help
 make          build build/bin/psi and build/bin/psilab
 make run      build, intersect the example files, measure every back end, write a report
 make arm64    build a static build/arm64/bin/psi; likewise armhf and amd64
-make test     run every test and linter; one part at a time:
-                test-gcc test-clang test-sanitize test-arm64 test-armhf pytest lint
+make install  install psi, its man page and the C library under PREFIX (default /usr/local)
+make wheel    build the Python package's wheel, in build/wheel
+make test     run every test and linter; one part at a time: test-gcc test-clang
+                test-sanitize test-arm64 test-armhf test-thread test-fuzz pytest lint
+make fuzz     fuzz each parser for FUZZ_SECONDS (default 60)
 make regress  compare the last commit with main: fail on traffic and rounds, report times
 make lint     run the linters; one part at a time: lint-c lint-scripts
 make format   format the C and Python sources

@@ -1,9 +1,13 @@
-# What gets installed, in four components: command, library, development and manual.
+# What gets installed, in four components: command, manual, library and development.
 # No installed file names the prefix, so the whole can be moved.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 install(TARGETS psi COMPONENT command)
+
+if(NOT CMAKE_CROSSCOMPILING AND NOT PSI_SANITIZE)
+  install_manual(${CMAKE_INSTALL_DATADIR})
+endif()
 
 if(NOT TARGET psilab_shared)
   return()

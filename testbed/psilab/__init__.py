@@ -1,1 +1,31 @@
-"""psilab's testbed: runs experiments on devices, and reports on their records."""
+"""Private set intersection from Python (docs/python.md), and the testbed that measures it."""
+
+from psilab.api.database import Database
+from psilab.api.parties import Client, Server, intersect
+from psilab.errors import (
+    CryptoError,
+    InputError,
+    OutOfMemoryError,
+    PeerError,
+    PeerTimeoutError,
+    PsilabError,
+    TransferError,
+    UsageError,
+)
+from psilab.records import load_records
+
+__all__ = [
+    "Client",
+    "CryptoError",
+    "Database",
+    "InputError",
+    "OutOfMemoryError",
+    "PeerError",
+    "PeerTimeoutError",
+    "PsilabError",
+    "Server",
+    "TransferError",
+    "UsageError",
+    "intersect",
+    "load_records",
+]

@@ -1,13 +1,10 @@
 """Reads the inventory, puts the programs on its devices, and takes them off again."""
 
-import os
-import signal
-import subprocess
 from pathlib import Path
 
-from psilab import paths
+from psilab import workshop
 from psilab.device import Device, Installation
-from psilab.errors import PsilabError, UsageError
+from psilab.errors import UsageError
 from psilab.playbook import Outcome, play
 
 
@@ -35,7 +32,7 @@ def deploy(inventory: Path, programs: Path | None = None) -> dict[str, Installat
     """
     failures: dict[str, str] = {}
     if programs is None:
-        programs = paths.BUILD
+        programs = workshop.folder() / "build"
         survey = play("deploy.yml", inventory, options=["--skip-tags", "install"])
         failures = survey.failures | _build_for(survey)
     variables = {
@@ -72,24 +69,9 @@ def _literal(text: str) -> dict[str, str]:
 def _build_for(survey: Outcome) -> dict[str, str]:
     """Returns a reason for each device whose program did not build."""
     needs = {name: got["arch"] for name, got in survey.results.items() if "arch" in got}
-    built = {arch: _make(arch) for arch in sorted(set(needs.values()))}
+    built = {arch: workshop.make(arch) for arch in sorted(set(needs.values()))}
     return {
-        name: f"`make {arch}` failed; see its output above"
+        name: f"`{workshop.command(arch)}` failed; see its output above"
         for name, arch in needs.items()
         if not built[arch]
     }
-
-
-def _make(goal: str) -> bool:
-    # Under `make run` these name a job server whose pipes this process does not pass on.
-    environment = {k: v for k, v in os.environ.items() if k not in {"MAKEFLAGS", "MAKELEVEL"}}
-    try:
-        make = subprocess.Popen(["make", goal], cwd=paths.CHECKOUT, env=environment, stdout=2)
-    except OSError as error:
-        raise PsilabError(f"cannot run make: {error.strerror}") from None
-    with make:
-        try:
-            return make.wait() == 0
-        except BaseException:
-            make.send_signal(signal.SIGTERM)
-            raise

@@ -1,4 +1,4 @@
-"""Failures that the command reports in one line, without a traceback."""
+"""Failures, which the command reports in one line, without a traceback."""
 
 
 class PsilabError(Exception):
@@ -8,6 +8,32 @@ class PsilabError(Exception):
 
 
 class UsageError(PsilabError):
-    """The command line, the experiment or the inventory is wrong."""
+    """An option, the experiment or the inventory is wrong."""
 
     exit_status = 2
+
+
+class InputError(PsilabError, ValueError):
+    """A set or a store cannot be read, or is past a limit."""
+
+    exit_status = 2
+
+
+class OutOfMemoryError(PsilabError, MemoryError):
+    """Memory or threads ran out, or would have."""
+
+
+class TransferError(PsilabError, OSError):
+    """The network or a file failed, or the peer went away."""
+
+
+class PeerTimeoutError(PsilabError, TimeoutError):
+    """There was no connection, or the peer was silent, for longer than the timeout."""
+
+
+class PeerError(PsilabError):
+    """The peer disagreed, broke the protocol or gave up."""
+
+
+class CryptoError(PsilabError):
+    """Randomness, a self-check or a library failed, or a 2^-40 event came about."""

@@ -29,7 +29,7 @@ def add_programs(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="DIR",
         help="use DIR/bin/psi here and DIR/ARCH/bin/psi on devices, as they are "
-        "(default: the checkout's build/, with the devices' programs made as needed)",
+        "(default: psilab's own, with the devices' programs made as needed)",
     )
 
 

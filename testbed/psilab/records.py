@@ -7,9 +7,12 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from psilab.errors import PsilabError, UsageError
+
+if TYPE_CHECKING:
+    import pandas
 
 SCHEMA = 1
 FILE_NAME = "records.jsonl"
@@ -19,7 +22,21 @@ Record = dict[str, Any]
 
 def read_records(folder: Path) -> list[Record]:
     """Warns of each line that is not a record, as a power cut may leave, and passes over it."""
-    path = folder / FILE_NAME
+    return _read_file(folder / FILE_NAME)
+
+
+def load_records(path: str | os.PathLike[str]) -> "pandas.DataFrame":
+    """A row for each run in a folder of results or a file of --stats, with columns such as
+    `protocol` and `phases.online.seconds`."""
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError("load_records needs pandas: pip install pandas") from error
+    path = Path(path)
+    return pandas.json_normalize(read_records(path) if path.is_dir() else _read_file(path))
+
+
+def _read_file(path: Path) -> list[Record]:
     try:
         lines = path.read_bytes().splitlines()
     except OSError as error:

@@ -5,7 +5,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from psilab import paths
 from psilab.case import Case, Role
 from psilab.catalog import Catalog
 from psilab.exchange import Exchange
@@ -57,7 +56,7 @@ class PeerBench(Bench):
     def _start(self, peer: Program, first: str) -> list[str]:
         if peer.package:
             if not self._installed_version(peer.package):
-                how = f"in {paths.CHECKOUT}, run `{peer.install}`"
+                how = f"run `{self._python} -m pip install {peer.install}`"
                 raise CannotRun(f"{peer.package} is not installed; {how}")
             return [self._python, "-I", str(peer.here / first)]
         name = first.format(here=peer.here)

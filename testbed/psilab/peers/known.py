@@ -1,4 +1,4 @@
-"""The peers that need no template. Their packages are optional groups of pyproject.toml."""
+"""The peers that need no template. `install` is the release that each was tried with."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ def _secretflow(*flags: str) -> Program:
         ),
         format="csv",
         retries=True,
-        install="scripts/python-packages.sh secretflow",
+        install="spu==0.9.5",
         here=PARTIES,
         package="spu",
         clocks=(FILES,),  # its one call reads and writes the files too
@@ -35,7 +35,7 @@ OPENMINED = Program(
     ),
     retries=True,
     fpr=OPENMINED_FPR,
-    install="scripts/python-packages.sh openmined",
+    install="openmined-psi==2.0.6",
     here=PARTIES,
     package="openmined-psi",
 )

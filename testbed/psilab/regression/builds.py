@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from psilab import paths
+from psilab import workshop
 from psilab.errors import PsilabError
 from psilab.regression.revisions import Revision
 from psilab.terminal import say, stderr
@@ -62,7 +62,7 @@ def native_target() -> Target:
 
 def static_target(name: str, processor: str, abi: str) -> Target:
     """As `make NAME` builds it, with the libraries that this fetched."""
-    libraries = paths.BUILD / "libraries" / name
+    libraries = workshop.folder() / "build/libraries" / name
     options = [
         "-DPSI_STATIC=ON",
         "-DCMAKE_SYSTEM_NAME=Linux",

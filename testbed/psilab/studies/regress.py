@@ -4,7 +4,7 @@ import argparse
 import subprocess
 from pathlib import Path
 
-from psilab import paths
+from psilab import workshop
 from psilab.cli import INTERRUPTED
 from psilab.errors import PsilabError, UsageError
 from psilab.regression import outputs, tables
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cache",
         type=Path,
-        default=paths.BUILD / "cache/regress",
+        default=workshop.CACHE / "regress",
         metavar="DIR",
         help="for the programs that it builds (default: build/cache/regress in the checkout)",
     )

@@ -158,7 +158,7 @@ def test_no_process_is_left(lab, session, ending):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ('peers = "openmined"', "scripts/python-packages.sh openmined"),
+        ('peers = "openmined"', "pip install openmined-psi"),
         ('peers = "secretflow-rr22"\nclocks = "protocol"', "cannot be timed on the protocol clock"),
         ('peers = "x"\nprograms.x = {both = ["./x", "{out}"], install = "make x"}', "it: make x"),
         ('peers = "x"\nlinks = "lan"\nprograms.x.both = ["true", "{out}"]', "plays both parties"),

@@ -1,0 +1,43 @@
+"""A server's set, encoded once for many clients (docs/service.md)."""
+
+import os
+from collections.abc import Iterable
+from ctypes import byref, c_uint64
+from typing import Self
+
+from psilab.api.native import call, interruptibly, new, string
+from psilab.api.values import Option, config_of, listed, set_of
+
+
+class Database:
+    """The folder that `psi db` keeps. Options are psi's flags, as `threads=2` or `kind="email"`."""
+
+    def __init__(self, folder: str | os.PathLike[str], **options: Option) -> None:
+        self.handle = new("db", "db_open", string(folder))
+        self._options = options
+
+    @classmethod
+    def build(
+        cls, folder: str | os.PathLike[str], items: Iterable[str | bytes], **options: Option
+    ) -> Self:
+        held = set_of(listed(items), options)
+        interruptibly(lambda: call("db_build", string(folder), held, config_of(options)))
+        return cls(folder, **options)
+
+    def add(self, items: Iterable[str | bytes]) -> int:
+        """Returns how many were not there already."""
+        return self._change("db_add", items)
+
+    def remove(self, items: Iterable[str | bytes]) -> int:
+        """Returns how many were there."""
+        return self._change("db_remove", items)
+
+    def rotate(self) -> None:
+        """Encodes the set under a new key."""
+        interruptibly(lambda: call("db_rotate", self.handle, config_of(self._options)))
+
+    def _change(self, function: str, items: Iterable[str | bytes]) -> int:
+        changed = c_uint64()
+        arguments = set_of(listed(items), self._options), config_of(self._options)
+        interruptibly(lambda: call(function, self.handle, byref(changed), *arguments))
+        return changed.value

@@ -1,0 +1,105 @@
+"""libpsilab through ctypes, which releases the GIL for every call. psilab.h is the reference."""
+
+import ctypes
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from concurrent.futures import Future
+from ctypes import byref, c_bool, c_char, c_char_p, c_int, c_uint64, c_void_p
+from functools import cache
+from typing import Any, TypeVar
+
+from psilab import errors, paths
+
+T = TypeVar("T")
+
+_ERRORS = {
+    1: errors.UsageError,
+    2: errors.InputError,
+    3: errors.OutOfMemoryError,
+    4: errors.TransferError,
+    5: errors.PeerTimeoutError,
+    6: errors.PeerError,
+    7: errors.CryptoError,
+}
+_RETURNS = {
+    "psi_listener_address": c_char_p,
+    "psi_result_has": c_bool,
+    "psi_result_record": c_char_p,
+    "psi_result_matches": c_uint64,
+    "psi_set_skipped": c_uint64,
+}
+
+
+class _Error(ctypes.Structure):
+    _fields_ = (("status", c_int), ("message", c_char * 512))
+
+
+@cache
+def library() -> ctypes.CDLL:
+    """No argument types are declared, so callers wrap every number that is not an int."""
+    path = os.environ.get("PSILAB_LIBRARY") or str(paths.LIBRARY)
+    try:
+        loaded = ctypes.CDLL(path)
+    except OSError as error:
+        raise errors.PsilabError(f"cannot load the library, which `make` builds: {error}") from None
+    for name, returned in _RETURNS.items():
+        getattr(loaded, name).restype = returned
+    return loaded
+
+
+class Handle:
+    """A psi_KIND, which is freed when nothing refers to it. A call in progress does."""
+
+    def __init__(self, kind: str) -> None:
+        self._as_parameter_ = c_void_p()
+        self.out = byref(self._as_parameter_)
+        self.free = weakref.finalize(self, library()[f"psi_{kind}_free"], self._as_parameter_)
+        self.free.atexit = False  # a thread may still be using it
+
+
+def call(name: str, *arguments: Any) -> None:
+    """Calls psi_NAME, whose last argument is its error."""
+    error = _Error()
+    if status := getattr(library(), f"psi_{name}")(*arguments, byref(error)):
+        raise _ERRORS[status](error.message.decode(errors="replace"))
+
+
+def new(kind: str, name: str, *arguments: Any) -> Handle:
+    """For a function whose first argument is what it makes."""
+    handle = Handle(kind)
+    call(name, handle.out, *arguments)
+    return handle
+
+
+def string(text: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise errors.UsageError(f"{text!r} holds a NUL")
+    return encoded
+
+
+def start(work: Callable[[], T]) -> Future[T]:
+    """On a thread of its own, which does not keep the interpreter from ending."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def interruptibly(work: Callable[[], T], cancel: Callable[[], object] = lambda: None) -> T:
+    """Ctrl-C would otherwise wait for the C function to return."""
+    future = start(work)
+    try:
+        future.exception()
+    except BaseException:
+        cancel()
+        raise
+    return future.result()

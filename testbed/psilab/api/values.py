@@ -1,0 +1,65 @@
+"""Options and items, as the C library takes them."""
+
+import ctypes
+import os
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import TypeVar
+
+from psilab.api.native import Handle, call, new, string
+from psilab.errors import InputError
+
+Item = TypeVar("Item", bound=str | bytes)
+Option = str | int | float | bool | os.PathLike[str] | None
+"""The value of one of psi's flags. None leaves its default."""
+
+
+def config_of(options: Mapping[str, Option]) -> Handle:
+    config = new("config", "config_new")
+    for name, value in options.items():
+        if value is None:
+            continue
+        text = ("yes" if value else "no") if isinstance(value, bool) else str(value)
+        call("config_set", config, string(name.replace("_", "-")), string(text))
+    return config
+
+
+def listed(items: Iterable[Item]) -> list[Item]:
+    if isinstance(items, str | bytes):
+        raise TypeError("items must be a collection of strings, not one string")
+    return list(items)
+
+
+def kind_of(*collections: Sequence[str | bytes]) -> str:
+    """The kind of items for which none was named."""
+    types = {kind for items in collections for kind in map(type, items)}
+    return "bytes" if any(issubclass(kind, bytes) for kind in types) else "text"
+
+
+def _encoded(position: int, item: object) -> bytes:
+    """A lone surrogate gets through, for the library to refuse as it does other bad UTF-8."""
+    if isinstance(item, str):
+        return item.encode(errors="surrogatepass")
+    if isinstance(item, bytes):
+        return item
+    raise InputError(f"the item at position {position} is {type(item).__name__}, not str or bytes")
+
+
+class Items:
+    """An array of psi_item."""
+
+    def __init__(self, items: Sequence[str | bytes]) -> None:
+        encoded = [_encoded(position, item) for position, item in enumerate(items)]
+        self._bytes = ctypes.c_char_p(b"".join(encoded))
+        lengths = array("L", map(len, encoded))
+        first = ctypes.cast(self._bytes, ctypes.c_void_p).value or 0
+        self._pairs = lengths * 2
+        self._pairs[0::2] = array("L", accumulate(lengths, initial=first))[:-1]
+        self._pairs[1::2] = lengths
+        self._as_parameter_ = ctypes.c_void_p(self._pairs.buffer_info()[0])
+
+
+def set_of(items: Sequence[str | bytes], options: Mapping[str, Option]) -> Handle:
+    config = config_of({**options, "kind": options.get("kind") or kind_of(items)})
+    return new("set", "set_new_as", Items(items), ctypes.c_size_t(len(items)), config)

@@ -1,0 +1,114 @@
+"""The Python API, over build/gcc's library."""
+
+import os
+import signal
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import psilab
+from psilab import paths
+
+FRUIT = ["fig", "plum", "café"]
+
+
+@pytest.fixture(autouse=True)
+def _library(monkeypatch):
+    monkeypatch.setenv("PSILAB_LIBRARY", str(paths.BUILD / "gcc/lib/libpsilab.so"))
+
+
+@pytest.mark.parametrize("protocol", ["bark", "gc", "oprf"])
+def test_the_clients_own_items_come_back_in_order(protocol):
+    asked = (item for item in ["pear", " plum", "cafe\u0301", "", " plum"])
+    assert psilab.intersect({*FRUIT, ""}, asked, protocol) == [" plum", "cafe\u0301", " plum"]
+
+
+def test_bytes_are_compared_exactly():
+    assert psilab.intersect([b"\xff\0", b"a"], [b"a ", b"\xff\0", b"\xff"]) == [b"\xff\0"]
+    assert psilab.intersect([b"a"], ["a", "a "]) == ["a"]
+    assert psilab.intersect([], ["a"]) == psilab.intersect(["a"], []) == []
+
+
+def test_options_are_the_commands_flags():
+    asked = ["unknown", "020 7946 0958"]
+    options = {"kind": "phone", "region": "GB", "skip_invalid": True, "link": "lan", "threads": 2}
+    assert psilab.intersect(["+442079460958"], asked, **options) == asked[1:]
+
+
+@pytest.mark.parametrize(
+    ("asked", "options", "error", "words"),
+    [
+        ("fig", {}, TypeError, "not one string"),
+        (["a", 7], {}, psilab.InputError, "position 1 is int"),
+        (["\ud800"], {}, psilab.InputError, "position 0 is not UTF-8"),
+        ([], {"kind": "email"}, psilab.InputError, "position 0 is not one email"),
+        ([], {"protocol": "none"}, psilab.UsageError, "none"),
+        ([], {"protocol": "naive"}, psilab.UsageError, "insecure"),
+        ([], {"colour": "red"}, psilab.UsageError, "colour"),
+        ([], {"kind": "text\0"}, psilab.UsageError, "NUL"),
+    ],
+)
+def test_errors_are_exceptions(asked, options, error, words):
+    with pytest.raises(error, match=words):
+        psilab.intersect(FRUIT, asked, **options)
+
+
+def test_a_server_outlives_bad_clients(caplog):
+    with ThreadPoolExecutor() as pool, psilab.Server(FRUIT, protocol="dh") as server:
+        serving = pool.submit(server.serve_forever, max_clients=1)
+        with pytest.raises(psilab.PeerError, match="item kind mismatch"):
+            psilab.Client(server.address).query([b"fig"])
+        with pytest.raises(psilab.InputError):
+            psilab.Client(server.address, kind="hex").query(["fig"])
+        client = psilab.Client(server.address)
+        assert client.query(["fig", "pear"]) == ["fig"]
+    assert serving.result() is None
+    assert (client.record["protocol"], client.record["server_size"]) == ("dh", 3)
+    assert "failed on its own input" in caplog.text
+
+
+def test_a_database_and_a_state(tmp_path):
+    database = psilab.Database.build(tmp_path / "db", FRUIT, protocol="gc")
+    with ThreadPoolExecutor() as pool, psilab.Server(database) as server:
+        pool.submit(server.serve_forever)
+        client = psilab.Client(server.address, state=tmp_path / "state")
+        client.prepare(2)
+        assert (database.add(["fig", "pear"]), database.remove(["plum", "lime"])) == (1, 1)
+        with pytest.raises(psilab.PeerError):
+            client.query([b"pear"])
+        assert client.query(["pear", "plum"]) == ["pear"]
+        database.rotate()
+        assert client.query(["fig"]) == ["fig"]
+
+
+def test_waits_end():
+    with psilab.Server(FRUIT) as server:
+        with pytest.raises(TimeoutError, match="no client"):
+            server.serve_one(timeout=0.01)
+        with pytest.raises(psilab.PeerTimeoutError):
+            psilab.Client(server.address, timeout=0.25).query(FRUIT)
+
+
+def test_other_threads_run_meanwhile_and_ctrl_c_ends_a_run():
+    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor() as pool:
+
+        def interrupt():
+            with silent.accept()[0] as peer:
+                peer.recv(1)
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                while peer.recv(4096):  # until the client hangs up
+                    pass
+
+        pool.submit(interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            psilab.Client(f"127.0.0.1:{silent.getsockname()[1]}", timeout=3600).query(FRUIT)
+
+
+def test_records_load_into_pandas():
+    folder = paths.CHECKOUT / "results/kkrt16"
+    frame = psilab.load_records(os.fspath(folder))
+    assert len(frame) == len((folder / "records.jsonl").read_text().splitlines())
+    assert frame[frame["protocol"] == "bark"]["phases.online.seconds"].min() > 0
+    assert psilab.load_records(folder / "records.jsonl").shape == frame.shape
