@@ -7,7 +7,8 @@ endfunction()
 
 target_sources(psilab PRIVATE arithmetic.c cpu.c kernels.c known_answers.c profiler.c registry.c
                               residue.c round_keys.c shared/rows_baseline.c portable/portable.c
-                              p256/scalar.c openssl/arithmetic.c openssl/openssl.c)
+                              p256/scalar.c openssl/arithmetic.c openssl/openssl.c
+                              ring/check.c ring/portable.c ring/prime.c)
 
 # Ask the compiler, as registry.c does: a 32-bit system on a 64-bit kernel misreports its processor.
 include(CheckSymbolExists)
@@ -24,8 +25,11 @@ if(PSI_X86_64)
   psi_accel_sources("-maes;-mavx2" aesni/avx2.c)
   psi_accel_sources("-maes;-mvaes;-mavx2" vaes/vaes.c)
   psi_accel_sources("-maes;-mvaes;${avx512}" vaes512/vaes512.c)
+  psi_accel_sources("-mavx2;-mfma" ring/avx2.c)
+  psi_accel_sources("${avx512};-mavx512ifma" ring/ifma.c)
 elseif(PSI_AARCH64)
   psi_accel_sources("-march=armv8-a+crypto" armv8/armv8.c)
+  psi_accel_sources("" ring/neon.c)
 elseif(PSI_AARCH32)
   psi_accel_sources("-march=armv7-a;-mfpu=neon" shared/rows_neon.c portable/neon.c)
   psi_accel_sources("-march=armv8-a;-mfpu=crypto-neon-fp-armv8" armv8/armv8.c)

@@ -7,6 +7,7 @@
 #define PSI_ACCEL_BACKEND_H
 
 #include "accel/arithmetic.h"
+#include "accel/ring.h"
 #include "base/bits.h"
 #include "base/error.h"
 
@@ -69,6 +70,7 @@ typedef struct psi_backend {
     bool (*evaluate)(void *pi, const psi_circuits *circuits, const psi_block *tables);
 
     const psi_arithmetic *arithmetic; /* borrowed, unless it has this back end's name */
+    const psi_ring_kernels *ring;     /* the widest that go with this one or its lender */
 } psi_backend;
 
 /* The i-th of every back end's name, available here or not; NULL past the last. */

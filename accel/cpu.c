@@ -25,6 +25,7 @@ uint32_t psi_cpu_features(void) {
 
     const unsigned saved = has_all(ecx, bit_OSXSAVE | bit_AVX) ? saved_registers() : 0;
     if (!has_all(saved, SAVES_YMM)) return features;
+    if (ecx & bit_FMA) features |= PSI_CPU_FMA;
     if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx)) return features;
     if (ebx & bit_AVX2) features |= PSI_CPU_AVX2;
     if (ecx & bit_VAES) features |= PSI_CPU_VAES;
@@ -59,6 +60,6 @@ uint32_t psi_cpu_features(void) { return 0; }
 
 const char *psi_cpu_feature_name(uint32_t features) {
     static const char *const names[] = {
-        "AES instructions", "SSSE3", "AVX2", "AVX-512", "VAES", "NEON", "AVX-512 IFMA"};
+        "AES instructions", "SSSE3", "AVX2", "AVX-512", "VAES", "NEON", "AVX-512 IFMA", "FMA"};
     return names[__builtin_ctz(features)];
 }

@@ -12,6 +12,7 @@ enum {
     PSI_CPU_VAES = 1 << 4,
     PSI_CPU_NEON = 1 << 5,
     PSI_CPU_IFMA = 1 << 6, /* with DQ, VBMI2 and BMI2, which IPP's code for it also uses */
+    PSI_CPU_FMA = 1 << 7,
 };
 
 uint32_t psi_cpu_features(void);

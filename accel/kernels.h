@@ -35,6 +35,10 @@ PSI_MUST_USE psi_status psi_arithmetic_of(const psi_arithmetic **out, const psi_
 PSI_MUST_USE psi_status psi_curve_arithmetic_of(const psi_arithmetic **out, const psi_backend *be,
                                                 psi_error *err);
 
+/* Likewise, the kernels for polynomials. */
+PSI_MUST_USE psi_status psi_ring_kernels_of(const psi_ring_kernels **out, const psi_backend *be,
+                                            psi_error *err);
+
 /* FIPS 197's key expansion, in constant time. */
 enum { PSI_AES_ROUNDS = 10 };
 void psi_aes_round_keys(psi_block round_keys[PSI_AES_ROUNDS + 1], const psi_block *key);

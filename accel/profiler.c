@@ -8,6 +8,7 @@ typedef struct profiler {
     psi_meter *outer;
     psi_backend real, timed;
     psi_arithmetic arithmetic;
+    psi_ring_kernels ring;
 } profiler;
 
 static const psi_backend *real(void) { return &((const profiler *)psi_thread_meter)->real; }
@@ -101,6 +102,41 @@ static bool rsa_public(psi_big *out, const psi_big *in, const psi_big *modulus, 
                    n);
 }
 
+static void forward(const psi_prime *p, uint64_t *x) {
+    const uint64_t began = psi_meter_begin();
+    real()->ring->forward(p, x);
+    psi_meter_charge(PSI_IN_NTT, began, p->n);
+}
+
+static void inverse(const psi_prime *p, uint64_t *x) {
+    const uint64_t began = psi_meter_begin();
+    real()->ring->inverse(p, x);
+    psi_meter_charge(PSI_IN_NTT, began, p->n);
+}
+
+static void multiply_add(const psi_prime *p, uint64_t *out, const uint64_t *sum, const uint64_t *a,
+                         const uint64_t *b, size_t period, size_t count) {
+    const uint64_t began = psi_meter_begin();
+    real()->ring->multiply_add(p, out, sum, a, b, period, count);
+    psi_meter_charge(PSI_IN_MULTIPLY_ADD, began, count);
+}
+
+static void scale_add(const psi_prime *p, uint64_t *out, const uint64_t *sum, const uint64_t *a,
+                      psi_factor w) {
+    const uint64_t began = psi_meter_begin();
+    real()->ring->scale_add(p, out, sum, a, w);
+    psi_meter_charge(PSI_IN_MULTIPLY_ADD, began, p->n);
+}
+
+static void time_ring(psi_ring_kernels *timed, const psi_ring_kernels *table) {
+    *timed = *table;
+    timed->stands_for = table;
+    timed->forward = forward;
+    timed->inverse = inverse;
+    timed->multiply_add = multiply_add;
+    timed->scale_add = scale_add;
+}
+
 static void time_arithmetic(psi_arithmetic *timed, const psi_arithmetic *table) {
     *timed = *table;
     timed->stands_for = table;
@@ -123,6 +159,8 @@ static void time_backend(profiler *p) {
     p->timed.evaluate = evaluate;
     p->timed.arithmetic = &p->arithmetic;
     time_arithmetic(&p->arithmetic, p->real.arithmetic);
+    p->timed.ring = &p->ring;
+    time_ring(&p->ring, p->real.ring);
 }
 
 static void stop(void *object) { psi_thread_meter = ((const profiler *)object)->outer; }

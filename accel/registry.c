@@ -27,6 +27,17 @@ psi_candidate psi_candidates[] = {
     {.table = NULL},
 };
 
+const psi_ring_kernels *const psi_ring_candidates[] = {
+#if defined(__x86_64__)
+    &psi_ring_ifma,
+    &psi_ring_avx2,
+#elif defined(__aarch64__)
+    &psi_ring_neon,
+#endif
+    &psi_ring_portable,
+    NULL,
+};
+
 #ifndef PSI_HAVE_IPP
 const char *psi_ipp_version(void) { return NULL; }
 #endif
@@ -56,6 +67,9 @@ static bool passes(psi_candidate *candidate, const psi_backend *complete) {
 static psi_backend with_arithmetic(const psi_backend *table, uint32_t cpu) {
     psi_backend be = *table;
     if (!be.arithmetic || (be.arithmetic->needs & ~cpu)) be.arithmetic = &psi_arithmetic_openssl;
+    const psi_ring_kernels *const *ring = psi_ring_candidates;
+    while (((*ring)->needs & ~cpu) || ((*ring)->goes_with & ~be.needs)) ring++;
+    be.ring = *ring;
     return be;
 }
 
@@ -90,6 +104,7 @@ psi_status psi_backend_choose(psi_backend *out, psi_candidate *list, uint32_t cp
             be.lender = lender.name;
             be.transpose = lender.transpose;
             be.hash_rows = lender.hash_rows;
+            be.ring = lender.ring;
         }
         if (!passes(c, &be))
             return psi_fail(

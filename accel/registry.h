@@ -11,6 +11,7 @@ extern const psi_backend psi_backend_vaes, psi_backend_vaes512;
 extern const psi_backend psi_backend_armv8;
 extern const psi_backend psi_backend_openssl, psi_backend_ipp;
 extern const psi_arithmetic psi_arithmetic_openssl, psi_arithmetic_ipp;
+extern const psi_ring_kernels psi_ring_portable, psi_ring_avx2, psi_ring_ifma, psi_ring_neon;
 
 typedef struct psi_candidate {
     const psi_backend *table; /* NULL ends a list; one without a transpose borrows */
@@ -20,6 +21,7 @@ typedef struct psi_candidate {
 
 /* Fastest first. */
 extern psi_candidate psi_candidates[];
+extern const psi_ring_kernels *const psi_ring_candidates[]; /* up to a NULL */
 
 /* psi_backend_open, for any list and any CPU. One thread at a time for each list. */
 PSI_MUST_USE psi_status psi_backend_choose(psi_backend *out, psi_candidate *list, uint32_t cpu,

@@ -15,10 +15,12 @@ function(accel_test_program name)
   target_link_libraries(accel_${name}_test PRIVATE accel_fixtures)
 endfunction()
 
-foreach(name vectors agreement arithmetic garbled_sbox faults registry)
+foreach(name vectors agreement arithmetic garbled_sbox faults registry ring)
   accel_test_program(${name})
   add_test(NAME accel_${name} COMMAND accel_${name}_test)
 endforeach()
+
+target_compile_options(accel_ring_test PRIVATE -Wno-psabi -O1)
 
 # Neither qemu nor valgrind can host a sanitizer's run time.
 if(PSI_SANITIZE)

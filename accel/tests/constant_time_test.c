@@ -6,6 +6,7 @@
 #include "accel/tests/fixtures.h"
 #include "accel/tests/reference.h"
 #include "accel/tests/variants.h"
+#include "he/bfv.h"
 
 static psi_block *new_secrets(psi_arena *arena, size_t n) {
     psi_block *const blocks = new_blocks(arena, n, n);
@@ -66,6 +67,41 @@ static void no_residue_or_map_leaks(void) {
     CHECK(VALGRIND_COUNT_ERRORS == before);
 }
 
+/* All but BFV's seed, which is public. */
+static psi_status draw_secrets(void *seed, void *out, size_t size, psi_error *err) {
+    PSI_TRY(seeded_fill(seed, out, size, err));
+    if (size != sizeof(psi_block)) (void)VALGRIND_MAKE_MEM_UNDEFINED(out, size);
+    return PSI_OK;
+}
+
+/* These use every ring kernel, on a secret key, secret errors and a secret plaintext. */
+static void no_sampling_encryption_or_decryption_leaks(void) {
+    const psi_bfv_shape shape = {2048, 12289, 36, 18};
+    const psi_rng rng = {draw_secrets, &(uint64_t){1}};
+    for (const psi_ring_kernels *const *k = psi_ring_candidates; *k; k++) {
+        if ((*k)->needs & ~psi_cpu_features()) {
+            SKIP((*k)->name, "valgrind cannot run it");
+            continue;
+        }
+        PSI_SCRATCH(arena);
+        const unsigned before = VALGRIND_COUNT_ERRORS;
+        psi_error err;
+        psi_backend be = *variants();
+        psi_rns *r;
+        psi_bfv_owner owner;
+        uint64_t *slots = (void *)new_secrets(&arena, shape.degree / 2);
+        uint8_t *bytes = (void *)new_secrets(&arena, shape.degree);
+        be.ring = *k;
+        CONTEXT("%s", be.ring->name);
+        CHECK_OK(psi_rns_new(&r, &arena, &be, &shape, &err));
+        CHECK_OK(psi_bfv_owner_new(&owner, &arena, r, &be, &rng, &err));
+        CHECK_OK(psi_make_relin_key(&owner, bytes, &err));
+        (void)psi_bfv_decrypt(&owner, slots, bytes);
+        CHECK_OK(psi_bfv_encrypt(&owner, bytes, slots, &err));
+        CHECK(VALGRIND_COUNT_ERRORS == before);
+    }
+}
+
 /* The reference looks its S-box up in a table, and branches on colours. */
 static void a_leaky_control_is_caught(void) { CHECK(leaks_in(&reference) > 0); }
 
@@ -80,4 +116,5 @@ int main(int argc, char **argv) {
     }
     RUN(no_variant_leaks);
     RUN(no_residue_or_map_leaks);
+    RUN(no_sampling_encryption_or_decryption_leaks);
 }

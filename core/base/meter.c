@@ -4,8 +4,9 @@
 #include <time.h>
 
 const char *const psi_kernel_names[PSI_KERNELS] = {
-    "aes_key",      "aes",        "prg",      "transpose", "row_hash", "garble", "evaluate",
-    "map_to_curve", "decompress", "multiply", "generator", "power",    "rsa",    "rsa_public"};
+    "aes_key",  "aes",          "prg",        "transpose",   "row_hash",  "garble",
+    "evaluate", "map_to_curve", "decompress", "multiply",    "generator", "power",
+    "rsa",      "rsa_public",   "ntt",        "multiply_add"};
 
 _Thread_local psi_meter *psi_thread_meter;
 

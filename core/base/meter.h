@@ -19,6 +19,8 @@ typedef enum psi_activity {
     PSI_IN_POWER,
     PSI_IN_RSA,
     PSI_IN_RSA_PUBLIC,
+    PSI_IN_NTT,
+    PSI_IN_MULTIPLY_ADD,
     PSI_KERNELS,
     PSI_IN_TRANSFER = PSI_KERNELS, /* reading and writing the stream */
     PSI_IN_WAITING,                /* for the peer or the link */

@@ -10,7 +10,7 @@
 #include "ot/matrix.h"
 #include "session/machine.h"
 
-enum { KEYS = 128, BLOCKS = 1024, POINTS = 64, NUMBERS = 8, SAMPLES = 15 };
+enum { KEYS = 128, BLOCKS = 1024, POINTS = 64, NUMBERS = 8, DEGREE = 4096, SAMPLES = 15 };
 static const double sample_seconds = 0.004;
 
 typedef struct bench {
@@ -32,6 +32,9 @@ typedef struct bench {
     psi_compressed encodings[POINTS];
     psi_scalar scalars[POINTS];
     psi_big results[NUMBERS];
+    const psi_ring_kernels *ring;
+    psi_prime prime;
+    uint64_t *residues;
 } bench;
 
 static psi_status run_aes_key(bench *b, psi_error *err) {
@@ -107,6 +110,20 @@ static psi_status run_rsa_public(bench *b, psi_error *err) {
     return outcome(b, ok, err);
 }
 
+static psi_status run_ntt(bench *b, psi_error *err) {
+    (void)err;
+    b->ring->forward(&b->prime, b->residues);
+    return PSI_OK;
+}
+
+static psi_status run_multiply_add(bench *b, psi_error *err) {
+    (void)err;
+    const psi_prime *p = &b->prime;
+    b->ring->multiply_add(p, b->residues, b->residues, p->roots.values, p->inverse_roots.values,
+                          DEGREE, DEGREE);
+    return PSI_OK;
+}
+
 static const char *rows_lender(const psi_backend *be) { return be->lender; }
 
 typedef struct kernel {
@@ -141,6 +158,18 @@ static const kernel modular[] = {
     {PSI_IN_RSA, "signatures", NUMBERS, sizeof(psi_big), psi_arithmetic_lender, run_rsa},
     {PSI_IN_RSA_PUBLIC, "checks", NUMBERS, sizeof(psi_big), psi_arithmetic_lender, run_rsa_public},
 };
+
+static const kernel polynomial[] = {
+    {PSI_IN_NTT, "residues", DEGREE, 8, rows_lender, run_ntt},
+    {PSI_IN_MULTIPLY_ADD, "residues", DEGREE, 8, rows_lender, run_multiply_add},
+};
+
+static psi_status set_up_ring(bench *b, psi_arena *arena, psi_error *err) {
+    const uint64_t q = psi_prime_below(UINT64_C(1) << PSI_PRIME_BITS, DEGREE);
+    PSI_TRY(psi_ring_kernels_of(&b->ring, &b->be, err));
+    PSI_TRY(psi_prime_init(&b->prime, arena, q, DEGREE, err));
+    return PSI_NEW(arena, b->residues, DEGREE, err);
+}
 
 static psi_status set_up_arithmetic(bench *b, psi_arena *arena, psi_error *err) {
     (void)arena;
@@ -185,6 +214,7 @@ static const struct table {
     {"Millions", 1e6, 4, symmetric, PSI_COUNT(symmetric), set_up_symmetric},
     {"\nThousands", 1e3, 1, curve, PSI_COUNT(curve), set_up_arithmetic},
     {"\nThousands", 1e3, 1, modular, PSI_COUNT(modular), set_up_arithmetic},
+    {"\nMillions", 1e6, 4, polynomial, PSI_COUNT(polynomial), set_up_ring},
 };
 
 typedef struct survey {
@@ -353,9 +383,9 @@ const command kernels_command = {
     .details =
         "Times each kernel on one thread and reports its best sample. Garbling and evaluation\n"
         "are of whole AES circuits, XOR gates included. Points are on P-256, powers have\n"
-        "256-bit exponents, and moduli have 2,048 bits. Loopback, memory and SHA-256 follow: with\n"
-        "the kernels, they are this machine's floors. --json adds cycles a byte, where the CPU's\n"
-        "counter can be read.\n",
+        "256-bit exponents, and moduli have 2,048 bits. An NTT is of 4,096 residues of 50 bits.\n"
+        "Loopback, memory and SHA-256 follow: with the kernels, they are this machine's floors.\n"
+        "--json adds cycles a byte, where the CPU's counter can be read.\n",
     .optional = FLAG(BACKEND) | FLAG(CPUS) | FLAG(JSON),
     .run = run,
 };

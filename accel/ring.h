@@ -1,0 +1,66 @@
+/* Kernels for polynomials modulo X^n + 1 and a prime of up to 50 bits.
+ *
+ * Residues are fully reduced, in and out, so every table gives the same bytes. No kernel branches
+ * on, or indexes by, a residue. Any thread may call one. Counts are multiples of PSI_RING_STEP. */
+#ifndef PSI_ACCEL_RING_H
+#define PSI_ACCEL_RING_H
+
+#include "base/bits.h"
+#include "base/memory.h"
+
+enum { PSI_PRIME_BITS = 50, PSI_RING_STEP = 16 };
+
+/* A public multiplier w, with floor(2^52 w / q). */
+typedef struct psi_factor {
+    uint64_t value, quotient;
+} psi_factor;
+
+/* The powers of a primitive 2n-th root of unity, in bit-reversed order, as factors. */
+typedef struct psi_roots {
+    uint64_t *values, *quotients;
+} psi_roots;
+
+typedef struct psi_prime {
+    uint64_t q;
+    unsigned bits;
+    uint64_t barrett; /* floor(2^(bits + 51) / q) */
+    size_t n;
+    psi_roots roots, inverse_roots;
+    psi_factor n_inverse;
+} psi_prime;
+
+typedef struct psi_ring_kernels {
+    const char *name;
+    uint32_t needs;     /* CPU features (cpu.h) */
+    uint32_t goes_with; /* those that a back end must itself need, to be given this table */
+    const struct psi_ring_kernels *stands_for; /* the table that a profiler's one calls, or NULL */
+
+    /* The NTT and its inverse, in place. Value i is the polynomial at the root to the power of
+     * twice the reversal of i, plus one. */
+    void (*forward)(const psi_prime *p, uint64_t *x);
+    void (*inverse)(const psi_prime *p, uint64_t *x);
+    /* out[i] = sum[i] + a[i] b[i % period], in rising order, so out may be sum, or a, or lie before
+     * a. The period divides the count. A sum that is NULL is zero. */
+    void (*multiply_add)(const psi_prime *p, uint64_t *out, const uint64_t *sum, const uint64_t *a,
+                         const uint64_t *b, size_t period, size_t count);
+    /* out[i] = sum[i] + a[i] w for i below n, likewise. a may be any number of up to 50 bits. */
+    void (*scale_add)(const psi_prime *p, uint64_t *out, const uint64_t *sum, const uint64_t *a,
+                      psi_factor w);
+    /* The residues of n numbers between -q and q. */
+    void (*lift)(const psi_prime *p, uint64_t *out, const int32_t *in);
+} psi_ring_kernels;
+
+/* ---- For public numbers below 2^50, in variable time ---- */
+
+uint64_t psi_multiply_mod(uint64_t a, uint64_t b, uint64_t q);
+uint64_t psi_power_mod(uint64_t a, uint64_t exponent, uint64_t q);
+psi_factor psi_factor_of(uint64_t w, uint64_t q);
+/* The greatest prime below the bound that is 1 modulo 2n, or 0 if there is none. */
+uint64_t psi_prime_below(uint64_t bound, size_t n);
+/* q is such a prime, and n a power of two from twice PSI_RING_STEP. */
+PSI_MUST_USE psi_status psi_prime_init(psi_prime *out, psi_arena *arena, uint64_t q, size_t n,
+                                       psi_error *err);
+/* The same, with its tables in 4n words of the caller's. */
+void psi_prime_init_in(psi_prime *out, uint64_t *room, uint64_t q, size_t n);
+
+#endif
