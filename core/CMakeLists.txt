@@ -1,5 +1,5 @@
 file(GLOB library_sources CONFIGURE_DEPENDS
-     base/*.c net/*.c sets/*.c pk/*.c ot/*.c gc/*.c oprf/*.c store/*.c protocols/*.c
+     base/*.c net/*.c sets/*.c pk/*.c ot/*.c gc/*.c oprf/*.c he/*.c store/*.c protocols/*.c
      session/*.c)
 target_sources(psilab PRIVATE ${library_sources})
 

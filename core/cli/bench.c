@@ -6,9 +6,13 @@
 #include "session/database.h"
 #include "session/fit.h"
 
-static psi_status load(psi_set **out, psi_arena *arena, psi_role role, void *sizes,
+static psi_status load(psi_set **out, psi_arena *arena, psi_role role, void *context,
                        psi_error *err) {
-    return make_up_set(out, arena, sizes, role, err);
+    const pair *p = context;
+    const psi_setting *size = psi_setting_named(p->cfg->settings, "label-size");
+    PSI_TRY(make_up_set(out, arena, p->made_up, role, err));
+    const bool labeled = role == PSI_SERVER && size && size->value > 0;
+    return labeled ? make_up_labels(*out, (size_t)size->value, err) : PSI_OK;
 }
 
 /* Before any set is made. A client that is alone does not know its server's protocol yet. */
@@ -30,7 +34,7 @@ static psi_status run_one(pair *p, psi_arena *arena, const uint64_t sizes[2], co
     const psi_role role = args->values[FLAG_LISTEN] ? PSI_SERVER : PSI_CLIENT;
     psi_set *set;
     venue v;
-    PSI_TRY(make_up_set(&set, arena, sizes, role, err));
+    PSI_TRY(load(&set, arena, role, p, err));
     PSI_TRY(open_venue(&v, arena, args, err));
     PSI_TRY(play_role(p, &p->result, &v, role, set, p->cfg, err));
     hide_progress();
@@ -41,7 +45,7 @@ static psi_status run_one(pair *p, psi_arena *arena, const uint64_t sizes[2], co
     if (reports[role]->sizes[!role] != sizes[!role])
         return psi_fail(err, PSI_ERR_PEER, "the %s was given another --%s-size",
                         psi_role_names[!role], psi_role_names[!role]);
-    if (role == PSI_CLIENT) PSI_TRY(judge_made_up(p, err));
+    if (role == PSI_CLIENT) PSI_TRY(judge_made_up(p, set, err));
     return psi_record_format(&p->record, arena, reports, p->verdict, err);
 }
 
@@ -71,7 +75,7 @@ static psi_status run(const arguments *args, psi_error *err) {
     PSI_TRY(check_outputs(args, err));
     PSI_TRY(plan_lifetime(&plan, &arena, sizes, args, err));
 
-    pair p = {args->cfg, load, sizes, .made_up = sizes, .lifetime = plan.folder ? &plan : NULL};
+    pair p = {args->cfg, load, &p, .made_up = sizes, .lifetime = plan.folder ? &plan : NULL};
     PSI_TRY(require_memory(&p, args, err));
     show_progress(args->cfg);
     const bool alone = args->values[FLAG_LISTEN] || args->values[FLAG_CONNECT];
@@ -91,7 +95,8 @@ const command bench_command = {
         "Runs both parties over loopback TCP on random 16-byte items in memory. The sets share\n"
         "half of the smaller one. A result that is not the plain intersection fails the run.\n"
         "With --listen or --connect it plays one party, against a psi bench of the same sizes.\n"
-        "With --prepared or --updates it builds a database, prepares, updates and then queries.\n\n"
+        "With --prepared or --updates it builds a database, prepares, updates and then queries.\n"
+        "With --label-size the server's items have labels of that size, which are checked too.\n\n"
         "  psi bench --protocol gc --server-size 2^20 --client-size 1024 --link wifi\n",
     .required = FLAG(SERVER_SIZE) | FLAG(CLIENT_SIZE),
     .optional = PARTY_FLAGS | FLAG(LISTEN) | FLAG(CONNECT) | FLAG(PREPARED) | FLAG(UPDATES) |

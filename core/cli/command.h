@@ -12,6 +12,7 @@ typedef enum flag {
     FLAG_COLUMN, /* this and the next two may be repeated */
     FLAG_SERVER_COLUMN,
     FLAG_CLIENT_COLUMN,
+    FLAG_LABEL_COLUMN,
     FLAG_KIND,
     FLAG_REGION,
     FLAG_SKIP_INVALID,
@@ -46,6 +47,7 @@ typedef enum flag {
     FLAG_TLS_NAME,
     FLAG_TLS_CLIENTS,
     FLAG_OUT,
+    FLAG_PEER_TEXT,
     FLAG_STATS,
     FLAG_PROFILE,
     FLAG_JSON,

@@ -1,6 +1,7 @@
 /* psi --complete WORDS, which the scripts in completions/ call. */
 #include "accel/registry.h"
 #include "cli/help.h"
+#include "cli/peer_text.h"
 
 static void print_all(const char *const *words) {
     while (*words) (void)puts(*words++);
@@ -14,6 +15,7 @@ static void print_values(flag f) {
     case FLAG_DELIMITER: print_all(WORDS("comma", "semicolon", "tab", "bar")); break;
     case FLAG_LINK: print_all(WORDS("loopback", "lan", "wifi", "lte", "wan")); break;
     case FLAG_TLS_CLIENTS: print_all(WORDS("required", "optional")); break;
+    case FLAG_PEER_TEXT: print_all(peer_text_forms); break;
     case FLAG_OP: print_all(WORDS("intersect")); break;
     case FLAG_PROTOCOL:
         for (size_t i = 0; psi_protocol_at(i); i++) (void)puts(psi_protocol_at(i)->name);

@@ -13,6 +13,20 @@ static psi_status pour_file(const void *file, psi_sink into, psi_error *err) {
     return psi_file_digest(*(psi_file *const *)file, into, err);
 }
 
+static psi_status build_from(psi_file *file, psi_work *work, const arguments *args,
+                             psi_error *err) {
+    PSI_SCRATCH(arena);
+    const char *folder = args->values[FLAG_DB];
+    const psi_protocol *protocol = psi_db_protocol(args->cfg);
+    psi_set *set;
+    PSI_TRY(psi_config_check_labels(args->cfg, protocol, file->columns.labeled, err));
+    if (!protocol->keeper)
+        return psi_db_build_from(folder, work, (psi_digests){pour_file, &file}, psi_file_form(file),
+                                 args->cfg, err);
+    PSI_TRY(read_set(&set, file, &arena, err));
+    return psi_db_build_of(folder, work, set, args->cfg, err);
+}
+
 static psi_status build(const arguments *args, psi_error *err) {
     psi_file file;
     psi_work work;
@@ -21,9 +35,7 @@ static psi_status build(const arguments *args, psi_error *err) {
     if (strcmp(file.path, "-") != 0 && access(file.path, R_OK) != 0)
         return psi_fail(err, PSI_ERR_INPUT, "cannot open %s: %s", file.path, strerror(errno));
     show_progress(args->cfg);
-    PSI_TRY(psi_db_build_from(args->values[FLAG_DB], &work,
-                              (psi_digests){pour_file, &(psi_file *){&file}}, psi_file_form(&file),
-                              args->cfg, err));
+    PSI_TRY(build_from(&file, &work, args, err));
     hide_progress();
     (void)fprintf(stderr, "built a database of %" PRIu64 " distinct items\n", work.items);
     show_steps(stderr, work.steps);
@@ -79,7 +91,15 @@ static void tell(psi_json *json, const char *name, const char *word, double numb
         psi_json_number(json, name, number);
 }
 
-static void tell_all(psi_json *json, const psi_config *cfg, const psi_db_header *h) {
+static void tell_of_filter(psi_json *json, const psi_encoder *e, const psi_db_header *h) {
+    const psi_publication p = psi_publication_of(e, h->size, psi_stored_capacity(h->size));
+    tell(json, "updates_from", NULL, (double)h->log_start);
+    tell(json, "filter_bytes", NULL, (double)psi_filter_size(&p.filter));
+    tell(json, "download_bytes", NULL, (double)p.size);
+}
+
+static void tell_all(psi_json *json, const psi_config *cfg, const psi_db_header *h,
+                     const psi_measures *keepers) {
     double options[PSI_MAX_OPTIONS];
     tell(json, "protocol", cfg->protocol->name, 0);
     tell(json, "kind", h->terms.item_kind, 0);
@@ -91,15 +111,16 @@ static void tell_all(psi_json *json, const psi_config *cfg, const psi_db_header 
              options[i]);
     }
 
-    const psi_encoder e = psi_flow_encoder(cfg->protocol, options, NULL);
-    const psi_publication p = psi_publication_of(&e, h->size, psi_stored_capacity(h->size));
     char key_id[17];
     (void)snprintf(key_id, sizeof key_id, "%016" PRIx64, h->edition.key_id.hi);
     tell(json, "key_id", key_id, 0);
     tell(json, "version", NULL, (double)h->edition.version);
-    tell(json, "updates_from", NULL, (double)h->log_start);
-    tell(json, "filter_bytes", NULL, (double)psi_filter_size(&p.filter));
-    tell(json, "download_bytes", NULL, (double)p.size);
+    for (size_t i = 0; i < keepers->parameter_count; i++)
+        tell(json, keepers->parameters[i].name, NULL, keepers->parameters[i].value);
+    if (!cfg->protocol->keeper) {
+        const psi_encoder e = psi_flow_encoder(cfg->protocol, options, NULL);
+        tell_of_filter(json, &e, h);
+    }
     tell(json, "bulk_bytes", NULL, (double)psi_db_size(h));
     tell(json, "format", NULL, PSI_DB_FORMAT);
 }
@@ -110,11 +131,13 @@ static psi_status describe(const arguments *args, psi_error *err) {
     psi_db *db;
     psi_config cfg;
     psi_db_header header;
+    psi_measures keepers = {0};
     PSI_TRY(open_database(&db, &arena, args->values[FLAG_DB], err));
     PSI_TRY(psi_db_config(&cfg, db, args->cfg, err));
     PSI_TRY(psi_db_check(db, &header, true, err));
+    if (cfg.protocol->keeper) PSI_TRY(cfg.protocol->keeper->describe(db, &keepers, err));
     if (json) psi_json_open(json, NULL, '{');
-    tell_all(json, &cfg, &header);
+    tell_all(json, &cfg, &header, &keepers);
     if (json) (void)puts("}");
     return PSI_OK;
 }
@@ -124,20 +147,22 @@ const command db_build_command = {
     .summary = "encode a set once, for psi serve --db",
     .details =
         "Makes a key, encrypts the items and builds their filter, in a folder that only its owner\n"
-        "can read. The file need not fit in memory. The default protocol here is oprf.\n\n"
+        "can read. The default protocol here is oprf. Except with he, the file need not fit in\n"
+        "memory.\n\n"
         "  psi db build --db users --set users.txt --protocol gc\n",
     .required = FLAG(DB) | FLAG(SET),
-    .optional = FILE_FLAGS | FLAG(PROTOCOL) | WORK_FLAGS,
+    .optional = FILE_FLAGS | FLAG(LABEL_COLUMN) | FLAG(PROTOCOL) | WORK_FLAGS,
     .run = build,
 };
 
 const command db_add_command = {
     .name = "db add",
     .summary = "add items to a database, even while it is served",
-    .details = "Items that are there already are left alone. Once this has succeeded, the change\n"
-               "is on the disk, and every client that connects sees it.\n",
+    .details =
+        "Items that are there already are left alone, or get their new label. Once this has\n"
+        "succeeded, the change is on the disk, and every client that connects sees it.\n",
     .required = FLAG(DB) | FLAG(SET),
-    .optional = FILE_FLAGS | WORK_FLAGS,
+    .optional = FILE_FLAGS | FLAG(LABEL_COLUMN) | WORK_FLAGS,
     .run = add,
 };
 

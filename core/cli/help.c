@@ -14,7 +14,7 @@ option_text option_text_of(const psi_option *option) {
     option_text out = {option->choices ? "WORD" : option->range.whole ? "N" : "X", ""};
     const char *between = "for ";
     if (option->choices)
-        (void)snprintf(out.uses, sizeof out.uses, "%s; ", psi_option_choices(option, " or ").text);
+        (void)snprintf(out.uses, sizeof out.uses, "%s; ", psi_option_choices(option, ", ").text);
     for (size_t i = 0; psi_protocol_at(i); i++) {
         const size_t size = strlen(out.uses);
         if (!psi_option_named(psi_protocol_at(i), option->name)) continue;

@@ -18,7 +18,7 @@ void print_completions(char **words);
 const psi_option *option_at(size_t i);
 typedef struct option_text {
     const char *value;
-    char uses[320]; /* its choices, and the protocols that have it */
+    char uses[400]; /* its choices, and the protocols that have it */
 } option_text;
 option_text option_text_of(const psi_option *option);
 

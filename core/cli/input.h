@@ -3,7 +3,7 @@
 #define PSI_CLI_INPUT_H
 
 #include "cli/command.h"
-#include "session/handshake.h"
+#include "session/session.h"
 #include "sets/file.h"
 
 /* How the flags say to read the file of --set, --server-set or --client-set. */
@@ -21,6 +21,10 @@ PSI_MUST_USE psi_status open_state(psi_state **out, psi_arena *arena, const char
  * of the client's. They follow from the sizes alone, so parties on two machines make them apart. */
 PSI_MUST_USE psi_status make_up_set(psi_set **out, psi_arena *arena, const uint64_t sizes[2],
                                     psi_role role, psi_error *err);
+/* Likewise, a label of this size for each of a server's items. */
+PSI_MUST_USE psi_status make_up_labels(psi_set *set, size_t size, psi_error *err);
+/* Whether each match's label, if there are any, is the one that was made up for it. */
+bool has_made_up_labels(const psi_result *result, const psi_set *set);
 uint64_t made_up_overlap(const uint64_t sizes[2]);
 
 #endif

@@ -22,13 +22,18 @@ typedef struct player {
 /* ---- What the server does alone, while the client waits ---- */
 
 static psi_set stretch_of(const psi_set *set, size_t first, size_t n) {
-    return (psi_set){.items = set->items + first, .size = n, .positions = n, .form = set->form};
+    return (psi_set){.items = set->items + first,
+                     .size = n,
+                     .positions = n,
+                     .form = set->form,
+                     .labels = set->labels,
+                     .first_label = first};
 }
 
 static psi_status build(player *p, const psi_config *cfg, psi_error *err) {
     const psi_set early = stretch_of(p->set, 0, p->set->size - (size_t)p->plan->updates);
     psi_work work;
-    PSI_TRY(psi_db_build_from(p->path, &work, psi_digests_of(&early), early.form, cfg, err));
+    PSI_TRY(psi_db_build_of(p->path, &work, &early, cfg, err));
     memcpy(p->sum.measures.steps, work.steps, sizeof work.steps);
     return open_database(&p->db, p->arena, p->path, err);
 }

@@ -9,11 +9,13 @@ static void write_backend(psi_json *json, const char *name, const psi_backend *b
     psi_json_bool(json, "available", !reason);
     psi_json_bool(json, "auto", is_auto);
     psi_json_text(json, "variant", reason ? NULL : be->variant);
+    psi_json_text(json, "ring", reason ? NULL : be->ring->name);
     psi_json_text(json, "reason", reason);
     psi_json_open(json, "borrowed", '{');
     if (!reason && be->lender) {
         psi_json_text(json, "transpose", be->lender);
         psi_json_text(json, "row_hash", be->lender);
+        psi_json_text(json, "ring", be->lender);
     }
     if (!reason && psi_arithmetic_lender(be))
         psi_json_text(json, "arithmetic", psi_arithmetic_lender(be));
@@ -25,7 +27,8 @@ static void print_backend(const char *name, const psi_backend *be, bool is_auto,
                           const char *reason) {
     (void)printf("%-9s %s", name, reason ? "no    " : "yes   ");
     (void)fputs(reason ? reason : be->variant, stdout);
-    if (!reason && be->lender) (void)printf("; borrows transpose and row hash from %s", be->lender);
+    if (!reason && be->lender)
+        (void)printf("; borrows transpose, row hash and NTT from %s", be->lender);
     if (!reason && psi_arithmetic_lender(be))
         (void)printf("; borrows arithmetic from %s", psi_arithmetic_lender(be));
     (void)puts(is_auto ? "; the choice of auto" : "");
@@ -76,7 +79,8 @@ static void write_protocol(psi_json *json, const psi_protocol *protocol) {
     psi_json_text(json, "paper", protocol->paper);
     psi_json_text(json, "server_learns", protocol->server_learns);
     psi_json_text(json, "client_learns", protocol->client_learns);
-    psi_json_bool(json, "database", protocol->oprfs[0] != NULL);
+    psi_json_bool(json, "database", psi_keeps_database(protocol));
+    psi_json_bool(json, "labels", protocol->has_labels);
     psi_json_bool(json, "insecure", psi_inherent_weakness(protocol) != NULL);
     psi_json_open(json, "options", '[');
     for (size_t i = 0; i < psi_option_count(protocol); i++)

@@ -19,6 +19,8 @@ static psi_status describe_files(psi_file files[2], const arguments *args, psi_e
         args->values[FLAG_CLIENT_COLUMN])
         return psi_fail(err, PSI_ERR_USAGE,
                         "--column does not apply when both files have their own");
+    PSI_TRY(psi_config_check_labels(args->cfg, psi_config_protocol(args->cfg),
+                                    args->values[FLAG_LABEL_COLUMN], err));
     if (psi_file_form(&files[0]).more_columns != psi_file_form(&files[1]).more_columns)
         return psi_fail(err, PSI_ERR_USAGE, "the two keys must have the same number of columns");
     return PSI_OK;
@@ -33,7 +35,7 @@ static psi_status run(const arguments *args, psi_error *err) {
 
     pair p = {args->cfg, load, files, .judged = args->values[FLAG_STATS] != NULL};
     PSI_TRY(run_pair(&p, &arena, err));
-    if (p.verdict != PSI_WRONG) PSI_TRY(write_matches(args, &files[PSI_CLIENT], p.result, err));
+    if (p.verdict != PSI_WRONG) PSI_TRY(write_result(args, &files[PSI_CLIENT], p.result, err));
     PSI_TRY(write_record(args, p.record, false, err));
     PSI_TRY(require_correct(p.verdict, err));
     show_summary(stderr, &p.result->report);
@@ -52,6 +54,7 @@ const command local_command = {
         "  psi local --server-set theirs.txt --client-set mine.txt\n"
         "  psi local --server-set a.csv --client-set b.csv --column email --kind email\n",
     .required = FLAG(SERVER_SET) | FLAG(CLIENT_SET),
-    .optional = FILE_FLAGS | FLAG(SERVER_COLUMN) | FLAG(CLIENT_COLUMN) | PARTY_FLAGS | FLAG(OUT),
+    .optional = FILE_FLAGS | FLAG(SERVER_COLUMN) | FLAG(CLIENT_COLUMN) | PARTY_FLAGS |
+                FLAG(LABEL_COLUMN) | FLAG(OUT) | FLAG(PEER_TEXT),
     .run = run,
 };

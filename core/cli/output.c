@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/peer_text.h"
+#include "session/session.h"
 #include "store/bulk_layout.h"
 #include "store/ledger.h"
 
@@ -85,17 +87,60 @@ static int put_line(FILE *file, const void *bytes, size_t length) {
     return ok ? 0 : errno;
 }
 
-psi_status write_matches(const arguments *args, const psi_file *file, const psi_result *result,
-                         psi_error *err) {
+/* A list becomes a table of two columns. */
+static psi_status add_label(psi_text *row, psi_buffer *line, psi_text label, char delimiter,
+                            peer_text_form form, psi_error *err) {
+    line->size = 0;
+    PSI_TRY(delimiter ? psi_buffer_append(line, row->bytes, row->size, err)
+                      : put_peer_text(line, *row, RAW_TEXT, err));
+    PSI_TRY(psi_buffer_append(line, delimiter ? &delimiter : ",", 1, err));
+    PSI_TRY(put_peer_text(line, label, form, err));
+    *row = (psi_text){line->bytes, line->size};
+    return PSI_OK;
+}
+
+static psi_status put_matches(FILE *to, int *cause, const psi_file *file, const psi_result *result,
+                              peer_text_form form, psi_error *err) {
+    PSI_SCRATCH(scratch);
     const psi_texts rows = file->kept[PSI_KEPT_ROW];
-    output o;
-    PSI_TRY(begin(&o, args->values[FLAG_OUT], false, err));
-    int cause =
-        file->header->size > 0 ? put_line(o.file, file->header->bytes, file->header->size) : 0;
-    for (size_t i = 0; cause == 0 && i < psi_texts_count(rows); i++) {
-        const psi_text row = psi_texts_at(rows, i);
-        if (psi_result_has(result, i)) cause = put_line(o.file, row.bytes, row.size);
+    const bool labeled = result->texts.bytes;
+    psi_text row = {file->header->bytes, file->header->size};
+    psi_buffer *line;
+    PSI_TRY(psi_buffer_new(&line, &scratch, err));
+    if (row.size > 0) {
+        if (labeled)
+            PSI_TRY(add_label(&row, line, psi_text_of("label"), file->delimiter, RAW_TEXT, err));
+        *cause = put_line(to, row.bytes, row.size);
     }
+    for (size_t i = 0; *cause == 0 && i < psi_texts_count(rows); i++) {
+        if (!psi_result_has(result, i)) continue;
+        row = psi_texts_at(rows, i);
+        const psi_item label = psi_result_label(result, i);
+        if (labeled)
+            PSI_TRY(add_label(&row, line, (psi_text){label.bytes, label.length}, file->delimiter,
+                              form, err));
+        *cause = put_line(to, row.bytes, row.size);
+    }
+    return PSI_OK;
+}
+
+static psi_status parse_form(peer_text_form *out, const arguments *args, psi_error *err) {
+    const psi_option option = {.name = "peer-text", .choices = peer_text_forms};
+    double form = SAFE_TEXT;
+    if (args->values[FLAG_PEER_TEXT])
+        PSI_TRY(psi_option_parse(&form, &option, args->values[FLAG_PEER_TEXT], err));
+    *out = (peer_text_form)form;
+    return PSI_OK;
+}
+
+psi_status write_result(const arguments *args, const psi_file *file, const psi_result *result,
+                        psi_error *err) {
+    output o;
+    peer_text_form form;
+    int cause = 0;
+    PSI_TRY(parse_form(&form, args, err));
+    PSI_TRY(begin(&o, args->values[FLAG_OUT], false, err));
+    if (put_matches(o.file, &cause, file, result, form, err) != PSI_OK) cause = ENOMEM;
     return finish(&o, cause, err);
 }
 
@@ -172,6 +217,7 @@ static psi_status check_output(const arguments *args, flag f, psi_error *err) {
 }
 
 psi_status check_outputs(const arguments *args, psi_error *err) {
+    PSI_TRY(parse_form(&(peer_text_form){0}, args, err));
     PSI_TRY(check_output(args, FLAG_OUT, err));
     return check_output(args, FLAG_STATS, err);
 }

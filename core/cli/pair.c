@@ -140,13 +140,14 @@ static psi_status judge(pair *p, const child *c, const psi_set *ours, psi_error 
     return PSI_OK;
 }
 
-psi_status judge_made_up(pair *p, psi_error *err) {
+psi_status judge_made_up(pair *p, const psi_set *ours, psi_error *err) {
     PSI_SCRATCH(scratch);
     const size_t n = (size_t)p->made_up[PSI_CLIENT];
     uint8_t *shared;
     PSI_TRY(PSI_NEW(&scratch, shared, n, err));
     memset(shared, 1, (size_t)made_up_overlap(p->made_up));
     p->verdict = psi_judge(p->result->matched, shared, n, p->result->report.measures.filter_rate);
+    if (!has_made_up_labels(p->result, ours)) p->verdict = PSI_WRONG;
     return PSI_OK;
 }
 
@@ -188,7 +189,7 @@ psi_status run_pair(pair *p, psi_arena *arena, psi_error *err) {
     PSI_TRY(psi_defer(arena, psi_release_result, p->result, err));
     PSI_TRY(hear_news(&server, &n, err));
     if (p->judged) PSI_TRY(judge(p, &server, set, err));
-    if (p->made_up) PSI_TRY(judge_made_up(p, err));
+    if (p->made_up) PSI_TRY(judge_made_up(p, set, err));
     const psi_report *reports[2] = {[PSI_SERVER] = &n.report, [PSI_CLIENT] = &p->result->report};
     return psi_record_format(&p->record, arena, reports, p->verdict, err);
 }

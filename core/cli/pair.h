@@ -27,7 +27,7 @@ PSI_MUST_USE psi_status play_role(const pair *p, psi_result **out, venue *v, psi
                                   const psi_set *set, const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status run_pair(pair *p, psi_arena *arena, psi_error *err);
 /* Sets the verdict on a result for made-up sets. */
-PSI_MUST_USE psi_status judge_made_up(pair *p, psi_error *err);
+PSI_MUST_USE psi_status judge_made_up(pair *p, const psi_set *ours, psi_error *err);
 /* Fails if the verdict is PSI_WRONG. */
 PSI_MUST_USE psi_status require_correct(psi_verdict verdict, psi_error *err);
 

@@ -41,7 +41,7 @@ static psi_status query(const arguments *args, psi_error *err) {
     psi_arena_release(&visit); /* so that the server cannot time the writing of the matches */
     hide_progress();
     PSI_TRY(psi_defer(&arena, psi_release_result, result, err));
-    PSI_TRY(write_matches(args, &file, result, err));
+    PSI_TRY(write_result(args, &file, result, err));
     PSI_TRY(write_record(args, result->record, false, err));
     show_summary(stderr, &result->report);
     show_tally(file.path, &file.tally, set->size);
@@ -76,7 +76,8 @@ const command query_command = {
         "has changed, and spends the slots of psi prepare.\n\n"
         "  psi query --set mine.txt --connect 127.0.0.1:7700\n",
     .required = FLAG(SET) | FLAG(CONNECT),
-    .optional = FILE_FLAGS | PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_NAME) | FLAG(STATE) | FLAG(OUT),
+    .optional = FILE_FLAGS | PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_NAME) | FLAG(STATE) | FLAG(OUT) |
+                FLAG(PEER_TEXT),
     .run = query,
 };
 

@@ -114,10 +114,14 @@ static psi_status load(service *s, psi_arena *arena, psi_error *err) {
     if (!folder == !args->values[FLAG_SET])
         return psi_fail(err, PSI_ERR_USAGE, "psi serve needs --set FILE or --db DIR, not both");
     for (flag f = 0; folder && f < FLAGS; f++)
-        if (args->values[f] && f != FLAG_KIND && (FILE_FLAGS >> f & 1))
+        if (args->values[f] && f != FLAG_KIND && ((FILE_FLAGS | FLAG(LABEL_COLUMN)) >> f & 1))
             return psi_fail(err, PSI_ERR_USAGE, "--%s does not apply with --db", flag_name(f));
     PSI_TRY(psi_config_check_budget(args->cfg, folder, err));
-    if (!folder) PSI_TRY(describe_file(&file, args, FLAG_SET, err));
+    if (!folder) {
+        PSI_TRY(describe_file(&file, args, FLAG_SET, err));
+        PSI_TRY(psi_config_check_labels(args->cfg, psi_config_protocol(args->cfg),
+                                        file.columns.labeled, err));
+    }
     if ((folder ? load_database(s, arena, err) : read_set(&s->set, &file, arena, err)) == PSI_OK)
         return PSI_OK;
     withdraw(args);
@@ -167,8 +171,8 @@ const command serve_command = {
         "who.\n\n"
         "  psi serve --set theirs.txt --listen 127.0.0.1:7700\n",
     .required = FLAG(LISTEN),
-    .optional = FLAG(SET) | FLAG(DB) | FILE_FLAGS | PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_CLIENTS) |
-                FLAG(ONCE) | FLAG(MAX_CLIENTS) | FLAG(MAX_MEMORY) | FLAG(BUDGET) |
-                FLAG(BUDGET_PERIOD),
+    .optional = FLAG(SET) | FLAG(DB) | FILE_FLAGS | FLAG(LABEL_COLUMN) | PARTY_FLAGS | TLS_FLAGS |
+                FLAG(TLS_CLIENTS) | FLAG(ONCE) | FLAG(MAX_CLIENTS) | FLAG(MAX_MEMORY) |
+                FLAG(BUDGET) | FLAG(BUDGET_PERIOD),
     .run = run,
 };

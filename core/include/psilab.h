@@ -25,6 +25,7 @@ extern "C" {
 #define PSI_VERSION "0.1.0"
 #define PSI_MAX_ITEMS (UINT64_C(1) << 30) /* in one set, repeats included */
 #define PSI_MAX_ITEM_BYTES (1 << 20)      /* in an item that is read from a file or normalised */
+#define PSI_MAX_LABEL_BYTES 4096
 #define PSI_MUST_USE __attribute__((warn_unused_result))
 
 /* ---- Errors ---- */
@@ -81,6 +82,10 @@ PSI_MUST_USE psi_status psi_set_new(psi_set **out, const psi_item *items, size_t
  * "skip-invalid" is on. */
 PSI_MUST_USE psi_status psi_set_new_as(psi_set **out, const psi_item *items, size_t count,
                                        const psi_config *cfg, psi_error *err);
+/* Gives the item at each position a label, for a server whose protocol returns them: "he". An item
+ * that is repeated with another label is an error that gives both positions. */
+PSI_MUST_USE psi_status psi_set_label(psi_set *set, const psi_item *labels, size_t count,
+                                      psi_error *err);
 /* The number of items that match nothing, being empty or not of their kind. */
 uint64_t psi_set_skipped(const psi_set *set);
 /* The number of distinct items, which is all that the peer learns of the set's size. */
@@ -162,6 +167,9 @@ PSI_MUST_USE psi_status psi_withdraw(psi_connection *connection, bool as_server,
 /* Whether the server has the item that stood at this position in the call to psi_set_new. A
  * server's result holds no match. */
 bool psi_result_has(const psi_result *result, size_t position);
+/* The server's label for it: exact bytes of the peer's choosing, which live as long as the result.
+ * They are NULL if there is no match, or if the server has no labels. */
+psi_item psi_result_label(const psi_result *result, size_t position);
 /* The number of distinct items that matched. */
 uint64_t psi_result_matches(const psi_result *result);
 /* The run's record as one JSON object (docs/record.md). It lives as long as the result. */
@@ -178,7 +186,7 @@ typedef struct psi_db psi_db;
 PSI_MUST_USE psi_status psi_db_build(const char *folder, const psi_set *set, const psi_config *cfg,
                                      psi_error *err);
 PSI_MUST_USE psi_status psi_db_open(psi_db **out, const char *folder, psi_error *err);
-/* Each counts the items that were not already as they should be. */
+/* Each counts the items that were not already as they should be. Adding replaces a label. */
 PSI_MUST_USE psi_status psi_db_add(psi_db *db, uint64_t *added, const psi_set *set,
                                    const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status psi_db_remove(psi_db *db, uint64_t *removed, const psi_set *set,

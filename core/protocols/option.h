@@ -25,7 +25,7 @@ psi_numeral psi_option_show(const psi_option *option, double value);
 
 /* The choices, with this between them. */
 typedef struct psi_choice_list {
-    char text[128];
+    char text[280];
 } psi_choice_list;
 psi_choice_list psi_option_choices(const psi_option *option, const char *between);
 

@@ -6,12 +6,26 @@
 #include "protocols/run.h"
 #include "protocols/share.h"
 
+/* How a protocol keeps a database, if that is not a filter and its log. The options are in the
+ * order of its table entry, and the encoder has this PRF. */
+typedef struct psi_keeper {
+    const psi_oprf *oprf;
+    psi_status (*build)(const char *path, psi_encoder *e, const psi_terms *terms,
+                        const double *options, const psi_set *set, psi_error *err);
+    psi_status (*change)(psi_db *db, uint64_t *changed, psi_encoder *e, const double *options,
+                         bool adding, const psi_set *set, psi_error *err);
+    psi_status (*rotate)(psi_db *db, psi_encoder *e, const double *options, psi_error *err);
+    psi_status (*describe)(psi_db *db, psi_measures *out, psi_error *err); /* in parameters */
+} psi_keeper;
+
 typedef struct psi_protocol {
     const char *name, *summary, *paper;
     const char *server_learns, *client_learns;
     psi_option options[PSI_MAX_OPTIONS]; /* up to the first without a name */
     /* For a protocol of flow.h, which can keep a database: its PRF by `group` or `labels`. */
     const psi_oprf *oprfs[2];
+    const psi_keeper *keeper; /* for another that can */
+    bool has_labels;
 
     /* Why a run with these options and sizes is insecure, or NULL. Larger sets are never safer. A
      * protocol that is always secure has no such function. */
@@ -25,6 +39,15 @@ typedef struct psi_protocol {
     psi_status (*serve)(psi_run *run, psi_error *err);
     psi_status (*query)(psi_run *run, psi_error *err);
 } psi_protocol;
+
+static inline bool psi_keeps_database(const psi_protocol *p) { return p->oprfs[0] || p->keeper; }
+static inline bool psi_returns_labels(const psi_protocol *p) { return p->has_labels; }
+
+/* The names of the protocols that have some ability, or with NULL of all, between commas. */
+typedef struct psi_protocol_list {
+    char text[128];
+} psi_protocol_list;
+psi_protocol_list psi_protocols_that(bool (*able)(const psi_protocol *));
 
 /* NULL past the last. The first is the default. */
 const psi_protocol *psi_protocol_at(size_t i);

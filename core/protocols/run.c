@@ -36,6 +36,12 @@ void psi_measure(psi_measures *m, const char *name, double value) {
     m->parameters[m->parameter_count++].value = value;
 }
 
+double psi_parameter(const psi_measures *m, const char *name) {
+    for (size_t i = 0; i < m->parameter_count; i++)
+        if (strcmp(m->parameters[i].name, name) == 0) return m->parameters[i].value;
+    return 0;
+}
+
 void psi_note_word(psi_run *run, const char *name, const char *word) {
     psi_measures *m = &run->measures;
     if (m->parameter_count == PSI_MAX_PARAMETERS) return;

@@ -17,7 +17,7 @@ typedef enum psi_phase {
 } psi_phase;
 extern const char *const psi_phase_names[PSI_PHASES];
 
-enum { PSI_MAX_PARAMETERS = 16 };
+enum { PSI_MAX_PARAMETERS = 24 };
 
 /* What a run did with a database and a client's state. */
 typedef struct psi_service {
@@ -58,7 +58,10 @@ typedef struct psi_run {
     size_t server_size, client_size;
     const double *options; /* in the order of the protocol's table entry */
     uint8_t *matched;      /* the client's result: 0 or 1 for each of its items */
+    psi_texts texts;       /* and if there are labels, one for each of them */
+    psi_arena *kept;       /* owns the result until the run has succeeded */
     psi_measures measures;
+    bool weakness_permitted; /* by both parties */
 
     bool stored, stateful; /* whether the server has a database, and the client a state */
     bool preparing;        /* the client asks nothing, and its size is the slots that it wants */
@@ -88,6 +91,8 @@ void psi_measure(psi_measures *m, const char *name, double value);
 static inline void psi_note(psi_run *run, const char *name, double value) {
     psi_measure(&run->measures, name, value);
 }
+/* 0 if there is none of that name. */
+double psi_parameter(const psi_measures *m, const char *name);
 void psi_note_word(psi_run *run, const char *name, const char *word);
 
 /* out[i] = AES(item i) under the key, on all the party's threads. */

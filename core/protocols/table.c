@@ -1,11 +1,11 @@
 #include "protocols/masks.h"
 
 extern const psi_protocol psi_protocol_bark, psi_protocol_gc, psi_protocol_oprf, psi_protocol_rsa,
-    psi_protocol_dh, psi_protocol_nr, psi_protocol_pssz, psi_protocol_naive;
+    psi_protocol_dh, psi_protocol_nr, psi_protocol_he, psi_protocol_pssz, psi_protocol_naive;
 
 static const psi_protocol *const protocols[] = {
-    &psi_protocol_bark, &psi_protocol_gc, &psi_protocol_oprf, &psi_protocol_rsa,
-    &psi_protocol_dh,   &psi_protocol_nr, &psi_protocol_pssz, &psi_protocol_naive,
+    &psi_protocol_bark, &psi_protocol_gc, &psi_protocol_oprf, &psi_protocol_rsa,   &psi_protocol_dh,
+    &psi_protocol_nr,   &psi_protocol_he, &psi_protocol_pssz, &psi_protocol_naive,
 };
 
 const char *const psi_mask_form_names[] = {[PSI_PACKED] = "packed", [PSI_PLAIN] = "plain", NULL};
@@ -18,6 +18,15 @@ const psi_protocol *psi_protocol_named(const char *name) {
     for (size_t i = 0; i < PSI_COUNT(protocols); i++)
         if (strcmp(protocols[i]->name, name) == 0) return protocols[i];
     return NULL;
+}
+
+psi_protocol_list psi_protocols_that(bool (*able)(const psi_protocol *)) {
+    psi_protocol_list list = {""};
+    for (size_t i = 0, used = 0; i < PSI_COUNT(protocols); i++, used = strlen(list.text))
+        if (!able || able(protocols[i]))
+            (void)snprintf(list.text + used, sizeof list.text - used, "%s%s", used ? ", " : "",
+                           protocols[i]->name);
+    return list;
 }
 
 size_t psi_option_count(const psi_protocol *protocol) {

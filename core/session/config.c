@@ -27,11 +27,8 @@ static psi_status set_protocol(psi_config *cfg, const char *name, psi_error *err
         cfg->protocol = psi_protocol_named(name);
         return PSI_OK;
     }
-    char known[256] = "";
-    for (size_t i = 0; psi_protocol_at(i); i++)
-        (void)snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "",
-                       psi_protocol_at(i)->name);
-    return psi_fail(err, PSI_ERR_USAGE, "unknown protocol '%s'; the protocols are %s", name, known);
+    return psi_fail(err, PSI_ERR_USAGE, "unknown protocol '%s'; the protocols are %s", name,
+                    psi_protocols_that(NULL).text);
 }
 
 static psi_status set_protocol_option(psi_config *cfg, const char *name, const char *value,
@@ -156,6 +153,17 @@ psi_status psi_config_check_security(const psi_config *cfg, const psi_protocol *
     const char *weakness = psi_weakness(protocol, cfg->settings, server_size, client_size);
     if (!weakness || cfg->insecure) return PSI_OK;
     return psi_fail(err, PSI_ERR_USAGE, "%s needs --insecure: %s", protocol->name, weakness);
+}
+
+psi_status psi_config_check_labels(const psi_config *cfg, const psi_protocol *protocol,
+                                   bool labeled, psi_error *err) {
+    const psi_setting *size = psi_setting_named(cfg->settings, "label-size");
+    if (labeled && !protocol->has_labels)
+        return psi_fail(err, PSI_ERR_USAGE, "protocol %s returns no labels; these do: %s",
+                        protocol->name, psi_protocols_that(psi_returns_labels).text);
+    if (!labeled && size && size->value > 0)
+        return psi_fail(err, PSI_ERR_USAGE, "label-size applies only to a set that has labels");
+    return PSI_OK;
 }
 
 psi_status psi_config_check_budget(const psi_config *cfg, bool has_database, psi_error *err) {

@@ -36,6 +36,9 @@ PSI_MUST_USE psi_status psi_config_check_security(const psi_config *cfg,
                                                   const psi_protocol *protocol,
                                                   uint64_t server_size, uint64_t client_size,
                                                   psi_error *err);
+/* Fails if a server's set has labels that the protocol cannot return, or lacks some to pad. */
+PSI_MUST_USE psi_status psi_config_check_labels(const psi_config *cfg, const psi_protocol *protocol,
+                                                bool labeled, psi_error *err);
 /* Fails if there is a budget, and no database to keep it in. */
 PSI_MUST_USE psi_status psi_config_check_budget(const psi_config *cfg, bool has_database,
                                                 psi_error *err);

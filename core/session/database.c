@@ -21,7 +21,7 @@ static psi_status take_setting(psi_config *cfg, size_t i, const psi_db *db, cons
 }
 
 static bool knows_terms(const psi_protocol *protocol, const psi_terms *terms) {
-    bool known = protocol && protocol->oprfs[0];
+    bool known = protocol && psi_keeps_database(protocol);
     for (const psi_setting *s = terms->settings; s < terms->settings + PSI_MAX_OPTIONS; s++)
         known = known && (!s->name[0] || psi_option_named(protocol, s->name));
     return known;
@@ -64,6 +64,8 @@ typedef struct workshop {
     psi_config cfg;
     psi_party party;
     psi_encoder encoder;
+    double options[PSI_MAX_OPTIONS];
+    const psi_keeper *keeper;
 } workshop;
 
 static void wipe_stack(void *unused) {
@@ -73,11 +75,12 @@ static void wipe_stack(void *unused) {
 
 static psi_status open_workshop(workshop *w, psi_arena *arena, psi_error *err) {
     psi_setting settings[PSI_MAX_OPTIONS] = {0};
-    double options[PSI_MAX_OPTIONS];
     psi_config_settle(settings, &w->cfg);
-    for (size_t i = 0; i < PSI_MAX_OPTIONS; i++) options[i] = settings[i].value;
+    for (size_t i = 0; i < PSI_MAX_OPTIONS; i++) w->options[i] = settings[i].value;
     w->party = (psi_party){.arena = arena, .be = &w->cfg.backend, .rng = &psi_os_random};
-    w->encoder = psi_flow_encoder(w->cfg.protocol, options, &w->party);
+    w->keeper = w->cfg.protocol->keeper;
+    w->encoder = w->keeper ? (psi_encoder){.side = {w->keeper->oprf, .party = &w->party}}
+                           : psi_flow_encoder(w->cfg.protocol, w->options, &w->party);
     w->encoder.report_progress = w->cfg.report_progress;
     w->encoder.progress_context = w->cfg.progress_context;
     PSI_TRY(psi_defer(arena, wipe_stack, NULL, err));
@@ -85,32 +88,13 @@ static psi_status open_workshop(workshop *w, psi_arena *arena, psi_error *err) {
 }
 
 psi_status psi_require_storable(const psi_protocol *protocol, psi_error *err) {
-    if (protocol->oprfs[0]) return PSI_OK;
-    char able[128] = "";
-    for (size_t i = 0; psi_protocol_at(i); i++)
-        if (psi_protocol_at(i)->oprfs[0])
-            (void)snprintf(able + strlen(able), sizeof able - strlen(able), "%s%s",
-                           able[0] ? ", " : "", psi_protocol_at(i)->name);
+    if (psi_keeps_database(protocol)) return PSI_OK;
     return psi_fail(err, PSI_ERR_USAGE, "protocol %s has no encoding to store; these do: %s",
-                    protocol->name, able);
+                    protocol->name, psi_protocols_that(psi_keeps_database).text);
 }
 
-psi_status psi_db_build_from(const char *folder, psi_work *out, psi_digests items,
-                             psi_key_form form, const psi_config *cfg, psi_error *err) {
-    workshop w = {.cfg = *cfg};
-    PSI_SCRATCH(arena);
-    psi_terms terms = {0};
-    if (!w.cfg.protocol) w.cfg.protocol = psi_protocol_named("oprf");
-    PSI_TRY(psi_require_storable(w.cfg.protocol, err));
-    PSI_TRY(psi_config_check(&w.cfg, w.cfg.protocol, err));
-    psi_write_name(terms.protocol, w.cfg.protocol->name);
-    psi_key_form_name(terms.item_kind, form);
-    psi_config_settle(terms.settings, &w.cfg);
-
-    PSI_TRY(open_workshop(&w, &arena, err));
-    PSI_TRY(psi_db_create(folder, &out->items, &w.encoder, &terms, items, err));
-    memcpy(out->steps, w.encoder.seconds, sizeof out->steps);
-    return PSI_OK;
+const psi_protocol *psi_db_protocol(const psi_config *cfg) {
+    return cfg->protocol ? cfg->protocol : psi_protocol_named("oprf");
 }
 
 static psi_status pour_set(const void *context, psi_sink into, psi_error *err) {
@@ -118,11 +102,41 @@ static psi_status pour_set(const void *context, psi_sink into, psi_error *err) {
     return into.put(into.context, set->items, set->size * sizeof *set->items, err);
 }
 
-psi_digests psi_digests_of(const psi_set *set) { return (psi_digests){pour_set, set}; }
+/* From the set if there is one. */
+static psi_status build(const char *folder, psi_work *out, const psi_set *set, psi_digests items,
+                        psi_key_form form, const psi_config *cfg, psi_error *err) {
+    workshop w = {.cfg = *cfg};
+    PSI_SCRATCH(arena);
+    psi_terms terms = {0};
+    w.cfg.protocol = psi_db_protocol(cfg);
+    PSI_TRY(psi_require_storable(w.cfg.protocol, err));
+    PSI_TRY(psi_config_check(&w.cfg, w.cfg.protocol, err));
+    PSI_TRY(psi_config_check_labels(cfg, w.cfg.protocol, set && set->labels.bytes, err));
+    psi_write_name(terms.protocol, w.cfg.protocol->name);
+    psi_key_form_name(terms.item_kind, form);
+    psi_config_settle(terms.settings, &w.cfg);
+
+    PSI_TRY(open_workshop(&w, &arena, err));
+    out->items = set ? set->size : 0;
+    PSI_TRY(w.keeper ? w.keeper->build(folder, &w.encoder, &terms, w.options, set, err)
+                     : psi_db_create(folder, &out->items, &w.encoder, &terms, items, err));
+    memcpy(out->steps, w.encoder.seconds, sizeof out->steps);
+    return PSI_OK;
+}
+
+psi_status psi_db_build_from(const char *folder, psi_work *out, psi_digests items,
+                             psi_key_form form, const psi_config *cfg, psi_error *err) {
+    return build(folder, out, NULL, items, form, cfg, err);
+}
+
+psi_status psi_db_build_of(const char *folder, psi_work *out, const psi_set *set,
+                           const psi_config *cfg, psi_error *err) {
+    return build(folder, out, set, (psi_digests){pour_set, set}, set->form, cfg, err);
+}
 
 psi_status psi_db_build(const char *folder, const psi_set *set, const psi_config *cfg,
                         psi_error *err) {
-    return psi_db_build_from(folder, &(psi_work){0}, psi_digests_of(set), set->form, cfg, err);
+    return psi_db_build_of(folder, &(psi_work){0}, set, cfg, err);
 }
 
 static psi_status change(psi_db *db, uint64_t *changed, bool adding, const psi_set *set,
@@ -132,7 +146,10 @@ static psi_status change(psi_db *db, uint64_t *changed, bool adding, const psi_s
     *changed = 0;
     PSI_TRY(psi_db_config(&w.cfg, db, cfg, err));
     PSI_TRY(psi_db_require_form(db, set->form, err));
+    if (adding && set->labels.bytes)
+        PSI_TRY(psi_config_check_labels(cfg, w.cfg.protocol, true, err));
     PSI_TRY(open_workshop(&w, &arena, err));
+    if (w.keeper) return w.keeper->change(db, changed, &w.encoder, w.options, adding, set, err);
     return psi_db_change(db, changed, &w.encoder, adding, set->items, set->size, err);
 }
 
@@ -151,5 +168,6 @@ psi_status psi_db_rotate(psi_db *db, const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(arena);
     PSI_TRY(psi_db_config(&w.cfg, db, cfg, err));
     PSI_TRY(open_workshop(&w, &arena, err));
-    return psi_db_rekey(db, &w.encoder, err);
+    return w.keeper ? w.keeper->rotate(db, &w.encoder, w.options, err)
+                    : psi_db_rekey(db, &w.encoder, err);
 }

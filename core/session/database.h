@@ -10,10 +10,15 @@ typedef struct psi_work {
     double steps[PSI_STEPS];
 } psi_work;
 
-/* psi_db_build, from items that need not fit in memory. */
+/* The protocol that a build with these options is for. */
+const psi_protocol *psi_db_protocol(const psi_config *cfg);
+
+/* psi_db_build, which tells of its work. */
+PSI_MUST_USE psi_status psi_db_build_of(const char *folder, psi_work *out, const psi_set *set,
+                                        const psi_config *cfg, psi_error *err);
+/* The same from items that need not fit in memory, for a protocol that has no keeper. */
 PSI_MUST_USE psi_status psi_db_build_from(const char *folder, psi_work *out, psi_digests items,
                                           psi_key_form form, const psi_config *cfg, psi_error *err);
-psi_digests psi_digests_of(const psi_set *set);
 
 /* Fails, and names the protocols that can, unless this one can keep a database. */
 PSI_MUST_USE psi_status psi_require_storable(const psi_protocol *protocol, psi_error *err);

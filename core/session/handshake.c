@@ -83,7 +83,7 @@ static psi_status agree_on_options(psi_agreement *out, const psi_protocol *proto
 
 static psi_status agree_on_stores(psi_run *run, const psi_hello *server, const psi_hello *client,
                                   psi_error *err) {
-    run->stored = strcmp(server->store, "database") == 0 && run->protocol->oprfs[0];
+    run->stored = strcmp(server->store, "database") == 0 && psi_keeps_database(run->protocol);
     run->preparing = strcmp(client->store, "prepare") == 0;
     run->stateful = run->preparing || strcmp(client->store, "state") == 0;
     if (run->stored != (server->store[0] != 0) || run->stateful != (client->store[0] != 0))
@@ -124,6 +124,8 @@ static psi_status agree_on_security(psi_run *run, const psi_hello hellos[2], psi
     const psi_protocol *protocol = run->protocol;
     const char *weakness =
         psi_weakness(protocol, hellos[PSI_SERVER].settings, run->server_size, run->client_size);
+    run->weakness_permitted = psi_setting_named(hellos[0].settings, permit.name) &&
+                              psi_setting_named(hellos[1].settings, permit.name);
     if (!weakness) return PSI_OK;
     if (role == PSI_SERVER || cfg->protocol || !psi_inherent_weakness(protocol))
         PSI_TRY(psi_config_check_security(cfg, protocol, run->server_size, run->client_size, err));

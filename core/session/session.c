@@ -14,7 +14,6 @@ typedef struct session {
     const psi_config *cfg;
     psi_agreement agreed;
     psi_result *result;
-    psi_arena *kept; /* owns the result until the run has succeeded */
     uint64_t working_memory;
     psi_error refusal; /* for the peer, if that much cannot be had */
 } session;
@@ -26,19 +25,15 @@ static void report_progress(void *context, uint64_t bytes) {
                             expected ? (double)psi_min(bytes, expected) / (double)expected : 0);
 }
 
-/* Copies the flags of distinct items to the positions where they stood. One that was skipped finds
- * the zero past the last flag. */
-static psi_status spread_matches_vartime(psi_result *result, psi_arena *arena, const psi_set *set,
-                                         psi_error *err) {
+static psi_status index_matches(psi_result *result, psi_arena *arena, const psi_set *set,
+                                psi_error *err) {
     uint64_t matches = 0;
     for (size_t i = 0; i < set->size; i++) matches += result->matched[i];
     result->report.matches = matches;
     result->positions = set->positions;
-    result->matched_at = result->matched;
     if (!set->item_at) return PSI_OK;
-    PSI_TRY(PSI_NEW(arena, result->matched_at, set->positions, err));
-    for (size_t i = 0; i < set->positions; i++)
-        result->matched_at[i] = result->matched[set->item_at[i]];
+    PSI_TRY(PSI_NEW(arena, result->item_at, set->positions, err));
+    memcpy(result->item_at, set->item_at, set->positions * sizeof *set->item_at);
     return PSI_OK;
 }
 
@@ -81,7 +76,8 @@ static psi_status converse(session *s, psi_error *err) {
     /* A prepared client may have no base phase to count the handshake in. */
     if (run->stateful && !run->preparing) run->phase = PSI_ONLINE;
 
-    if (!serving && run->set) PSI_TRY(PSI_NEW(s->kept, s->result->matched, run->client_size, err));
+    if (!serving && run->set)
+        PSI_TRY(PSI_NEW(run->kept, s->result->matched, run->client_size, err));
     run->matched = s->result->matched;
     PSI_TRY(serving ? run->protocol->serve(run, err) : run->protocol->query(run, err));
     psi_enter(run, run->phase);
@@ -128,6 +124,7 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_part *
     const double cpu_began = psi_clock(CLOCK_PROCESS_CPUTIME_ID);
     session s = {.run = {.party = {.arena = &arena, .be = &cfg->backend, .rng = rng},
                          .set = part->set,
+                         .kept = &kept,
                          .measures.profiled = cfg->profile,
                          .db = part->db,
                          .budget = cfg->budget,
@@ -135,10 +132,12 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_part *
                          .state = part->state,
                          .phase_began = psi_now()},
                  .part = part,
-                 .cfg = cfg,
-                 .kept = &kept};
+                 .cfg = cfg};
     *out = NULL;
     if (role == PSI_SERVER) PSI_TRY(psi_config_check(cfg, psi_config_protocol(cfg), err));
+    if (role == PSI_SERVER && part->set)
+        PSI_TRY(
+            psi_config_check_labels(cfg, psi_config_protocol(cfg), part->set->labels.bytes, err));
     PSI_TRY(PSI_NEW(&kept, s.result, 1, err));
     if (cfg->profile) PSI_TRY(psi_profile_kernels(&s.run.party.be, &arena, err));
     PSI_TRY(psi_channel_new(&s.run.party.ch, &arena,
@@ -155,15 +154,27 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_part *
     const psi_report *reports[2] = {0};
     reports[role] = &result->report;
     fill_report(&result->report, &s, cpu_began);
-    if (result->matched) PSI_TRY(spread_matches_vartime(result, &kept, part->set, err));
+    result->texts = s.run.texts;
+    if (result->matched) PSI_TRY(index_matches(result, &kept, part->set, err));
     PSI_TRY(psi_record_format(&result->record, &kept, reports, PSI_UNCHECKED, err));
     psi_arena_adopt(&result->arena, &kept);
     *out = result;
     return PSI_OK;
 }
 
+static size_t item_at(const psi_result *result, size_t position) {
+    return result->item_at ? result->item_at[position] : position;
+}
+
+/* A position that was skipped finds the zero past the last flag. */
 bool psi_result_has(const psi_result *result, size_t position) {
-    return position < result->positions && result->matched_at[position];
+    return position < result->positions && result->matched[item_at(result, position)];
+}
+
+psi_item psi_result_label(const psi_result *result, size_t position) {
+    if (!result->texts.bytes || !psi_result_has(result, position)) return (psi_item){0};
+    const psi_text label = psi_texts_at(result->texts, item_at(result, position));
+    return (psi_item){label.bytes, label.size};
 }
 
 uint64_t psi_result_matches(const psi_result *result) { return result->report.matches; }

@@ -7,6 +7,7 @@
 
 #include "base/pool.h"
 #include "sets/set.h"
+#include "sets/unpack.h"
 
 enum { STRETCH_SIZE = 1 << 19, MAX_STRETCHES = 32 };
 
@@ -22,7 +23,8 @@ typedef struct reader {
 } reader;
 
 psi_key_form psi_file_form(const psi_file *file) {
-    return (psi_key_form){file->rules.kind, (unsigned)psi_max(file->columns.count, 1) - 1};
+    return (psi_key_form){file->rules.kind,
+                          (unsigned)psi_max(file->columns.count - file->columns.labeled, 1) - 1};
 }
 
 static psi_status pass_header(reader *r, psi_error *err) {
@@ -60,6 +62,9 @@ static psi_status collect(reader *r, const psi_stretch *s, psi_error *err) {
     tally->rows += s->tally.rows;
     tally->empty += s->tally.empty;
     tally->invalid += s->tally.invalid;
+    const psi_texts lines = s->kept[PSI_KEPT_LINE];
+    for (size_t i = 0; lines.bytes && i < psi_texts_count(lines); i++)
+        ((uint64_t *)(void *)lines.bytes->bytes)[i] += r->line;
     r->line += s->lines;
     if (s->flaw) return refuse_row(r, s, err);
     if (tally->rows > PSI_MAX_ITEMS)
@@ -125,14 +130,37 @@ psi_status psi_file_digest(psi_file *file, psi_sink digests, psi_error *err) {
     return PSI_OK;
 }
 
+static psi_status take_labels(psi_set *set, const psi_file *file, psi_error *err) {
+    const psi_texts lines = file->kept[PSI_KEPT_LINE];
+    size_t clash[2];
+    const psi_status status = psi_set_take_labels(set, clash, file->kept[PSI_KEPT_LABEL], err);
+    if (clash[0] == clash[1]) return status;
+    return psi_fail(err, PSI_ERR_INPUT,
+                    "%s, lines %" PRIu64 " and %" PRIu64 " have the same key, but different labels",
+                    psi_file_name(file->path), psi_load64(psi_texts_at(lines, clash[0]).bytes),
+                    psi_load64(psi_texts_at(lines, clash[1]).bytes));
+}
+
 psi_status psi_set_from_file(psi_set **out, psi_file *file, psi_error *err) {
     PSI_SCRATCH(scratch);
+    psi_file ours = *file;
     psi_buffer *digests;
+    psi_set *set;
     *out = NULL;
     PSI_TRY(psi_buffer_new(&digests, &scratch, err));
-    PSI_TRY(psi_file_digest(file, psi_buffer_sink(digests), err));
-    PSI_TRY(psi_set_of_digests(out, digests, err));
-    (*out)->form = psi_file_form(file);
-    (*out)->tally = file->tally;
+    if (file->columns.labeled) {
+        PSI_TRY(psi_texts_new(&ours.kept[PSI_KEPT_LABEL], &scratch, err));
+        PSI_TRY(psi_texts_new(&ours.kept[PSI_KEPT_LINE], &scratch, err));
+    }
+    PSI_TRY(psi_file_digest(&ours, psi_buffer_sink(digests), err));
+    PSI_TRY(psi_set_of_digests(&set, digests, err));
+    set->form = psi_file_form(file);
+    set->tally = file->tally = ours.tally;
+    file->delimiter = ours.delimiter;
+    if (file->columns.labeled && take_labels(set, &ours, err) != PSI_OK) {
+        psi_set_free(set);
+        return err->status;
+    }
+    *out = set;
     return PSI_OK;
 }

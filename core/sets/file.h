@@ -26,7 +26,7 @@ psi_key_form psi_file_form(const psi_file *file);
 /* Gives the sink, in whole blocks, the digest of each key, repeats included. Besides what is to be
  * kept, it holds only a piece of the file at a time. */
 PSI_MUST_USE psi_status psi_file_digest(psi_file *file, psi_sink digests, psi_error *err);
-/* Position i of the set is the i-th row with a key. */
+/* Position i of the set is the i-th row with a key. It has labels if a column holds them. */
 PSI_MUST_USE psi_status psi_set_from_file(psi_set **out, psi_file *file, psi_error *err);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct search {
     psi_text start;
     const psi_columns *wanted;
     char usual; /* the delimiter of a single column */
-    psi_buffer *value, *work, *folded[PSI_MAX_KEY_COLUMNS];
+    psi_buffer *value, *work, *folded[PSI_MAX_COLUMNS];
 } search;
 
 psi_status psi_delimiter_parse(char *out, const char *name, psi_error *err) {
@@ -69,7 +69,7 @@ static psi_status compare_name(reading *r, match *matches, psi_text name, const 
 
 static psi_status read_with(reading *out, psi_text text, char delimiter, const search *s,
                             psi_error *err) {
-    match matches[PSI_MAX_KEY_COLUMNS] = {0};
+    match matches[PSI_MAX_COLUMNS] = {0};
     reading r = {.layout = {.delimiter = delimiter, .header = text, .count = s->wanted->count}};
     *out = (reading){0};
     for (psi_field field = {0}; field.end == PSI_MORE_FIELDS; r.layout.fields++) {
@@ -153,6 +153,7 @@ static psi_status find_header(psi_layout *out, const search *s, const char *name
         if (!r.missing) last = r.filled == 1 && r.first_filled ? i + 1 + TITLE_LINES : 0;
     }
     *out = best.layout;
+    out->labeled = s->wanted->labeled;
     if (best.filled == 0)
         return psi_fail(err, PSI_ERR_INPUT, "%s has no header, and so no column '%s'", name,
                         s->wanted->names[0]);

@@ -4,16 +4,20 @@
 
 #include "sets/keys.h"
 
+enum { PSI_MAX_COLUMNS = PSI_MAX_KEY_COLUMNS + 1 };
+
 typedef struct psi_columns {
-    const char *names[PSI_MAX_KEY_COLUMNS];
+    const char *names[PSI_MAX_COLUMNS]; /* the key's, and then perhaps the labels' */
     size_t count;
     char delimiter; /* or 0 to find it */
+    bool labeled;
 } psi_columns;
 
 typedef struct psi_layout {
     char delimiter; /* 0 if every line is an item as it stands */
     size_t fields;  /* of each row */
-    size_t places[PSI_MAX_KEY_COLUMNS], count;
+    size_t places[PSI_MAX_COLUMNS], count;
+    bool labeled;    /* whether the last of those is no part of the key */
     psi_text header; /* empty if there is none */
     size_t body;     /* the offset of the first row */
 } psi_layout;

@@ -5,7 +5,8 @@
 
 typedef struct row {
     psi_text text; /* without its line end */
-    psi_field fields[PSI_MAX_KEY_COLUMNS];
+    psi_text label;
+    psi_field fields[PSI_MAX_COLUMNS];
     size_t count;
     uint64_t inner_lines;
     bool filled;
@@ -13,7 +14,7 @@ typedef struct row {
 
 psi_status psi_stretch_open(psi_stretch *s, psi_arena *arena, const psi_texts like[PSI_KEPT_SORTS],
                             psi_error *err) {
-    psi_buffer **buffers[] = {&s->digests, &s->value, &s->work, &s->key};
+    psi_buffer **buffers[] = {&s->digests, &s->value, &s->work, &s->key, &s->quoted_label};
     for (size_t i = 0; i < PSI_COUNT(buffers); i++) PSI_TRY(psi_buffer_new(buffers[i], arena, err));
     for (size_t i = 0; i < PSI_KEPT_SORTS; i++)
         if (like[i].bytes) PSI_TRY(psi_texts_new(&s->kept[i], arena, err));
@@ -43,7 +44,7 @@ static bool split(row *r, psi_text *text, psi_stretch *s) {
 
 /* A key of several columns is each one's length in four bytes, and then its text. */
 static psi_status join_key(psi_key *out, psi_stretch *s, const row *r, psi_error *err) {
-    const size_t count = s->layout->count;
+    const size_t count = s->layout->count - s->layout->labeled;
     s->key->size = 0;
     for (s->column = 0; s->column < count; s->column++) {
         psi_text value;
@@ -57,10 +58,21 @@ static psi_status join_key(psi_key *out, psi_stretch *s, const row *r, psi_error
     return PSI_OK;
 }
 
+static psi_status read_label(psi_key *key, psi_stretch *s, row *r, psi_error *err) {
+    s->column = s->layout->count - 1;
+    PSI_TRY(psi_field_value(&r->label, r->fields[s->column], s->quoted_label, err));
+    if (r->label.size > PSI_MAX_LABEL_BYTES)
+        key->flaw = "is longer than a label's limit of 4096 bytes";
+    return PSI_OK;
+}
+
 /* In a row of another length the key may have shifted, as by a comma that was not quoted. */
-static psi_status key_of_row(psi_key *out, psi_stretch *s, const row *r, psi_error *err) {
+static psi_status key_of_row(psi_key *out, psi_stretch *s, row *r, psi_error *err) {
     *out = (psi_key){0};
-    if (r->count == s->layout->fields) return join_key(out, s, r, err);
+    if (r->count == s->layout->fields) {
+        PSI_TRY(join_key(out, s, r, err));
+        return s->layout->labeled && !out->flaw ? read_label(out, s, r, err) : PSI_OK;
+    }
     if (!r->filled) return PSI_OK;
     s->column = SIZE_MAX;
     if (s->layout->header.size == 0)
@@ -77,7 +89,10 @@ static psi_status take(psi_stretch *s, const row *r, psi_key key, psi_error *err
     if (key.flaw) return PSI_OK;
     s->tally.empty += key.text.size == 0;
     if (key.text.size == 0) return PSI_OK;
-    if (s->kept[PSI_KEPT_ROW].bytes) PSI_TRY(psi_texts_add(s->kept[PSI_KEPT_ROW], r->text, err));
+    const psi_text sorts[PSI_KEPT_SORTS] = {
+        r->text, r->label, {(char *)&s->lines, sizeof s->lines}};
+    for (size_t i = 0; i < PSI_KEPT_SORTS; i++)
+        if (s->kept[i].bytes) PSI_TRY(psi_texts_add(s->kept[i], sorts[i], err));
     return psi_digester_add(&s->digester, (psi_item){key.text.bytes, key.text.size}, err);
 }
 

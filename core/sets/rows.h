@@ -7,7 +7,12 @@
 #include "sets/texts.h"
 
 /* What may be kept of each row that has a key. */
-typedef enum psi_kept { PSI_KEPT_ROW, PSI_KEPT_SORTS } psi_kept;
+typedef enum psi_kept {
+    PSI_KEPT_ROW,
+    PSI_KEPT_LABEL,
+    PSI_KEPT_LINE, /* its number, as a uint64_t */
+    PSI_KEPT_SORTS
+} psi_kept;
 
 typedef struct psi_stretch {
     _Alignas(64) const psi_layout *layout; /* a cache line is written by one thread */
@@ -21,10 +26,10 @@ typedef struct psi_stretch {
     uint64_t lines;
     bool unclosed;    /* that row's quotes go on past the text */
     const char *flaw; /* or else what is wrong with it, as the rest of a sentence */
-    size_t column;    /* which of the key's has the flaw, or SIZE_MAX for the row */
+    size_t column;    /* which of those that are wanted has the flaw, or SIZE_MAX for the row */
 
     psi_digester digester;
-    psi_buffer *value, *work, *key;
+    psi_buffer *value, *work, *key, *quoted_label;
     char words[160];
 } psi_stretch;
 

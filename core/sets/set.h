@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "base/memory.h"
 #include "sets/keys.h"
+#include "sets/texts.h"
 
 struct psi_set {
     psi_arena arena;
@@ -16,7 +17,18 @@ struct psi_set {
     size_t positions;
     psi_key_form form;
     psi_tally tally;
+    psi_texts labels;   /* of the distinct items, if they have any */
+    size_t first_label; /* 0, but in a set that is a stretch of another */
 };
+
+static inline psi_text psi_label_of(const psi_set *set, size_t i) {
+    return set->labels.bytes ? psi_texts_at(set->labels, set->first_label + i) : psi_text_of("");
+}
+size_t psi_longest_label(const psi_set *set);
+/* Takes a label for each position. If two of one item differ, it fails with their positions in
+ * `clash`, which are otherwise equal. */
+PSI_MUST_USE psi_status psi_set_take_labels(psi_set *set, size_t clash[2], psi_texts labels,
+                                            psi_error *err);
 
 /* psi_set_free, in the form that psi_defer takes. */
 void psi_release_set(void *set);

@@ -40,11 +40,18 @@ static bool is_in(int32_t c, utf8proc_category_t first, utf8proc_category_t last
     return category >= first && category <= last;
 }
 
+static bool sets_direction(int32_t c) {
+    return c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069);
+}
+
+bool psi_is_control(int32_t c) {
+    return sets_direction(c) || is_in(c, UTF8PROC_CATEGORY_ZL, UTF8PROC_CATEGORY_CC);
+}
+
 bool psi_is_space(int32_t c) {
     if (c < 0x80) return c == ' ' || (c >= '\t' && c <= '\r');
-    const bool sets_direction =
-        c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
-    return sets_direction || c == 0x85 || c == 0x200b || c == 0x2060 || c == BYTE_ORDER_MARK ||
+    return sets_direction(c) || c == 0x85 || c == 0x200b || c == 0x2060 || c == BYTE_ORDER_MARK ||
            is_in(c, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
 }
 

@@ -12,6 +12,8 @@ int32_t psi_take_character(psi_text *text);
 size_t psi_sound_length(psi_text text);
 /* White space, and the marks of no width that come with pasted text. */
 bool psi_is_space(int32_t character);
+/* What can drive a terminal, end a line or reorder the text around it. */
+bool psi_is_control(int32_t character);
 bool psi_is_dash(int32_t character);
 psi_text psi_trim(psi_text text);
 

@@ -1,6 +1,7 @@
 /* Opening a database, and reading it for a client. */
 #include "store/db.h"
 
+#include "base/secret.h"
 #include "store/log.h"
 
 static const psi_ledger_format format = {
@@ -60,26 +61,32 @@ psi_status psi_db_read_changed(psi_reader *out, psi_arena *arena, psi_view file,
     return psi_reader_changed(out, arena, base, changes.added, changes.removed, err);
 }
 
-typedef struct reading {
+typedef struct opening {
     const psi_db *db;
     psi_arena *arena;
-    psi_offer *offer;
-    const psi_encoder *encoder;
-    const psi_bookmark *bookmark;
-} reading;
+    psi_db_header *header;
+    psi_view *views;
+    size_t copies;
+} opening;
 
 /* Within the transaction that read the header, no writer can have replaced them yet. */
-static psi_status open_files(const reading *r, psi_error *err) {
-    for (size_t i = 0; i < PSI_DB_FILES; i++)
-        PSI_TRY(psi_bulk_open(&r->offer->files[i], r->arena, r->db->folder,
-                              &r->offer->header.base.files[i], err));
+static psi_status open_files(const opening *o, psi_error *err) {
+    for (size_t i = 0; i < o->copies * PSI_DB_FILES; i++)
+        PSI_TRY(psi_bulk_open(&o->views[i], o->arena, o->db->folder,
+                              &o->header->base.files[i % PSI_DB_FILES], err));
     return PSI_OK;
 }
 
 static psi_status read_everything(psi_ledger *ledger, void *context, psi_error *err) {
-    const reading *r = context;
-    PSI_TRY(psi_db_get_header(ledger, &r->offer->header, err));
-    return open_files(r, err);
+    const opening *o = context;
+    PSI_TRY(psi_db_get_header(ledger, o->header, err));
+    return open_files(o, err);
+}
+
+psi_status psi_db_open_files(psi_db *db, psi_db_header *header, psi_view *views, size_t copies,
+                             psi_arena *arena, psi_error *err) {
+    return psi_ledger_read(db->ledger, read_everything,
+                           &(opening){db, arena, header, views, copies}, err);
 }
 
 static size_t published_file(const psi_db_header *h) {
@@ -88,16 +95,23 @@ static size_t published_file(const psi_db_header *h) {
 
 psi_status psi_db_check(psi_db *db, psi_db_header *out, bool every_file, psi_error *err) {
     PSI_SCRATCH(scratch);
-    reading r = {.db = db, .arena = &scratch};
-    PSI_TRY(PSI_NEW(&scratch, r.offer, 1, err));
-    PSI_TRY(psi_ledger_read(db->ledger, read_everything, &r, err));
-    *out = r.offer->header;
-    out->key = (psi_oprf_key){0};
+    psi_view files[PSI_DB_FILES];
+    const psi_status opened = psi_db_open_files(db, out, files, 1, &scratch, err);
+    psi_wipe(&out->key, sizeof out->key);
+    PSI_TRY(opened);
     for (size_t i = 0; i < PSI_DB_FILES; i++)
         if (every_file || i == published_file(out))
-            PSI_TRY(psi_bulk_check(r.offer->files[i], 0, out->base.files[i].size, err));
+            PSI_TRY(psi_bulk_check(files[i], 0, out->base.files[i].size, err));
     return PSI_OK;
 }
+
+typedef struct reading {
+    const psi_db *db;
+    psi_arena *arena;
+    psi_offer *offer;
+    const psi_encoder *encoder;
+    const psi_bookmark *bookmark;
+} reading;
 
 /* A client is sent changes for as long as all that it would hold of them is less than a new filter.
  * That is also how a full filter grows. */
@@ -117,7 +131,7 @@ static psi_status read_offer(psi_ledger *ledger, void *context, psi_error *err) 
     PSI_TRY(psi_log_distance(&log, &changes, &r->bookmark->edition, err));
     offer->publication = psi_publication_of(r->encoder, h->size, psi_stored_capacity(h->size));
     offer->whole = changes == PSI_UNREACHABLE || !changes_will_do(r, changes);
-    if (offer->whole) PSI_TRY(open_files(r, err));
+    if (offer->whole) PSI_TRY(open_files(&(opening){r->db, r->arena, h, offer->files, 1}, err));
     return psi_log_gather(&log, NULL, &offer->changes, r->arena,
                           offer->whole ? h->base.version : r->bookmark->edition.version, err);
 }

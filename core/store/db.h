@@ -59,6 +59,9 @@ psi_transaction psi_db_get_header;
 /* Checks the ledger, and every page of every file or of those that serving sends. */
 PSI_MUST_USE psi_status psi_db_check(psi_db *db, psi_db_header *out, bool every_file,
                                      psi_error *err);
+/* The header, and this many views of each file that it names: PSI_DB_FILES, and so on again. */
+PSI_MUST_USE psi_status psi_db_open_files(psi_db *db, psi_db_header *header, psi_view *views,
+                                          size_t copies, psi_arena *arena, psi_error *err);
 /* One of the base's sorted files, with the changes since worked in. */
 PSI_MUST_USE psi_status psi_db_read_changed(psi_reader *out, psi_arena *arena, psi_view file,
                                             uint64_t size, psi_changes changes, psi_error *err);
@@ -97,5 +100,20 @@ PSI_MUST_USE psi_status psi_db_create(const char *path, uint64_t *size, psi_enco
 PSI_MUST_USE psi_status psi_db_change(psi_db *db, uint64_t *changed, psi_encoder *e, bool adding,
                                       const psi_block *items, size_t n, psi_error *err);
 PSI_MUST_USE psi_status psi_db_rekey(psi_db *db, psi_encoder *e, psi_error *err);
+
+/* For a database that keeps no log: a rewrite puts new files in the header, and its size and key.
+ * If it has named any, they take effect as the next version. */
+typedef struct psi_rewriting {
+    const psi_folder *folder;
+    psi_db_header *header;
+    const psi_view *files; /* as they were */
+    psi_arena *arena;
+} psi_rewriting;
+typedef psi_status psi_rewrite(void *context, const psi_rewriting *on, psi_error *err);
+
+PSI_MUST_USE psi_status psi_db_create_by(const char *path, psi_encoder *e, const psi_terms *terms,
+                                         psi_rewrite *rewrite, void *context, psi_error *err);
+PSI_MUST_USE psi_status psi_db_rewrite(psi_db *db, psi_encoder *e, psi_rewrite *rewrite,
+                                       void *context, psi_error *err);
 
 #endif

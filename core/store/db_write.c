@@ -163,6 +163,17 @@ static psi_status require_unbuilt(const psi_db *db, psi_error *err) {
                     db->folder->path);
 }
 
+/* `db` starts empty, and must outlive the arena. */
+static psi_status begin_new(writer **out, psi_arena *arena, psi_db *db, const char *path,
+                            psi_encoder *e, const psi_terms *terms, psi_error *err) {
+    PSI_TRY(psi_defer(arena, psi_release_db, db, err));
+    PSI_TRY(psi_db_found(db, path, err));
+    PSI_TRY(require_unbuilt(db, err));
+    PSI_TRY(begin(out, arena, db, e, err));
+    (*out)->header.terms = *terms;
+    return PSI_OK;
+}
+
 psi_status psi_db_create(const char *path, uint64_t *size, psi_encoder *e, const psi_terms *terms,
                          psi_digests items, psi_error *err) {
     psi_db db = {0};
@@ -170,12 +181,7 @@ psi_status psi_db_create(const char *path, uint64_t *size, psi_encoder *e, const
     writer *w;
     psi_sorter *sorter;
     psi_reader sorted;
-    PSI_TRY(psi_defer(&arena, psi_release_db, &db, err));
-    PSI_TRY(psi_db_found(&db, path, err));
-    PSI_TRY(require_unbuilt(&db, err));
-    PSI_TRY(begin(&w, &arena, &db, e, err));
-    w->header.terms = *terms;
-
+    PSI_TRY(begin_new(&w, &arena, &db, path, e, terms, err));
     PSI_TRY(psi_sorter_new(&sorter, &arena, e->side.party->pool, path, sizeof(psi_block), err));
     PSI_TRY(items.pour(items.context, (psi_sink){add_to_sorter, sorter}, err));
     const uint64_t most = psi_sorter_count(sorter);
@@ -193,6 +199,37 @@ psi_status psi_db_rekey(psi_db *db, psi_encoder *e, psi_error *err) {
     PSI_TRY(begin(&w, &arena, db, e, err));
     PSI_TRY(read_present(w, &items, PSI_DB_ITEMS, err));
     return encode_under_new_key(w, items, w->header.size, err);
+}
+
+/* ---- Without a log ---- */
+
+static psi_status rewrite_and_commit(writer *w, psi_rewrite *rewrite, void *context,
+                                     psi_error *err) {
+    psi_db_header *h = &w->header;
+    const psi_block before = h->base.files[0].id;
+    PSI_TRY(rewrite(context, &(psi_rewriting){w->db->folder, h, w->files, w->arena}, err));
+    if (psi_same_block(before, h->base.files[0].id)) return PSI_OK;
+    PSI_TRY(next_version(w, err));
+    h->base.version = h->log_start = h->edition.version;
+    return commit(w, err);
+}
+
+psi_status psi_db_create_by(const char *path, psi_encoder *e, const psi_terms *terms,
+                            psi_rewrite *rewrite, void *context, psi_error *err) {
+    psi_db db = {0};
+    PSI_SCRATCH(arena);
+    writer *w;
+    PSI_TRY(begin_new(&w, &arena, &db, path, e, terms, err));
+    return rewrite_and_commit(w, rewrite, context, err);
+}
+
+psi_status psi_db_rewrite(psi_db *db, psi_encoder *e, psi_rewrite *rewrite, void *context,
+                          psi_error *err) {
+    PSI_SCRATCH(arena);
+    writer *w;
+    PSI_TRY(psi_folder_lock(db->folder, &arena, err));
+    PSI_TRY(begin(&w, &arena, db, e, err));
+    return rewrite_and_commit(w, rewrite, context, err);
 }
 
 /* ---- Changing the set ---- */

@@ -128,6 +128,7 @@ size_t affordable(const char *protocol, size_t n) {
 void make_sets(duet *d) {
     psi_error err;
     for (side *s = d->sides; s < d->sides + 2; s++) {
+        if (s->set) continue;
         psi_item *items = NEW(d->arena, psi_item, s->count);
         for (size_t i = 0; i < s->count; i++) items[i] = (psi_item){&s->items[i], sizeof *s->items};
         CHECK_OK(psi_set_new(&s->set, items, s->count, &err));

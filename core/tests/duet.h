@@ -47,6 +47,7 @@ void use_threads(duet *d, unsigned server, unsigned client);
 /* About as many server items as take this protocol the time that n take one with only AES. */
 size_t affordable(const char *protocol, size_t n);
 
+/* Those that are not made yet. */
 void make_sets(duet *d);
 /* Makes the sets and runs the protocol, which may fail. */
 void play(duet *d);

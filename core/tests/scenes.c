@@ -83,7 +83,8 @@ static void list_acts(const psi_protocol *protocol, const char *option, const ch
     static const char *const names[ACTS] = {"from sets", "from a database", "preparing",
                                             "updating"};
     struct stores *stores = NEW(&lasting, struct stores, 1);
-    for (act a = first_act(protocol); a < (protocol->oprfs[0] ? ACTS : FROM_DATABASE); a++) {
+    const act acts = protocol->oprfs[0] ? ACTS : protocol->keeper ? PREPARING : FROM_DATABASE;
+    for (act a = first_act(protocol); a < acts; a++) {
         CHECK(listed < MAX_SCENES);
         scene *s = &scenes[listed++];
         *s = (scene){"", protocol, option, choice, a, stores};
@@ -95,6 +96,7 @@ static void list_acts(const psi_protocol *protocol, const char *option, const ch
 static void list_choices(const psi_protocol *protocol, const psi_option *option) {
     /* The filters are the flow's, so one of its protocols does for all. */
     if (strcmp(option->name, "filter") == 0 && strcmp(protocol->name, "oprf") != 0) return;
+    if (strcmp(option->name, "parameters") == 0) return; /* those are for millions of items */
     for (size_t i = 0; option->choices && option->choices[i]; i++)
         if ((double)i != option->preset) list_acts(protocol, option->name, option->choices[i]);
 }
@@ -116,7 +118,8 @@ const scene *scene_at(size_t i) { return i < scene_count() ? &scenes[i] : NULL; 
 
 bool is_tried(const scene *s) {
     if (getenv("PSI_EVERY_SCENE")) return true;
-    return !s->option && (s->act != FROM_DATABASE || first_act(s->protocol) == FROM_DATABASE);
+    return !s->option && (s->act != FROM_DATABASE || first_act(s->protocol) == FROM_DATABASE ||
+                          s->protocol->keeper);
 }
 
 /* ---- Staging ---- */
@@ -130,6 +133,7 @@ static duet *cast(psi_arena *arena, const scene *s) {
     side *server = server_of(d);
     client_of(d)->items[0] = server->items[1];
     if (psi_option_named(s->protocol, "batch")) configure(server, "batch", "1");
+    if (psi_option_named(s->protocol, "query-size")) configure(server, "query-size", "2");
     if (s->option) configure(server, s->option, s->choice);
     if (s->act != FROM_SETS) configure(server, "budget", "100");
     if (s->act == PREPARING) client_of(d)->part.slots = CLIENT_SIZE;

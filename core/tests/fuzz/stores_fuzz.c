@@ -107,7 +107,7 @@ static bool edit_store(psi_arena *arena, const psi_folder *folder, input in) {
     const size_t count = list_pieces(arena, pieces, folder);
     bool changed = false;
     for (unsigned edits = 0; in.left > 0 && edits < 8; edits++) {
-    CHECK(count > 0);
+        CHECK(count > 0);
         piece *p = &pieces[take_number(&in, 1) % count];
         const size_t size = (size_t)psi_max(p->contents.size + take_number(&in, 1), 128) - 128;
         uint8_t *bytes = NEW(arena, uint8_t, size);

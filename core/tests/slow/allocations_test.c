@@ -201,7 +201,8 @@ int main(void) {
         for (int pass = 0; pass < 2; pass++) {
             in_libraries = pass;
             RUN(each_allocation_of_a_run_fails);
-            if (current->act == PREPARING) RUN(each_allocation_of_a_chore_fails);
+            if (current->act == (current->protocol->keeper ? FROM_DATABASE : PREPARING))
+                RUN(each_allocation_of_a_chore_fails);
         }
     }
 }

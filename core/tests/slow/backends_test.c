@@ -4,8 +4,9 @@
 static duet *prepare(psi_arena *arena, const psi_protocol *protocol, uint64_t seed) {
     /* A batched protocol gets several batches, and any other more than one chunk of bins. */
     const bool batched = psi_option_named(protocol, "batch");
+    const bool small = batched || affordable(protocol->name, 1000) < 1000;
     duet *d = new_duet(arena, protocol->name,
-                       (sizes){affordable(protocol->name, 5000), batched ? 8 : 10000, 4}, seed);
+                       (sizes){affordable(protocol->name, 5000), small ? 8 : 10000, 4}, seed);
     if (batched) configure(server_of(d), "batch", "5");
     return d;
 }

@@ -28,7 +28,7 @@ static buffer *both_directions(psi_arena *arena, duet *d, size_t first_frame) {
     for (const side *s = d->sides; s < d->sides + 2; s++) {
         /* A server's grant is as public as its hello. */
         const bool grants =
-            first_frame && s == server_of(d) && psi_protocol_named(protocol)->oprfs[0];
+            first_frame && s == server_of(d) && psi_keeps_database(psi_protocol_named(protocol));
         const span sent = payloads_from(arena, &s->tap, first_frame + grants);
         append_without_gaps(wire, sent);
     }
@@ -110,18 +110,20 @@ static void two_runs_on_the_same_sets_share_nothing(void) {
     PSI_SCRATCH(arena);
     duet *first = prepare(&arena, usual, 402);
     duet *second = prepare(&arena, usual, 402);
-    duet *stale_server = prepare(&arena, usual, 402);
+    duet *stale = prepare(&arena, usual, 402);
     server_of(second)->seed++;
     client_of(second)->seed++;
-    client_of(stale_server)->seed++;
+    /* All that he's server sends depends on its client's randomness, so there the client is stale.
+     */
+    stale->sides[strcmp(protocol, "he") == 0 ? PSI_SERVER : PSI_CLIENT].seed++;
     play_and_check(first);
     play_and_check(second);
-    play_and_check(stale_server);
+    play_and_check(stale);
     for (size_t role = 0; role < 2; role++)
         CHECK(same_bytes(payload_of(&first->sides[role].tap, 0),
                          payload_of(&second->sides[role].tap, 0)));
     CHECK(windows_in_common(first, second) == 0);
-    CHECK(windows_in_common(first, stale_server) > 0);
+    CHECK(windows_in_common(first, stale) > 0);
 }
 
 /* Every frame's type, flight and length, in both directions. */
@@ -143,7 +145,9 @@ static void traffic_depends_on_the_sizes_alone(void) {
     const span shape = shape_of(&arena, (sizes){n, 4, 0}, 403);
     for (size_t shared = 0; shared <= 4; shared++)
         CHECK(same_bytes(shape, shape_of(&arena, (sizes){n, 4, shared}, 404 + shared)));
-    CHECK(!same_bytes(shape, shape_of(&arena, (sizes){n + 50, 4, 0}, 403)));
+    CHECK(!same_bytes(
+        shape,
+        shape_of(&arena, (sizes){strcmp(protocol, "he") == 0 ? 20 * n : n + 50, 4, 0}, 403)));
     /* The baselines treat all small clients alike. */
     const size_t more = strstr("pssz naive", protocol) ? 300 : 8;
     CHECK(!same_bytes(shape, shape_of(&arena, (sizes){n, more, 0}, 403)));

@@ -6,7 +6,7 @@ from ctypes import byref, c_uint64
 from typing import Self
 
 from psilab.api.native import call, interruptibly, new, string
-from psilab.api.values import Option, config_of, listed, set_of
+from psilab.api.values import Labels, Option, config_of, set_of
 
 
 class Database:
@@ -18,15 +18,20 @@ class Database:
 
     @classmethod
     def build(
-        cls, folder: str | os.PathLike[str], items: Iterable[str | bytes], **options: Option
+        cls,
+        folder: str | os.PathLike[str],
+        items: Iterable[str | bytes],
+        *,
+        labels: Labels = None,
+        **options: Option,
     ) -> Self:
-        held = set_of(listed(items), options)
+        held = set_of(items, options, labels)
         interruptibly(lambda: call("db_build", string(folder), held, config_of(options)))
         return cls(folder, **options)
 
-    def add(self, items: Iterable[str | bytes]) -> int:
-        """Returns how many were not there already."""
-        return self._change("db_add", items)
+    def add(self, items: Iterable[str | bytes], labels: Labels = None) -> int:
+        """Returns how many were not there already, or had another label."""
+        return self._change("db_add", items, labels)
 
     def remove(self, items: Iterable[str | bytes]) -> int:
         """Returns how many were there."""
@@ -36,8 +41,8 @@ class Database:
         """Encodes the set under a new key."""
         interruptibly(lambda: call("db_rotate", self.handle, config_of(self._options)))
 
-    def _change(self, function: str, items: Iterable[str | bytes]) -> int:
+    def _change(self, function: str, items: Iterable[str | bytes], labels: Labels = None) -> int:
         changed = c_uint64()
-        arguments = set_of(listed(items), self._options), config_of(self._options)
+        arguments = set_of(items, self._options, labels), config_of(self._options)
         interruptibly(lambda: call(function, self.handle, byref(changed), *arguments))
         return changed.value

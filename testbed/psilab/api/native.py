@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from ctypes import byref, c_bool, c_char, c_char_p, c_int, c_uint64, c_void_p
 from functools import cache
 from typing import Any, TypeVar
@@ -23,12 +23,18 @@ _ERRORS = {
     6: errors.PeerError,
     7: errors.CryptoError,
 }
+
+
+class CItem(ctypes.Structure):
+    _fields_ = (("bytes", c_void_p), ("length", ctypes.c_size_t))
+
+
 _RETURNS = {
+    "psi_result_label": CItem,
     "psi_listener_address": c_char_p,
     "psi_result_has": c_bool,
     "psi_result_record": c_char_p,
     "psi_result_matches": c_uint64,
-    "psi_set_skipped": c_uint64,
 }
 
 
@@ -96,9 +102,10 @@ def start(work: Callable[[], T]) -> Future[T]:
 
 def interruptibly(work: Callable[[], T], cancel: Callable[[], object] = lambda: None) -> T:
     """Ctrl-C would otherwise wait for the C function to return."""
-    future = start(work)
     try:
-        future.exception()
+        future = start(work)
+        while not wait([future], timeout=0.1).done:  # a signal may wake another thread than this
+            pass
     except BaseException:
         cancel()
         raise

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from psilab.api.database import Database
 from psilab.api.native import Handle, call, interruptibly, library, new, start, string
-from psilab.api.values import Item, Option, config_of, kind_of, listed, set_of
+from psilab.api.values import Item, Labels, Option, bytes_of, config_of, kind_of, listed, set_of
 from psilab.errors import InputError, PeerError, PsilabError, TransferError, UsageError
 from psilab.records import Record
 
@@ -68,11 +68,15 @@ class Server:
         self,
         items: Iterable[str | bytes] | Database,
         listen: str = "127.0.0.1:0",
+        *,
+        labels: Labels = None,
         **options: Option,
     ) -> None:
+        if isinstance(items, Database) and labels is not None:
+            raise UsageError("a database has its own labels")
         self._config = config_of(options)
         self._function = "serve_db" if isinstance(items, Database) else "serve"
-        self._held = items.handle if isinstance(items, Database) else set_of(listed(items), options)
+        self._held = items.handle if isinstance(items, Database) else set_of(items, options, labels)
         self._listener = new("listener", "listen", string(listen))
         self._closed = False
         self.address: str = library().psi_listener_address(self._listener).decode()
@@ -163,6 +167,15 @@ class Client:
         """Those of the items that the server has, in their order, repeats too."""
         items = listed(items)
         return _matches(self._ask(items), items)
+
+    def labels(self, items: Iterable[Item]) -> dict[Item, bytes]:
+        """Those of the items that the server has, each with the exact bytes of its label."""
+        items = listed(items)
+        result = self._ask(items)
+        if "label_bytes" not in _record_of(result)["parameters"]:
+            raise PeerError("the server has no labels")
+        found = (library().psi_result_label(result, c_size_t(at)) for at in range(len(items)))
+        return {item: bytes_of(got) for item, got in zip(items, found, strict=True) if got.bytes}
 
     def prepare(self, size: int) -> None:
         """Does ahead of time all of a query for this many items that does not need them."""

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
-from psilab.api.native import Handle, call, new, string
+from psilab.api.native import CItem, Handle, call, new, string
 from psilab.errors import InputError
 
 Item = TypeVar("Item", bound=str | bytes)
 Option = str | int | float | bool | os.PathLike[str] | None
 """The value of one of psi's flags. None leaves its default."""
+Labels = Iterable[str | bytes] | None
+"""One for each item, in the items' order."""
 
 
 def config_of(options: Mapping[str, Option]) -> Handle:
@@ -60,6 +62,17 @@ class Items:
         self._as_parameter_ = ctypes.c_void_p(self._pairs.buffer_info()[0])
 
 
-def set_of(items: Sequence[str | bytes], options: Mapping[str, Option]) -> Handle:
-    config = config_of({**options, "kind": options.get("kind") or kind_of(items)})
-    return new("set", "set_new_as", Items(items), ctypes.c_size_t(len(items)), config)
+def set_of(
+    items: Iterable[str | bytes], options: Mapping[str, Option], labels: Labels = None
+) -> Handle:
+    keys = listed(items)
+    config = config_of({**options, "kind": options.get("kind") or kind_of(keys)})
+    made = new("set", "set_new_as", Items(keys), ctypes.c_size_t(len(keys)), config)
+    if labels is not None:
+        texts = listed(labels)
+        call("set_label", made, Items(texts), ctypes.c_size_t(len(texts)))
+    return made
+
+
+def bytes_of(item: CItem) -> bytes:
+    return ctypes.string_at(item.bytes, item.length)

@@ -24,6 +24,8 @@ COLOURS = {
     "power": "#d55e00",
     "rsa": "#d55e00",
     "rsa_public": "#f0e442",
+    "ntt": "#009e73",
+    "multiply_add": "#e69f00",
     "other": "#6b7280",
     "transfer": "#adb4bf",
     "waiting": "#e8ebef",

@@ -40,10 +40,18 @@ OPENMINED = Program(
     package="openmined-psi",
 )
 
+APSI = Program(
+    commands=(("both", ("microsoft_apsi.py", "{server_set}", "{client_set}", "{out}")),),
+    install="apsi==0.1.2",
+    here=PARTIES,
+    package="apsi",
+)
+
 KNOWN = {
     "secretflow-kkrt": _secretflow("KKRT"),
     "secretflow-rr22": _secretflow("RR22"),
     "secretflow-kkrt-unique": _secretflow("KKRT", "--unique"),
     "secretflow-rr22-unique": _secretflow("RR22", "--unique"),
     "openmined": OPENMINED,
+    "apsi": APSI,
 }

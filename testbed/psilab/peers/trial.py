@@ -18,7 +18,8 @@ from psilab.records import Record
 from psilab.route import LOOPBACK
 from psilab.shell import RunError
 
-LEAST_REPORTED = {"seconds": 1e-9, "idle_seconds": 0, "bytes": 0}
+DETAILS = ("setup_seconds", "online_seconds", "memory_bytes")
+LEAST_REPORTED = {"seconds": 1e-9, "idle_seconds": 0, "bytes": 0} | dict.fromkeys(DETAILS, 0)
 MOST_REPORTED = 1e18
 
 
@@ -149,8 +150,9 @@ class Trial:
         idle = report["idle_seconds"] or 0
         if idle >= whole:
             raise RunError(f"it reported {idle:g} idle_seconds in a run of {whole:.3g} s")
+        details = {name: report[name] for name in DETAILS if report[name] is not None}
         record: Record = {
-            "peer": {"version": version or report["version"], "idle_seconds": idle},
+            "peer": {"version": version or report["version"], "idle_seconds": idle} | details,
             "bytes": report["bytes"],
             "rounds": None,
             "link": self.link | {"seconds": None},

@@ -10,6 +10,8 @@ from psilab.report.text import printable
 # a plot's line and never mixes two.
 NOT_OPTIONS = frozenset(
     {"bins", "code_bits", "hash_functions", "mask_bits", "security_bits", "stash", "tag_bits"}
+    | {"degree", "plain_modulus", "modulus_bits", "special_bits", "parts", "batch_items"}
+    | {"partitions", "partition_size", "low_degree", "query_powers", "noise_margin_bits"}
     | {"prepared", "updates"}
 )
 USUAL_SECURITY_BITS = 128

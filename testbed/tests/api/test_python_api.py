@@ -83,6 +83,19 @@ def test_a_database_and_a_state(tmp_path):
         assert client.query(["fig"]) == ["fig"]
 
 
+def test_labels_come_back_exact(tmp_path):
+    labels = ["=1", b"\xff\0", ""]
+    database = psilab.Database.build(tmp_path / "db", ["fig"], labels=["old"], protocol="he")
+    assert database.add(FRUIT, labels) == 3
+    for server in psilab.Server(FRUIT, labels=labels, protocol="he"), psilab.Server(database):
+        with ThreadPoolExecutor() as pool, server:
+            pool.submit(server.serve_one)
+            got = psilab.Client(server.address).labels(["", "pear", *FRUIT])
+        assert got == {"fig": b"=1", "plum": b"\xff\0", "café": b""}
+    with pytest.raises(psilab.InputError, match="positions 0 and 2"):
+        psilab.Server(["a", "b", "a"], labels=labels, protocol="he")
+
+
 def test_waits_end():
     with psilab.Server(FRUIT) as server:
         with pytest.raises(TimeoutError, match="no client"):

@@ -1,0 +1,56 @@
+#include "cli/peer_text.h"
+
+#include "sets/unicode.h"
+
+const char *const peer_text_forms[] = {"safe", "raw", "hex", NULL};
+
+/* Room has been reserved for all that these put. */
+static void put(psi_buffer *out, char c) { out->bytes[out->size++] = c; }
+
+static void put_hex(psi_buffer *out, char byte) {
+    put(out, "0123456789abcdef"[(uint8_t)byte >> 4]);
+    put(out, "0123456789abcdef"[byte & 15]);
+}
+
+static void put_escape(psi_buffer *out, char byte) {
+    static const char letters[] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
+    const bool lettered = (uint8_t)byte < sizeof letters && letters[(uint8_t)byte];
+    put(out, '\\');
+    put(out, (char)(lettered ? letters[(uint8_t)byte] : 'x'));
+    if (!lettered) put_hex(out, byte);
+}
+
+/* Spreadsheets also take these signs after spaces, and in their full-width forms. */
+static bool opens_a_formula(psi_text text) {
+    text = psi_trim(text);
+    int32_t c = text.size > 0 ? psi_take_character(&text) : 0;
+    if (c >= 0xff01 && c <= 0xff5e) c -= 0xff01 - '!';
+    return c == '=' || c == '+' || c == '-' || c == '@';
+}
+
+static bool needs_quotes(psi_text text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (text.bytes[i] && strchr(",;\t|\"\r\n", text.bytes[i])) return true;
+    return false;
+}
+
+static void put_text(psi_buffer *out, psi_text text, bool safe) {
+    if (safe && opens_a_formula(text)) put(out, '\'');
+    while (text.size > 0) {
+        const char *at = text.bytes;
+        const int32_t c = psi_take_character(&text);
+        const bool escaped = safe && (c < 0 || psi_is_control(c));
+        if (c == '"') put(out, '"');
+        for (; at < text.bytes; at++) (escaped ? put_escape : put)(out, *at);
+    }
+}
+
+psi_status put_peer_text(psi_buffer *out, psi_text text, peer_text_form form, psi_error *err) {
+    const bool quoted = form != HEX_TEXT && needs_quotes(text);
+    PSI_TRY(psi_buffer_reserve(out, 4 * (uint64_t)text.size + 3, err));
+    if (quoted) put(out, '"');
+    for (size_t i = 0; form == HEX_TEXT && i < text.size; i++) put_hex(out, text.bytes[i]);
+    if (form != HEX_TEXT) put_text(out, text, form == SAFE_TEXT);
+    if (quoted) put(out, '"');
+    return PSI_OK;
+}
