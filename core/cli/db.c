@@ -76,7 +76,7 @@ static psi_status rotate(const arguments *args, psi_error *err) {
     show_progress(args->cfg);
     PSI_TRY(psi_db_rotate(db, args->cfg, err));
     hide_progress();
-    (void)fputs("the database has a new key; clients fetch a new filter, and prepare again\n",
+    (void)fputs("the database has a new key; what clients stored for the old one is void\n",
                 stderr);
     return PSI_OK;
 }

@@ -144,7 +144,7 @@ static psi_status rotate(void *context, const psi_rewriting *on, psi_error *err)
     j->on = on;
     PSI_TRY(load(j, err));
     PSI_TRY(psi_he_set_of(&set, on->arena, j->encoder->side.party, j->entries, err));
-    return encode_under_new_key(j, &set, j->plan.label_size, err);
+    return encode_under_new_key(j, &set, psi_longest_label(&set), err);
 }
 
 psi_status psi_he_db_rotate(psi_db *db, psi_encoder *e, const double *options, psi_error *err) {

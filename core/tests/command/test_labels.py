@@ -95,6 +95,9 @@ def test_a_database_with_labels_through_its_life(psi, db, tmp_path):
         assert ask() == b"a,1\nb,7\nc,longer than any before\nd,4\n"
     assert kinds(db.path) == ["entries", "ledger.sqlite", "plan", "table"]
     assert [db.info()[name] for name in ("items", "label_bytes", "version")] == [4, 22, 5]
+    change("remove", ("c", ""))
+    db.rotate()
+    assert db.info()["label_bytes"] == 1
 
 
 def test_a_database_outgrows_its_plan_and_a_client_its_table(db):
