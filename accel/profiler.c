@@ -128,6 +128,14 @@ static void scale_add(const psi_prime *p, uint64_t *out, const uint64_t *sum, co
     psi_meter_charge(PSI_IN_MULTIPLY_ADD, began, p->n);
 }
 
+/* In products of 2,048 bits, whose cost grows with the square of the length. */
+static void montgomery(const psi_wide_modulus *m, uint64_t *out, const uint64_t *a,
+                       const uint64_t *b, size_t lanes) {
+    const uint64_t began = psi_meter_begin();
+    real()->ring->montgomery(m, out, a, b, lanes);
+    psi_meter_charge(PSI_IN_MONTGOMERY, began, psi_ceil_div(lanes * m->limbs * m->limbs, 41 * 41));
+}
+
 static void time_ring(psi_ring_kernels *timed, const psi_ring_kernels *table) {
     *timed = *table;
     timed->stands_for = table;
@@ -135,6 +143,7 @@ static void time_ring(psi_ring_kernels *timed, const psi_ring_kernels *table) {
     timed->inverse = inverse;
     timed->multiply_add = multiply_add;
     timed->scale_add = scale_add;
+    timed->montgomery = montgomery;
 }
 
 static void time_arithmetic(psi_arithmetic *timed, const psi_arithmetic *table) {

@@ -1,7 +1,9 @@
 /* Kernels for polynomials modulo X^n + 1 and a prime of up to 50 bits.
  *
  * Residues are fully reduced, in and out, so every table gives the same bytes. No kernel branches
- * on, or indexes by, a residue. Any thread may call one. Counts are multiples of PSI_RING_STEP. */
+ * on, or indexes by, a residue. Any thread may call one. Counts are multiples of PSI_RING_STEP.
+ *
+ * The same multipliers serve for wide numbers, in the last two kernels. */
 #ifndef PSI_ACCEL_RING_H
 #define PSI_ACCEL_RING_H
 
@@ -29,6 +31,30 @@ typedef struct psi_prime {
     psi_factor n_inverse;
 } psi_prime;
 
+/* Wide numbers come in batches: limb i of lane l is word i * PSI_WIDE_LANES + l. A kernel works on
+ * at least the lanes that it is told to, and may fill the others with anything. */
+enum { PSI_WIDE_BITS = 51, PSI_MAX_WIDE_LIMBS = 121, PSI_WIDE_LANES = 8, PSI_MAX_CHOICES = 32 };
+
+/* Odd, and below R / 16, where R is 2 to the bits of all its limbs. There are at least four. */
+typedef struct psi_wide_modulus {
+    size_t limbs;
+    uint64_t value[PSI_MAX_WIDE_LIMBS];
+    uint64_t factor; /* -1 / value, modulo a limb's range */
+} psi_wide_modulus;
+
+static inline uint64_t psi_montgomery_factor(uint64_t lowest_limb) {
+    uint64_t inverse = 1;
+    for (int i = 0; i < 6; i++) inverse *= 2 - inverse * lowest_limb;
+    return (0 - inverse) & ((UINT64_C(1) << PSI_WIDE_BITS) - 1);
+}
+
+/* Its entries lie end to end: batches, or if they are shared by all lanes, single numbers. */
+typedef struct psi_wide_table {
+    const uint64_t *entries;
+    size_t count, limbs;
+    bool shared;
+} psi_wide_table;
+
 typedef struct psi_ring_kernels {
     const char *name;
     uint32_t needs;     /* CPU features (cpu.h) */
@@ -48,6 +74,12 @@ typedef struct psi_ring_kernels {
                       psi_factor w);
     /* The residues of n numbers between -q and q. */
     void (*lift)(const psi_prime *p, uint64_t *out, const int32_t *in);
+
+    /* out = a b / R modulo m, and is below m + a b / R. It may be a or b. */
+    void (*montgomery)(const psi_wide_modulus *m, uint64_t *out, const uint64_t *a,
+                       const uint64_t *b, size_t lanes);
+    /* Lane l of out is entry places[l]. */
+    void (*choose)(uint64_t *out, psi_wide_table table, const uint64_t *places, size_t lanes);
 } psi_ring_kernels;
 
 /* ---- For public numbers below 2^50, in variable time ---- */

@@ -7,6 +7,8 @@
 #ifndef PSI_ACCEL_RING_BODY_H
 #define PSI_ACCEL_RING_BODY_H
 
+#include "accel/ring/wide.h"
+
 INLINE factor root_at(psi_roots r, size_t i) {
     return factor_of(spread(r.values[i]), spread(r.quotients[i]));
 }
@@ -125,6 +127,6 @@ static void lift(const psi_prime *p, uint64_t *out, const int32_t *in) {
 
 #define RING_KERNELS                                                                               \
     .forward = forward, .inverse = inverse, .multiply_add = multiply_add, .scale_add = scale_add,  \
-    .lift = lift
+    .lift = lift, .montgomery = montgomery, .choose = choose
 
 #endif

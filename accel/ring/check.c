@@ -19,6 +19,15 @@ static const char *wrong_kernel(const psi_ring_kernels *k, const psi_prime *p) {
     if (!GIVES(k->multiply_add(p, y, x, y, x, N / 2, N), y, 0x67d2e901652ccdf2))
         return "multiply_add";
     if (!GIVES(k->inverse(p, y), y, 0x6df3675ea76adda7)) return "inverse";
+
+    psi_wide_modulus m = {.limbs = N / PSI_WIDE_LANES};
+    for (size_t i = 0; i < m.limbs; i++) m.value[i] = y[i] >> 4 | 1;
+    m.factor = psi_montgomery_factor(m.value[0]);
+    if (!GIVES(k->montgomery(&m, y, x, y, PSI_WIDE_LANES), y, 0xb9d3672142289404))
+        return "montgomery";
+    const uint64_t places[PSI_WIDE_LANES] = {3, 1, 4, 0, 5, 7, 2, 6};
+    const psi_wide_table table = {y, PSI_WIDE_LANES, m.limbs, true};
+    if (!GIVES(k->choose(x, table, places, PSI_WIDE_LANES), x, 0x3dbb7dc3b6b05d2d)) return "choose";
     return NULL;
 }
 

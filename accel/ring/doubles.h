@@ -63,4 +63,22 @@ INLINE words product_plus(words a, words b, words sum, modulus m) {
     return plus((words)remainder_of((reals)a, (reals)b, quotient, m), sum);
 }
 
+/* ---- For wide.h, after Emmart, Zheng and Weems 2018. Each half of a product lands in the low bits
+ * of a double of fixed exponent, and those are added as integers. ---- */
+
+typedef halves running_sum;
+INLINE words left(words limb) { return enter(limb); }
+INLINE words right(words limb) { return enter(limb); }
+
+INLINE void add_product(running_sum *sum, words a, words b) {
+    const reals top = fused((reals)a, (reals)b, all(0x1p103));
+    sum->low += (words)fused((reals)a, (reals)b, (0x1p103 + 0x1.8p52) - top);
+    sum->high += (words)top;
+}
+
+INLINE halves halves_of(running_sum sum, size_t products) {
+    return (halves){sum.low - products * ((words)all(0x1.8p52))[0],
+                    sum.high - products * ((words)all(0x1p103))[0]};
+}
+
 #endif

@@ -2,7 +2,7 @@
  * and a loose one below 4q. Define first the two halves of a product of 52-bit numbers:
  *
  *     words high(words a, words b);   floor(a b / 2^52)
- *     words low(words a, words b);    a b, of which only the low 52 bits count */
+ *     words low(words a, words b);    a b modulo 2^52 */
 #ifndef PSI_ACCEL_RING_INTEGERS_H
 #define PSI_ACCEL_RING_INTEGERS_H
 
@@ -44,9 +44,39 @@ INLINE words times(words x, factor w, modulus m) {
 
 /* Barrett's estimate falls short by less than 2.5, so a sum may still be added. */
 INLINE words product_plus(words a, words b, words sum, modulus m) {
-    const words bottom = low_bits(low(a, b));
+    const words bottom = low(a, b);
     const words top = high(a, b) << (53 - m.bits) | bottom >> (m.bits - 1);
     return low_bits(bottom - low(high(top, m.barrett), m.q)) + sum;
 }
+
+/* ---- For wide.h ---- */
+
+INLINE words left(words limb) { return limb; }
+
+#if LANES == 1 && defined(__SIZEOF_INT128__)
+typedef __uint128_t running_sum;
+INLINE words right(words limb) { return limb; }
+INLINE void add_product(running_sum *sum, words a, words b) { *sum += (running_sum)a * b; }
+
+INLINE halves halves_of(running_sum sum, size_t products) {
+    (void)products;
+    return (halves){(words)sum & ((UINT64_C(1) << PSI_WIDE_BITS) - 1),
+                    (words)(sum >> PSI_WIDE_BITS)};
+}
+#else
+/* Doubling one factor makes a product split at bit 51. */
+typedef halves running_sum;
+INLINE words right(words limb) { return limb << 1; }
+
+INLINE void add_product(running_sum *sum, words a, words b) {
+    sum->low += low(a, b);
+    sum->high += high(a, b);
+}
+
+INLINE halves halves_of(running_sum sum, size_t products) {
+    (void)products;
+    return (halves){sum.low >> 1, sum.high};
+}
+#endif
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "accel/ring/words.h"
 
-INLINE words low(words a, words b) { return a * b; }
+INLINE words low(words a, words b) { return a * b & ((UINT64_C(1) << 52) - 1); }
 
 INLINE words high(words a, words b) {
 #if LANES == 1 && defined(__SIZEOF_INT128__)

@@ -24,6 +24,10 @@ INLINE words load(const uint64_t *from) {
 INLINE void store(uint64_t *to, words w) { memcpy(to, &w, sizeof w); }
 INLINE words spread(uint64_t word) { return (words){0} + word; }
 
+typedef struct halves {
+    words low, high;
+} halves;
+
 /* clang-format off */
 #if LANES == 2
 #define ZIP_LOW 0, 2

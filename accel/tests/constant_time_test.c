@@ -7,6 +7,7 @@
 #include "accel/tests/reference.h"
 #include "accel/tests/variants.h"
 #include "he/bfv.h"
+#include "pk/paillier.h"
 
 static psi_block *new_secrets(psi_arena *arena, size_t n) {
     psi_block *const blocks = new_blocks(arena, n, n);
@@ -74,6 +75,25 @@ static psi_status draw_secrets(void *seed, void *out, size_t size, psi_error *er
     return PSI_OK;
 }
 
+static void use_wide_numbers(psi_arena *arena, const psi_backend *be) {
+    enum { SIZE = 16, LANES = PSI_WIDE_LANES };
+    psi_error err;
+    psi_paillier_public *key;
+    psi_fixed_base base;
+    psi_batch *x =
+        (void *)new_secrets(arena, (1 + PSI_MAX_CHOICES) * sizeof *x / sizeof(psi_block));
+    psi_block *secrets = new_secrets(arena, 2 * LANES);
+    const psi_exponents exponents = {(uint8_t *)secrets, SIZE, SIZE};
+    CHECK_OK(psi_paillier_public_new(&key, arena, be, (uint8_t[SIZE]){0xff, [SIZE - 1] = 1}, SIZE,
+                                     &err));
+    psi_paillier_zeros(key, x->limbs, exponents.bytes, LANES, x[1].limbs);
+    psi_paillier_add(key, x->limbs, secrets, LANES);
+    psi_wide_power(&key->square, x->limbs, exponents, LANES, x[1].limbs);
+    CHECK_OK(psi_fixed_base_new(&base, arena, &key->square, x->limbs, SIZE, &err));
+    psi_fixed_power(&key->square, &base, x, exponents, LANES);
+    psi_wide_store(&key->square, (uint8_t *)secrets, x->limbs, LANES);
+}
+
 /* These use every ring kernel, on a secret key, secret errors and a secret plaintext. */
 static void no_sampling_encryption_or_decryption_leaks(void) {
     const psi_bfv_shape shape = {2048, 12289, 36, 18};
@@ -98,6 +118,7 @@ static void no_sampling_encryption_or_decryption_leaks(void) {
         CHECK_OK(psi_make_relin_key(&owner, bytes, &err));
         (void)psi_bfv_decrypt(&owner, slots, bytes);
         CHECK_OK(psi_bfv_encrypt(&owner, bytes, slots, &err));
+        use_wide_numbers(&arena, &be);
         CHECK(VALGRIND_COUNT_ERRORS == before);
     }
 }

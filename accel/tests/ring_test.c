@@ -1,4 +1,6 @@
 /* Every table of ring kernels against plain arithmetic, at the edges of each range too. */
+#include <openssl/bn.h>
+
 #include "accel/kernels.h"
 #include "accel/registry.h"
 #include "tests/check.h"
@@ -71,6 +73,53 @@ static void check_prime(const psi_ring_kernels *k, const psi_prime *p, uint64_t 
     for (size_t i = 0; i < n; i++) CHECK(out[i] == (q + a[i] % 8191 - 4095) % q);
 }
 
+static BIGNUM *wide_number(BN_CTX *t, const uint64_t *limbs, size_t n, size_t step) {
+    BIGNUM *x = BN_CTX_get(t);
+    for (size_t i = n; i-- > 0;) {
+        const uint64_t limb = limbs[i * step];
+        CHECK(limb >> PSI_WIDE_BITS == 0);
+        CHECK(x && BN_lshift(x, x, PSI_WIDE_BITS - 32) && BN_add_word(x, (BN_ULONG)(limb >> 32)) &&
+              BN_lshift(x, x, 32) && BN_add_word(x, (uint32_t)limb));
+    }
+    return x;
+}
+
+/* The modulus is below R / 16, and the factors are below R / 4. */
+static void check_wide(const psi_ring_kernels *k, size_t n, uint64_t seed) {
+    enum { STEP = PSI_WIDE_LANES, WORDS = PSI_MAX_WIDE_LIMBS * STEP };
+    psi_wide_modulus m = {.limbs = n};
+    uint64_t x[2 * WORDS], out[WORDS], places[STEP];
+    uint64_t *y = x + n * STEP;
+    BN_CTX *t = BN_CTX_new();
+    BN_CTX_start(t);
+    CONTEXT("%s, %zu limbs, seed %" PRIu64, k->name, n, seed);
+    fill(m.value, n, UINT64_C(1) << PSI_WIDE_BITS, &seed);
+    fill(x, 2 * n * STEP, UINT64_C(1) << PSI_WIDE_BITS, &seed);
+    m.value[n - 1] = m.value[n - 1] >> 4 | 1;
+    m.factor = psi_montgomery_factor(m.value[0] |= 1);
+    for (size_t i = (n - 1) * STEP; i < n * STEP; i++) x[i] >>= 2, y[i] >>= 2;
+    k->montgomery(&m, out, x, y, STEP);
+    for (size_t l = 0; l < STEP; l++) {
+        BIGNUM *gap = wide_number(t, out + l, n, STEP);
+        BIGNUM *product = wide_number(t, x + l, n, STEP);
+        BIGNUM *rest = BN_CTX_get(t);
+        CHECK(rest && BN_mul(product, product, wide_number(t, y + l, n, STEP), t) &&
+              BN_lshift(gap, gap, (int)n * PSI_WIDE_BITS) && BN_sub(gap, gap, product) &&
+              BN_div(gap, rest, gap, wide_number(t, m.value, n, 1), t));
+        CHECK(BN_is_zero(rest) && BN_num_bits(gap) <= (int)n * PSI_WIDE_BITS);
+    }
+    BN_CTX_free(t);
+
+    for (size_t shared = 0; shared < 2; shared++) {
+        const psi_wide_table table = {x, shared ? 2 * STEP : 2, n, shared};
+        for (size_t l = 0; l < STEP; l++) places[l] = seeded_word(&seed) % table.count;
+        k->choose(out, table, places, STEP);
+        for (size_t i = 0; i < n * STEP; i++)
+            CHECK(out[i] ==
+                  x[shared ? places[i % STEP] * n + i / STEP : places[i % STEP] * n * STEP + i]);
+    }
+}
+
 static void check_table(const psi_ring_kernels *k) {
     static const uint64_t bounds[] = {1 << 16, 1 << 25, UINT64_C(1) << 37,
                                       (UINT64_C(1) << 49) + (1 << 24), UINT64_C(1) << 50};
@@ -87,6 +136,8 @@ static void check_table(const psi_ring_kernels *k) {
                 check_prime(k, &p, room, 8100 + seed);
         }
     }
+    for (uint64_t seed = 0; seed < 36; seed++)
+        check_wide(k, (size_t[]){4, 21, 41, PSI_MAX_WIDE_LIMBS}[seed % 4], 9000 + seed);
     CHECK_OK(psi_ring_kernels_of(&k, &(psi_backend){.ring = k}, &err));
 }
 

@@ -4,9 +4,9 @@
 #include <time.h>
 
 const char *const psi_kernel_names[PSI_KERNELS] = {
-    "aes_key",  "aes",          "prg",        "transpose",   "row_hash",  "garble",
-    "evaluate", "map_to_curve", "decompress", "multiply",    "generator", "power",
-    "rsa",      "rsa_public",   "ntt",        "multiply_add"};
+    "aes_key",  "aes",          "prg",        "transpose",    "row_hash",  "garble",
+    "evaluate", "map_to_curve", "decompress", "multiply",     "generator", "power",
+    "rsa",      "rsa_public",   "ntt",        "multiply_add", "montgomery"};
 
 _Thread_local psi_meter *psi_thread_meter;
 

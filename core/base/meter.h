@@ -21,6 +21,7 @@ typedef enum psi_activity {
     PSI_IN_RSA_PUBLIC,
     PSI_IN_NTT,
     PSI_IN_MULTIPLY_ADD,
+    PSI_IN_MONTGOMERY,
     PSI_KERNELS,
     PSI_IN_TRANSFER = PSI_KERNELS, /* reading and writing the stream */
     PSI_IN_WAITING,                /* for the peer or the link */

@@ -1,5 +1,6 @@
 #include "cli/display.h"
-#include "cli/input.h"
+#include "cli/judge.h"
+#include "cli/made_up.h"
 #include "cli/output.h"
 #include "cli/pair.h"
 #include "cli/scratch_folder.h"
@@ -11,6 +12,7 @@ static psi_status load(psi_set **out, psi_arena *arena, psi_role role, void *con
     const pair *p = context;
     const psi_setting *size = psi_setting_named(p->cfg->settings, "label-size");
     PSI_TRY(make_up_set(out, arena, p->made_up, role, err));
+    if (role == PSI_SERVER && p->cfg->keys.keeping) PSI_TRY(make_up_keys(*out, err));
     const bool labeled = role == PSI_SERVER && size && size->value > 0;
     return labeled ? make_up_labels(*out, (size_t)size->value, err) : PSI_OK;
 }
@@ -45,7 +47,7 @@ static psi_status run_one(pair *p, psi_arena *arena, const uint64_t sizes[2], co
     if (reports[role]->sizes[!role] != sizes[!role])
         return psi_fail(err, PSI_ERR_PEER, "the %s was given another --%s-size",
                         psi_role_names[!role], psi_role_names[!role]);
-    if (role == PSI_CLIENT) PSI_TRY(judge_made_up(p, set, err));
+    if (role == PSI_CLIENT) PSI_TRY(judge_made_up(&p->verdict, p->result, sizes, set, err));
     return psi_record_format(&p->record, arena, reports, p->verdict, err);
 }
 

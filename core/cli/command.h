@@ -30,6 +30,7 @@ typedef enum flag {
     FLAG_TO,
     FLAG_ONCE,
     FLAG_MAX_CLIENTS,
+    FLAG_MIN_CLIENT_SIZE,
     FLAG_MAX_MEMORY,
     FLAG_BUDGET,
     FLAG_BUDGET_PERIOD,

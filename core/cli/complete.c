@@ -16,7 +16,7 @@ static void print_values(flag f) {
     case FLAG_LINK: print_all(WORDS("loopback", "lan", "wifi", "lte", "wan")); break;
     case FLAG_TLS_CLIENTS: print_all(WORDS("required", "optional")); break;
     case FLAG_PEER_TEXT: print_all(peer_text_forms); break;
-    case FLAG_OP: print_all(WORDS("intersect")); break;
+    case FLAG_OP: print_all(psi_op_names); break;
     case FLAG_PROTOCOL:
         for (size_t i = 0; psi_protocol_at(i); i++) (void)puts(psi_protocol_at(i)->name);
         break;

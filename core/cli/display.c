@@ -64,6 +64,11 @@ static void show_outcome(FILE *file, const psi_report *r) {
                       s->slots_left > 0 ? s->slots_left : ours, theirs);
     else if (s->preparing)
         (void)fprintf(file, "prepared a client for %" PRIu64 " items\n", theirs);
+    else if (r->role == PSI_CLIENT && r->op != PSI_INTERSECT_OP)
+        (void)fprintf(file,
+                      "%" PRIu64 " of %" PRIu64 " distinct items are among the server's %" PRIu64
+                      "; the union has %" PRIu64 "\n",
+                      r->matches, ours, theirs, psi_union_size(r));
     else if (r->role == PSI_CLIENT)
         (void)fprintf(
             file, "%" PRIu64 " of %" PRIu64 " distinct items are among the server's %" PRIu64 "\n",
@@ -110,6 +115,8 @@ static void show_weakness(FILE *file, const psi_report *r) {
 
 static void show_service(FILE *file, const psi_report *r) {
     const psi_service *s = &r->measures.service;
+    if (r->measures.precomputed)
+        (void)fputs("sent the encrypted filter that the state had\n", file);
     if (s->new_key)
         (void)fputs("the server has a new key, so the old filter and slots were dropped\n", file);
     if (s->added + s->removed > 0)
@@ -154,11 +161,12 @@ void show_summary(FILE *file, const psi_report *r) {
     if (r->role == PSI_SERVER) return;
 
     show_service(file, r);
-    if (m->false_positive_bound > 0.01)
-        (void)fprintf(
-            file,
-            "warning: at the server's fpr of %g, up to %.2g matches are expected to be false\n",
-            m->filter_rate, m->filter_rate * (double)r->sizes[PSI_CLIENT]);
+    if (m->false_positive_bound <= 0.01) return;
+    const bool of_server = psi_protocol_named(r->protocol)->client_stores; /* the tested items */
+    (void)fprintf(file, "warning: at the server's fpr of %g, up to %.2g %s\n", m->filter_rate,
+                  m->filter_rate * (double)r->sizes[of_server ? PSI_SERVER : PSI_CLIENT],
+                  of_server ? "of its other items are expected to pass for shared ones"
+                            : "matches are expected to be false");
 }
 
 void show_error(const psi_error *err) {

@@ -19,7 +19,7 @@ static const flag_text flags[FLAGS] = {
     [FLAG_DELIMITER] = {"delimiter", "NAME",
                         "comma, semicolon, tab or bar (default: the header's)"},
     [FLAG_DB] = {"db", "DIR", "the folder of a server's database"},
-    [FLAG_STATE] = {"state", "DIR", "where the client keeps a database's filter and its slots"},
+    [FLAG_STATE] = {"state", "DIR", "where the client keeps its filter and its slots"},
     [FLAG_SERVER_SIZE] = {"server-size", "N", "how many items the server has, as 1048576 or 2^20"},
     [FLAG_CLIENT_SIZE] = {"client-size", "M", "how many items the client has"},
     [FLAG_PREPARED] = {"prepared", "N", "use stores, and prepare for N items (default: M)"},
@@ -32,13 +32,15 @@ static const flag_text flags[FLAGS] = {
     [FLAG_ONCE] = {"once", NULL, "stop after one client"},
     [FLAG_MAX_CLIENTS] = {"max-clients", "N",
                           "clients to serve at once (default: 8, or 256 with --db)"},
+    [FLAG_MIN_CLIENT_SIZE] = {"min-client-size", "N",
+                              "refuse a client that has fewer distinct items"},
     [FLAG_MAX_MEMORY] = {"max-memory", "MIB",
                          "for all clients together (default: 3/4 of the machine's)"},
     [FLAG_BUDGET] = {"budget", "N", "items that each client of a --db may ask about"},
     [FLAG_BUDGET_PERIOD] = {"budget-period", "SECONDS",
                             "after which a budget renews (default: never)"},
     [FLAG_PROTOCOL] = {"protocol", "NAME", "see psi protocols (default: the server's, or bark)"},
-    [FLAG_OP] = {"op", "NAME", "what the client learns (default: intersect)"},
+    [FLAG_OP] = {"op", "NAME", "intersect (default), count or union; a server may list several"},
     [FLAG_INSECURE] = {"insecure", NULL, "permit naive and weak parameters; both parties must"},
     [FLAG_BACKEND] = {"backend", "NAME", "see psi backends (default: auto)"},
     [FLAG_THREADS] = {"threads", "N", "threads that a party computes on (default: 1)"},
@@ -60,10 +62,11 @@ static const flag_text flags[FLAGS] = {
     [FLAG_JSON] = {"json", NULL, "print JSON"},
 };
 
-static const uint64_t library_options =
-    FLAG(PROTOCOL) | FLAG(OP) | FLAG(INSECURE) | FLAG(BACKEND) | FLAG(THREADS) | FLAG(LINK) |
-    FLAG(TIMEOUT) | TLS_FLAGS | FLAG(TLS_NAME) | FLAG(TLS_CLIENTS) | FLAG(BUDGET) |
-    FLAG(BUDGET_PERIOD) | FLAG(PROFILE) | FLAG(KIND) | FLAG(REGION) | FLAG(SKIP_INVALID);
+static const uint64_t library_options = FLAG(PROTOCOL) | FLAG(OP) | FLAG(INSECURE) | FLAG(BACKEND) |
+                                        FLAG(THREADS) | FLAG(LINK) | FLAG(TIMEOUT) | TLS_FLAGS |
+                                        FLAG(TLS_NAME) | FLAG(TLS_CLIENTS) | FLAG(BUDGET) |
+                                        FLAG(BUDGET_PERIOD) | FLAG(PROFILE) | FLAG(KIND) |
+                                        FLAG(REGION) | FLAG(SKIP_INVALID) | FLAG(MIN_CLIENT_SIZE);
 
 const char *flag_name(flag f) { return flags[f].name; }
 
@@ -149,6 +152,8 @@ psi_status parse_flags(arguments *args, const command *cmd, char **words, psi_er
 
     if (args->values[FLAG_LISTEN] && args->values[FLAG_CONNECT])
         return psi_fail(err, PSI_ERR_USAGE, "give --listen or --connect, not both");
+
+    if (!args->values[FLAG_LISTEN]) PSI_TRY(psi_config_check_client(args->cfg, err));
 
     if (psi_tls_wanted(&args->cfg->tls)) {
         PSI_SCRATCH(scratch);

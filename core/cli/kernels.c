@@ -1,4 +1,4 @@
-/* psi kernels: each kernel alone, at the sizes that the protocols use, on data in the cache. */
+/* psi kernels: times the workloads on each back end, and the machine's floors. */
 #include <math.h>
 
 #include "base/clock.h"
@@ -6,216 +6,11 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/floor.h"
-#include "gc/aes_circuit.h"
-#include "ot/matrix.h"
+#include "cli/workloads.h"
 #include "session/machine.h"
 
-enum { KEYS = 128, BLOCKS = 1024, POINTS = 64, NUMBERS = 8, DEGREE = 4096, SAMPLES = 15 };
+enum { SAMPLES = 15 };
 static const double sample_seconds = 0.004;
-
-typedef struct bench {
-    psi_backend be;
-    psi_aes *keys;
-    psi_aes_circuit *circuit;
-    psi_garbled_key key;
-    psi_labels labels;
-    psi_garbling *garbling;
-    psi_block *in, *out;
-    const psi_arithmetic *arithmetic;
-    struct {
-        psi_uniform strings[POINTS];
-        psi_scalar scalar;
-        psi_big numbers[NUMBERS], modulus;
-        psi_rsa_primes key; /* any odd numbers take as long as primes */
-    } random;
-    psi_affine points[POINTS];
-    psi_compressed encodings[POINTS];
-    psi_scalar scalars[POINTS];
-    psi_big results[NUMBERS];
-    const psi_ring_kernels *ring;
-    psi_prime prime;
-    uint64_t *residues;
-} bench;
-
-static psi_status run_aes_key(bench *b, psi_error *err) {
-    for (size_t i = 0; i < KEYS; i++) PSI_TRY(psi_aes_rekey(b->keys, i, &b->in[i], err));
-    return PSI_OK;
-}
-
-static psi_status run_aes(bench *b, psi_error *err) {
-    return psi_aes_encrypt(b->keys, 0, b->out, b->out, BLOCKS, err);
-}
-
-static psi_status run_prg(bench *b, psi_error *err) {
-    return psi_aes_prg(b->keys, 0, KEYS, b->out, 0, PSI_CHUNK / KEYS, err);
-}
-
-static psi_status run_transpose(bench *b, psi_error *err) {
-    (void)err;
-    b->be.transpose(b->out, b->in, PSI_CHUNK / 128);
-    return PSI_OK;
-}
-
-static psi_status run_row_hash(bench *b, psi_error *err) {
-    (void)err;
-    b->be.hash_rows(&(psi_hash_key){0}, b->out, b->in, BLOCKS, BLOCKS);
-    return PSI_OK;
-}
-
-static psi_status run_garble(bench *b, psi_error *err) {
-    return psi_aes_circuit_garble(b->circuit, b->garbling, &b->labels, &b->key, err);
-}
-
-static psi_status run_evaluate(bench *b, psi_error *err) {
-    return psi_aes_circuit_evaluate(b->circuit, b->out, b->garbling, &b->labels, err);
-}
-
-static psi_status outcome(const bench *b, bool ok, psi_error *err) {
-    return ok ? PSI_OK
-              : psi_fail(err, PSI_ERR_CRYPTO, "%s's arithmetic failed", b->arithmetic->name);
-}
-
-static psi_status run_map(bench *b, psi_error *err) {
-    return outcome(b, b->arithmetic->map_to_curve(b->points, b->random.strings, POINTS), err);
-}
-
-static psi_status run_decompress(bench *b, psi_error *err) {
-    return outcome(b, b->arithmetic->decompress(b->points, b->encodings, POINTS), err);
-}
-
-static psi_status run_multiply(bench *b, psi_error *err) {
-    const bool ok = b->arithmetic->multiply(b->points, b->points, &b->random.scalar, 0, POINTS);
-    return outcome(b, ok, err);
-}
-
-static psi_status run_generator(bench *b, psi_error *err) {
-    return outcome(b, b->arithmetic->multiply(b->points, NULL, b->scalars, 1, POINTS), err);
-}
-
-static psi_status run_power(bench *b, psi_error *err) {
-    const bool ok = b->arithmetic->power(b->results, b->random.numbers, &b->random.scalar, 0,
-                                         &b->random.modulus, NUMBERS);
-    return outcome(b, ok, err);
-}
-
-static psi_status run_rsa(bench *b, psi_error *err) {
-    const bool ok =
-        b->arithmetic->rsa_private(b->results, b->random.numbers, &b->random.key, NUMBERS);
-    return outcome(b, ok, err);
-}
-
-static psi_status run_rsa_public(bench *b, psi_error *err) {
-    const bool ok =
-        b->arithmetic->rsa_public(b->results, b->random.numbers, &b->random.modulus, NUMBERS);
-    return outcome(b, ok, err);
-}
-
-static psi_status run_ntt(bench *b, psi_error *err) {
-    (void)err;
-    b->ring->forward(&b->prime, b->residues);
-    return PSI_OK;
-}
-
-static psi_status run_multiply_add(bench *b, psi_error *err) {
-    (void)err;
-    const psi_prime *p = &b->prime;
-    b->ring->multiply_add(p, b->residues, b->residues, p->roots.values, p->inverse_roots.values,
-                          DEGREE, DEGREE);
-    return PSI_OK;
-}
-
-static const char *rows_lender(const psi_backend *be) { return be->lender; }
-
-typedef struct kernel {
-    psi_activity activity;
-    const char *unit;
-    unsigned units; /* in one call */
-    unsigned bytes; /* that a unit reads, or writes if it reads none; of a gate, its table */
-    const char *(*lender)(const psi_backend *be);
-    psi_status (*run)(bench *b, psi_error *err);
-} kernel;
-
-static const kernel symmetric[] = {
-    {PSI_IN_AES_KEY, "keys", KEYS, 16, NULL, run_aes_key},
-    {PSI_IN_AES, "blocks", BLOCKS, 16, NULL, run_aes},
-    {PSI_IN_PRG, "blocks", PSI_CHUNK, 16, NULL, run_prg},
-    {PSI_IN_TRANSPOSE, "blocks", PSI_CHUNK, 16, rows_lender, run_transpose},
-    {PSI_IN_ROW_HASH, "rows", BLOCKS, 16 * PSI_ROW_BLOCKS, rows_lender, run_row_hash},
-    {PSI_IN_GARBLE, "ANDs", PSI_CIRCUIT_ANDS, 32, NULL, run_garble},
-    {PSI_IN_EVALUATE, "ANDs", PSI_CIRCUIT_ANDS, 32, NULL, run_evaluate},
-};
-
-static const kernel curve[] = {
-    {PSI_IN_MAP_TO_CURVE, "points", POINTS, sizeof(psi_uniform), psi_arithmetic_lender, run_map},
-    {PSI_IN_DECOMPRESS, "points", POINTS, sizeof(psi_compressed), psi_arithmetic_lender,
-     run_decompress},
-    {PSI_IN_MULTIPLY, "points", POINTS, sizeof(psi_affine), psi_arithmetic_lender, run_multiply},
-    {PSI_IN_GENERATOR, "points", POINTS, sizeof(psi_scalar), psi_arithmetic_lender, run_generator},
-};
-
-static const kernel modular[] = {
-    {PSI_IN_POWER, "powers", NUMBERS, sizeof(psi_big), psi_arithmetic_lender, run_power},
-    {PSI_IN_RSA, "signatures", NUMBERS, sizeof(psi_big), psi_arithmetic_lender, run_rsa},
-    {PSI_IN_RSA_PUBLIC, "checks", NUMBERS, sizeof(psi_big), psi_arithmetic_lender, run_rsa_public},
-};
-
-static const kernel polynomial[] = {
-    {PSI_IN_NTT, "residues", DEGREE, 8, rows_lender, run_ntt},
-    {PSI_IN_MULTIPLY_ADD, "residues", DEGREE, 8, rows_lender, run_multiply_add},
-};
-
-static psi_status set_up_ring(bench *b, psi_arena *arena, psi_error *err) {
-    const uint64_t q = psi_prime_below(UINT64_C(1) << PSI_PRIME_BITS, DEGREE);
-    PSI_TRY(psi_ring_kernels_of(&b->ring, &b->be, err));
-    PSI_TRY(psi_prime_init(&b->prime, arena, q, DEGREE, err));
-    return PSI_NEW(arena, b->residues, DEGREE, err);
-}
-
-static psi_status set_up_arithmetic(bench *b, psi_arena *arena, psi_error *err) {
-    (void)arena;
-    PSI_TRY(psi_arithmetic_of(&b->arithmetic, &b->be, err));
-    PSI_TRY(psi_random(&psi_os_random, &b->random, sizeof b->random, err));
-    psi_rsa_primes *const key = &b->random.key;
-    uint8_t *const modulus = b->random.modulus.bytes;
-    for (size_t i = 0; i < NUMBERS; i++) b->random.numbers[i].bytes[0] = 0x7f;
-    b->random.scalar.bytes[0] = key->q_inverse[0] = 0x7f;
-    modulus[0] = key->p[0] = key->q[0] = 0xff;
-    modulus[PSI_MODULUS_SIZE - 1] = key->p[sizeof key->p - 1] = key->q[sizeof key->q - 1] = 0xff;
-    PSI_TRY(run_map(b, err));
-    for (size_t i = 0; i < POINTS; i++) {
-        b->scalars[i] = b->random.scalar;
-        b->encodings[i].bytes[0] = 2;
-        memcpy(b->encodings[i].bytes + 1, b->points[i].x, sizeof b->points[i].x);
-    }
-    return PSI_OK;
-}
-
-static psi_status set_up_symmetric(bench *b, psi_arena *arena, psi_error *err) {
-    PSI_TRY(PSI_NEW(arena, b->in, PSI_CHUNK, err));
-    PSI_TRY(PSI_NEW(arena, b->out, PSI_CHUNK, err));
-    PSI_TRY(psi_random(&psi_os_random, b->in, PSI_CHUNK * sizeof *b->in, err));
-    PSI_TRY(psi_aes_new(&b->keys, arena, &b->be, b->in, KEYS, err));
-    PSI_TRY(psi_aes_circuit_new(&b->circuit, arena, &b->be, err));
-    b->in[1].lo |= 1;
-    psi_garbled_key_init(&b->key, &b->in[0], &b->in[1]);
-    memcpy(&b->labels, b->in, sizeof b->labels);
-    return PSI_NEW(arena, b->garbling, 1, err);
-}
-
-/* The kinds differ so much in speed that each has a table of its own. */
-static const struct table {
-    const char *heading;
-    double scale;
-    unsigned calls; /* between looks at the clock */
-    const kernel *kernels;
-    size_t count;
-    psi_status (*set_up)(bench *b, psi_arena *arena, psi_error *err);
-} tables[] = {
-    {"Millions", 1e6, 4, symmetric, PSI_COUNT(symmetric), set_up_symmetric},
-    {"\nThousands", 1e3, 1, curve, PSI_COUNT(curve), set_up_arithmetic},
-    {"\nThousands", 1e3, 1, modular, PSI_COUNT(modular), set_up_arithmetic},
-    {"\nMillions", 1e6, 4, polynomial, PSI_COUNT(polynomial), set_up_ring},
-};
 
 typedef struct survey {
     psi_json *json;      /* NULL for text */
@@ -287,15 +82,15 @@ static void write_speed(const survey *s, const psi_backend *be, const char *name
     psi_json_close(json, '}');
 }
 
-static psi_status measure_backend(const survey *s, const struct table *t, const psi_backend *be,
+static psi_status measure_backend(const survey *s, const workload *t, const psi_backend *be,
                                   psi_error *err) {
-    bench b = {.be = *be};
+    bench *b;
     PSI_SCRATCH(arena);
-    PSI_TRY(t->set_up(&b, &arena, err));
+    PSI_TRY(new_bench(&b, &arena, t, be, err));
     if (!s->json) (void)printf("%-9s", be->name);
     for (const kernel *k = t->kernels; k < t->kernels + t->count; k++) {
         speed best;
-        PSI_TRY(measure(&best, s, &b, k, t->calls, err));
+        PSI_TRY(measure(&best, s, b, k, t->calls, err));
         if (s->json)
             write_speed(s, be, name_of(k), k, best);
         else
@@ -306,7 +101,7 @@ static psi_status measure_backend(const survey *s, const struct table *t, const 
     return PSI_OK;
 }
 
-static void print_heading(const struct table *t) {
+static void print_heading(const workload *t) {
     const kernel *const end = t->kernels + t->count;
     (void)printf("%s a second on one thread%s; * is borrowed from another back end.\n\n%-9s",
                  t->heading, psi_cpu_is_emulated() ? " of an emulated CPU" : "", "");
@@ -316,7 +111,7 @@ static void print_heading(const struct table *t) {
     (void)puts("");
 }
 
-static psi_status measure_table(const survey *s, const struct table *t, const arguments *args,
+static psi_status measure_table(const survey *s, const workload *t, const arguments *args,
                                 psi_error *err) {
     if (!s->json) print_heading(t);
     for (size_t i = 0; psi_backend_name(i); i++) {
@@ -370,8 +165,7 @@ static psi_status run(const arguments *args, psi_error *err) {
     survey s = {.json = args->values[FLAG_JSON] ? &(psi_json){.file = stdout} : NULL};
     if (s.json) open_counter(&s, &arena);
     if (s.json) psi_json_open(s.json, NULL, '[');
-    for (size_t t = 0; t < PSI_COUNT(tables); t++)
-        PSI_TRY(measure_table(&s, &tables[t], args, err));
+    for (size_t t = 0; t < WORKLOADS; t++) PSI_TRY(measure_table(&s, &workloads[t], args, err));
     PSI_TRY(report_floors(&s, err));
     if (s.json) (void)puts("]");
     return PSI_OK;

@@ -1,6 +1,7 @@
 /* psi backends and psi protocols. */
 #include "base/json.h"
 #include "cli/command.h"
+#include "session/operations.h"
 
 static void write_backend(psi_json *json, const char *name, const psi_backend *be, bool is_auto,
                           const char *reason) {
@@ -28,7 +29,7 @@ static void print_backend(const char *name, const psi_backend *be, bool is_auto,
     (void)printf("%-9s %s", name, reason ? "no    " : "yes   ");
     (void)fputs(reason ? reason : be->variant, stdout);
     if (!reason && be->lender)
-        (void)printf("; borrows transpose, row hash and NTT from %s", be->lender);
+        (void)printf("; borrows transpose, row hash and ring from %s", be->lender);
     if (!reason && psi_arithmetic_lender(be))
         (void)printf("; borrows arithmetic from %s", psi_arithmetic_lender(be));
     (void)puts(is_auto ? "; the choice of auto" : "");
@@ -82,6 +83,10 @@ static void write_protocol(psi_json *json, const psi_protocol *protocol) {
     psi_json_bool(json, "database", psi_keeps_database(protocol));
     psi_json_bool(json, "labels", protocol->has_labels);
     psi_json_bool(json, "insecure", psi_inherent_weakness(protocol) != NULL);
+    psi_json_open(json, "ops", '[');
+    for (psi_op op = 0; op < PSI_OPS; op++)
+        if (psi_has_op(protocol, op)) psi_json_text(json, NULL, psi_op_names[op]);
+    psi_json_close(json, ']');
     psi_json_open(json, "options", '[');
     for (size_t i = 0; i < psi_option_count(protocol); i++)
         write_option(json, &protocol->options[i]);
@@ -92,6 +97,9 @@ static void write_protocol(psi_json *json, const psi_protocol *protocol) {
 static void print_protocol(const psi_protocol *p) {
     (void)printf("%s: %s\n  from           %s\n  server learns  %s\n  client learns  %s\n", p->name,
                  p->summary, p->paper, p->server_learns, p->client_learns);
+    if (p->more_ops)
+        (void)printf("  --op           %s\n",
+                     psi_ops_text(p->more_ops | PSI_OP_BIT(PSI_INTERSECT_OP)).text);
     if (psi_inherent_weakness(p)) (void)printf("  insecure       %s\n", psi_inherent_weakness(p));
     for (size_t i = 0; i < psi_option_count(p); i++)
         (void)printf("  --%-12s %s (default: %s)\n", p->options[i].name, p->options[i].help,

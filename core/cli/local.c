@@ -1,5 +1,6 @@
 #include "cli/display.h"
 #include "cli/input.h"
+#include "cli/judge.h"
 #include "cli/output.h"
 #include "cli/pair.h"
 
@@ -35,7 +36,8 @@ static psi_status run(const arguments *args, psi_error *err) {
 
     pair p = {args->cfg, load, files, .judged = args->values[FLAG_STATS] != NULL};
     PSI_TRY(run_pair(&p, &arena, err));
-    if (p.verdict != PSI_WRONG) PSI_TRY(write_result(args, &files[PSI_CLIENT], p.result, err));
+    if (p.verdict != PSI_WRONG)
+        PSI_TRY(write_result(args, (outcome){&files[PSI_CLIENT], p.set, p.result}, err));
     PSI_TRY(write_record(args, p.record, false, err));
     PSI_TRY(require_correct(p.verdict, err));
     show_summary(stderr, &p.result->report);
@@ -55,6 +57,6 @@ const command local_command = {
         "  psi local --server-set a.csv --client-set b.csv --column email --kind email\n",
     .required = FLAG(SERVER_SET) | FLAG(CLIENT_SET),
     .optional = FILE_FLAGS | FLAG(SERVER_COLUMN) | FLAG(CLIENT_COLUMN) | PARTY_FLAGS |
-                FLAG(LABEL_COLUMN) | FLAG(OUT) | FLAG(PEER_TEXT),
+                FLAG(LABEL_COLUMN) | FLAG(MIN_CLIENT_SIZE) | FLAG(OUT) | FLAG(PEER_TEXT),
     .run = run,
 };

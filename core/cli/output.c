@@ -8,14 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/peer_text.h"
-#include "session/session.h"
 #include "store/bulk_layout.h"
 #include "store/ledger.h"
 
 typedef struct output {
     FILE *file;
     const char *name;
+    int cause; /* of a write that failed */
     char target[PATH_MAX];
     char draft[PATH_MAX + 16]; /* empty if the target is written in place */
 } output;
@@ -87,43 +86,6 @@ static int put_line(FILE *file, const void *bytes, size_t length) {
     return ok ? 0 : errno;
 }
 
-/* A list becomes a table of two columns. */
-static psi_status add_label(psi_text *row, psi_buffer *line, psi_text label, char delimiter,
-                            peer_text_form form, psi_error *err) {
-    line->size = 0;
-    PSI_TRY(delimiter ? psi_buffer_append(line, row->bytes, row->size, err)
-                      : put_peer_text(line, *row, RAW_TEXT, err));
-    PSI_TRY(psi_buffer_append(line, delimiter ? &delimiter : ",", 1, err));
-    PSI_TRY(put_peer_text(line, label, form, err));
-    *row = (psi_text){line->bytes, line->size};
-    return PSI_OK;
-}
-
-static psi_status put_matches(FILE *to, int *cause, const psi_file *file, const psi_result *result,
-                              peer_text_form form, psi_error *err) {
-    PSI_SCRATCH(scratch);
-    const psi_texts rows = file->kept[PSI_KEPT_ROW];
-    const bool labeled = result->texts.bytes;
-    psi_text row = {file->header->bytes, file->header->size};
-    psi_buffer *line;
-    PSI_TRY(psi_buffer_new(&line, &scratch, err));
-    if (row.size > 0) {
-        if (labeled)
-            PSI_TRY(add_label(&row, line, psi_text_of("label"), file->delimiter, RAW_TEXT, err));
-        *cause = put_line(to, row.bytes, row.size);
-    }
-    for (size_t i = 0; *cause == 0 && i < psi_texts_count(rows); i++) {
-        if (!psi_result_has(result, i)) continue;
-        row = psi_texts_at(rows, i);
-        const psi_item label = psi_result_label(result, i);
-        if (labeled)
-            PSI_TRY(add_label(&row, line, (psi_text){label.bytes, label.length}, file->delimiter,
-                              form, err));
-        *cause = put_line(to, row.bytes, row.size);
-    }
-    return PSI_OK;
-}
-
 static psi_status parse_form(peer_text_form *out, const arguments *args, psi_error *err) {
     const psi_option option = {.name = "peer-text", .choices = peer_text_forms};
     double form = SAFE_TEXT;
@@ -133,15 +95,19 @@ static psi_status parse_form(peer_text_form *out, const arguments *args, psi_err
     return PSI_OK;
 }
 
-psi_status write_result(const arguments *args, const psi_file *file, const psi_result *result,
-                        psi_error *err) {
+static psi_status pass_line(void *context, const void *bytes, size_t size, psi_error *err) {
+    output *o = context;
+    o->cause = put_line(o->file, bytes, size);
+    return o->cause == 0 ? PSI_OK : cannot_write(o->name, o->cause, err);
+}
+
+psi_status write_result(const arguments *args, outcome result, psi_error *err) {
     output o;
     peer_text_form form;
-    int cause = 0;
     PSI_TRY(parse_form(&form, args, err));
     PSI_TRY(begin(&o, args->values[FLAG_OUT], false, err));
-    if (put_matches(o.file, &cause, file, result, form, err) != PSI_OK) cause = ENOMEM;
-    return finish(&o, cause, err);
+    const psi_status status = put_result((psi_sink){pass_line, &o}, result, form, err);
+    return finish(&o, status == PSI_ERR_MEMORY ? ENOMEM : o.cause, err);
 }
 
 psi_status write_record(const arguments *args, const char *record, bool append, psi_error *err) {

@@ -3,14 +3,13 @@
 #define PSI_CLI_OUTPUT_H
 
 #include "cli/command.h"
-#include "sets/file.h"
+#include "cli/result_text.h"
 
 /* Finds out before a run whether --out and --stats can be written, and spare every input. */
 PSI_MUST_USE psi_status check_outputs(const arguments *args, psi_error *err);
 
-/* Writes the header and the rows of the client's file that matched, to --out or standard output. */
-PSI_MUST_USE psi_status write_result(const arguments *args, const psi_file *file,
-                                     const psi_result *result, psi_error *err);
+/* To --out or standard output. */
+PSI_MUST_USE psi_status write_result(const arguments *args, outcome result, psi_error *err);
 /* Writes the record to --stats, if that was given: in place of what is there, or after it. */
 PSI_MUST_USE psi_status write_record(const arguments *args, const char *record, bool append,
                                      psi_error *err);

@@ -9,10 +9,9 @@
 
 #include "base/room.h"
 #include "cli/display.h"
-#include "cli/input.h"
+#include "cli/judge.h"
 #include "net/tcp.h"
 #include "session/fit.h"
-#include "session/verdict.h"
 
 /* Over a socket pair beside the run's own connection, the server's process says how loading went,
  * waits for one byte, says how the run went, and then sends its items if they are to be compared.
@@ -126,29 +125,13 @@ static psi_status hear_news(const child *c, news *n, psi_error *err) {
     return n->err.status;
 }
 
-static psi_status judge(pair *p, const child *c, const psi_set *ours, psi_error *err) {
+static psi_status hear_and_judge(pair *p, const child *c, psi_error *err) {
     PSI_SCRATCH(scratch);
-    const psi_report *report = &p->result->report;
     psi_set *theirs;
-    uint8_t *shared;
-    PSI_TRY(psi_set_reserve(&theirs, report->sizes[PSI_SERVER], err));
+    PSI_TRY(psi_set_reserve(&theirs, p->result->report.sizes[PSI_SERVER], err));
     PSI_TRY(psi_defer(&scratch, psi_release_set, theirs, err));
-    PSI_TRY(PSI_NEW(&scratch, shared, ours->size, err));
     PSI_TRY(hear(c, theirs->items, theirs->size * sizeof *theirs->items, err));
-    PSI_TRY(psi_set_compare(shared, theirs, ours, err));
-    p->verdict = psi_judge(p->result->matched, shared, ours->size, report->measures.filter_rate);
-    return PSI_OK;
-}
-
-psi_status judge_made_up(pair *p, const psi_set *ours, psi_error *err) {
-    PSI_SCRATCH(scratch);
-    const size_t n = (size_t)p->made_up[PSI_CLIENT];
-    uint8_t *shared;
-    PSI_TRY(PSI_NEW(&scratch, shared, n, err));
-    memset(shared, 1, (size_t)made_up_overlap(p->made_up));
-    p->verdict = psi_judge(p->result->matched, shared, n, p->result->report.measures.filter_rate);
-    if (!has_made_up_labels(p->result, ours)) p->verdict = PSI_WRONG;
-    return PSI_OK;
+    return judge(&p->verdict, p->result, theirs, p->set, err);
 }
 
 /* Both sets are in memory by now. Each party checks its own limits after the handshake. To judge,
@@ -174,6 +157,7 @@ psi_status run_pair(pair *p, psi_arena *arena, psi_error *err) {
     PSI_TRY(start_server(&server, &v, p, &scratch, err));
     PSI_TRY(p->load(&set, arena, PSI_CLIENT, p->context, err));
     PSI_TRY(hear_news(&server, &n, err));
+    p->set = set;
     p->servers_tally = n.tally;
     PSI_TRY(require_memory(p, n.report.sizes[PSI_SERVER], set->size, err));
     (void)transfer(server.control, &(char){0}, 1, true);
@@ -188,13 +172,8 @@ psi_status run_pair(pair *p, psi_arena *arena, psi_error *err) {
     PSI_TRY(status);
     PSI_TRY(psi_defer(arena, psi_release_result, p->result, err));
     PSI_TRY(hear_news(&server, &n, err));
-    if (p->judged) PSI_TRY(judge(p, &server, set, err));
-    if (p->made_up) PSI_TRY(judge_made_up(p, set, err));
+    if (p->judged) PSI_TRY(hear_and_judge(p, &server, err));
+    if (p->made_up) PSI_TRY(judge_made_up(&p->verdict, p->result, p->made_up, set, err));
     const psi_report *reports[2] = {[PSI_SERVER] = &n.report, [PSI_CLIENT] = &p->result->report};
     return psi_record_format(&p->record, arena, reports, p->verdict, err);
-}
-
-psi_status require_correct(psi_verdict verdict, psi_error *err) {
-    if (verdict != PSI_WRONG) return PSI_OK;
-    return psi_fail(err, PSI_ERR_CRYPTO, "the result differs from the plain intersection");
 }

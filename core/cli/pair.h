@@ -16,6 +16,7 @@ typedef struct pair {
     const lifetime *lifetime; /* NULL for one plain run */
 
     /* What run_pair leaves, in its arena. */
+    const psi_set *set; /* the client's */
     psi_result *result;
     psi_tally servers_tally;
     psi_verdict verdict;
@@ -26,9 +27,5 @@ typedef struct pair {
 PSI_MUST_USE psi_status play_role(const pair *p, psi_result **out, venue *v, psi_role role,
                                   const psi_set *set, const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status run_pair(pair *p, psi_arena *arena, psi_error *err);
-/* Sets the verdict on a result for made-up sets. */
-PSI_MUST_USE psi_status judge_made_up(pair *p, const psi_set *ours, psi_error *err);
-/* Fails if the verdict is PSI_WRONG. */
-PSI_MUST_USE psi_status require_correct(psi_verdict verdict, psi_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* Writing text that the other party chose as a field of a table. */
+/* Writing text that the other party chose as a field of a table or a line of a list. */
 #ifndef PSI_CLI_PEER_TEXT_H
 #define PSI_CLI_PEER_TEXT_H
 
@@ -14,7 +14,11 @@ extern const char *const peer_text_forms[]; /* up to a NULL */
 
 /* Appends one field. It is quoted if it has any of the four delimiters, as its reader may take
  * another than ours. */
-PSI_MUST_USE psi_status put_peer_text(psi_buffer *out, psi_text text, peer_text_form form,
+PSI_MUST_USE psi_status put_field(psi_buffer *out, psi_text text, peer_text_form form,
+                                  psi_error *err);
+/* Appends a line of a list, which has no quotes. It may still be opened as a table, so if it is to
+ * be safe, a formula is disarmed after any delimiter too. */
+PSI_MUST_USE psi_status put_list_item(psi_buffer *out, psi_text text, peer_text_form form,
                                       psi_error *err);
 
 #endif

@@ -41,7 +41,7 @@ static psi_status query(const arguments *args, psi_error *err) {
     psi_arena_release(&visit); /* so that the server cannot time the writing of the matches */
     hide_progress();
     PSI_TRY(psi_defer(&arena, psi_release_result, result, err));
-    PSI_TRY(write_result(args, &file, result, err));
+    PSI_TRY(write_result(args, (outcome){&file, set, result}, err));
     PSI_TRY(write_record(args, result->record, false, err));
     show_summary(stderr, &result->report);
     show_tally(file.path, &file.tally, set->size);

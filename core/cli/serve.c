@@ -172,7 +172,7 @@ const command serve_command = {
         "  psi serve --set theirs.txt --listen 127.0.0.1:7700\n",
     .required = FLAG(LISTEN),
     .optional = FLAG(SET) | FLAG(DB) | FILE_FLAGS | FLAG(LABEL_COLUMN) | PARTY_FLAGS | TLS_FLAGS |
-                FLAG(TLS_CLIENTS) | FLAG(ONCE) | FLAG(MAX_CLIENTS) | FLAG(MAX_MEMORY) |
-                FLAG(BUDGET) | FLAG(BUDGET_PERIOD),
+                FLAG(TLS_CLIENTS) | FLAG(ONCE) | FLAG(MAX_CLIENTS) | FLAG(MIN_CLIENT_SIZE) |
+                FLAG(MAX_MEMORY) | FLAG(BUDGET) | FLAG(BUDGET_PERIOD),
     .run = run,
 };

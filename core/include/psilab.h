@@ -25,7 +25,7 @@ extern "C" {
 #define PSI_VERSION "0.1.0"
 #define PSI_MAX_ITEMS (UINT64_C(1) << 30) /* in one set, repeats included */
 #define PSI_MAX_ITEM_BYTES (1 << 20)      /* in an item that is read from a file or normalised */
-#define PSI_MAX_LABEL_BYTES 4096
+#define PSI_MAX_LABEL_BYTES 4096          /* in a label, or an item of a union */
 #define PSI_MUST_USE __attribute__((warn_unused_result))
 
 /* ---- Errors ---- */
@@ -54,9 +54,10 @@ PSI_MUST_USE psi_status psi_config_new(psi_config **out, psi_error *err);
 /* Names and values are those of the command's flags: "protocol", "op", "backend", "threads",
  * "link", "timeout", "budget", "budget-period", "kind", "region", "skip-invalid", those that start
  * with "tls-", and a protocol's own, such as "fpr". The server chooses the protocol and its
- * options. A client that sets one insists on it, and the run fails if the server differs. A switch,
- * such as "profile", is "yes" or "no". A protocol or options that are insecure run only if both
- * parties turn on the switch "insecure".
+ * options, and its "op" lists the operations that it allows, between commas. It may set
+ * "min-client-size". A client that sets a protocol or an option insists on it, and the run fails if
+ * the server differs. A switch, such as "profile", is "yes" or "no". A protocol or options that are
+ * insecure run only if both parties turn on the switch "insecure".
  */
 PSI_MUST_USE psi_status psi_config_set(psi_config *cfg, const char *name, const char *value,
                                        psi_error *err);
@@ -79,7 +80,8 @@ PSI_MUST_USE psi_status psi_set_new(psi_set **out, const psi_item *items, size_t
                                     psi_error *err);
 /* A set of the option "kind", by default "text", which compares UTF-8 items as the command does
  * (docs/files.md). An item that is not of its kind is an error that gives its position, unless
- * "skip-invalid" is on. */
+ * "skip-invalid" is on. A server that allows the "op" union needs a set made so, which keeps its
+ * items. */
 PSI_MUST_USE psi_status psi_set_new_as(psi_set **out, const psi_item *items, size_t count,
                                        const psi_config *cfg, psi_error *err);
 /* Gives the item at each position a label, for a server whose protocol returns them: "he". An item
@@ -170,8 +172,12 @@ bool psi_result_has(const psi_result *result, size_t position);
 /* The server's label for it: exact bytes of the peer's choosing, which live as long as the result.
  * They are NULL if there is no match, or if the server has no labels. */
 psi_item psi_result_label(const psi_result *result, size_t position);
-/* The number of distinct items that matched. */
+/* The number of distinct items that matched, which is all that the "op" count gives. */
 uint64_t psi_result_matches(const psi_result *result);
+/* Of the "op" union: the server's items that the client lacks, in their kind's one form and in a
+ * random order. They are bytes of the peer's choosing, and live as long as the result. */
+uint64_t psi_result_item_count(const psi_result *result);
+psi_item psi_result_item(const psi_result *result, size_t i);
 /* The run's record as one JSON object (docs/record.md). It lives as long as the result. */
 const char *psi_result_record(const psi_result *result);
 void psi_result_free(psi_result *result);

@@ -27,7 +27,8 @@ static psi_status begin_query(psi_powers_room **out, psi_oprf_side *side, psi_er
     if (!s) return PSI_ERR_MEMORY;
     *out = &s->rooms[s->begun++ % 2];
     if ((*out)->elements) return PSI_OK;
-    return PSI_NEW(arena, (*out)->elements, side->batch * psi_group_of(side)->element_size, err);
+    return PSI_NEW(arena, (*out)->elements,
+                   (uint64_t)side->batch * psi_group_of(side)->element_size, err);
 }
 
 static bool went_ahead(const psi_oprf_side *side) {
@@ -91,13 +92,18 @@ static psi_status answer_slice(void *context, psi_slice slice, psi_error *err) {
                         slice.end - slice.begin, err);
 }
 
+psi_status psi_powers_raise(const psi_oprf_side *side, void *elements, size_t n, psi_error *err) {
+    return psi_parallel(side->party->pool, n, answer_slice,
+                        &(job){.side = side, .elements = elements}, err);
+}
+
 psi_status psi_powers_answer(psi_oprf_side *side, const psi_seed *seed, uint64_t first, size_t n,
                              psi_error *err) {
     (void)seed, (void)first;
     const psi_party *party = side->party;
     if (!went_ahead(side)) PSI_TRY(psi_powers_expect(side, n, err));
-    job j = {.side = side, .elements = end_query(side)->elements};
+    uint8_t *elements = end_query(side)->elements;
     PSI_TRY(psi_await(party->ch, err));
-    PSI_TRY(psi_parallel(party->pool, n, answer_slice, &j, err));
-    return psi_send(party->ch, j.elements, n * psi_group_of(side)->element_size, err);
+    PSI_TRY(psi_powers_raise(side, elements, n, err));
+    return psi_send(party->ch, elements, n * psi_group_of(side)->element_size, err);
 }

@@ -26,6 +26,10 @@ PSI_MUST_USE psi_status psi_powers_of_hashes(const psi_oprf_side *side, void *ou
                                              psi_messages messages, const psi_scalar *exponents,
                                              size_t step, size_t n, psi_error *err);
 
+/* Raises elements from the peer to the key, in place, likewise. */
+PSI_MUST_USE psi_status psi_powers_raise(const psi_oprf_side *side, void *elements, size_t n,
+                                         psi_error *err);
+
 typedef struct psi_powers_room {
     uint8_t *elements;  /* each request, and then its answer */
     psi_scalar *blinds; /* only at a client that has no key */

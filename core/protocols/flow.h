@@ -77,6 +77,8 @@ typedef struct psi_flow {
 PSI_MUST_USE psi_status psi_flow_new(psi_flow **out, psi_run *run, psi_error *err);
 /* Draws the conclusions from the grant and the legs, for the flow and for the record. */
 void psi_flow_plan(psi_flow *f);
+/* The setup of a server that has no database. */
+PSI_MUST_USE psi_status psi_flow_send_set(psi_flow *f, psi_error *err);
 /* Notes how long the steps of setup took. */
 void psi_flow_end_setup(psi_flow *f);
 

@@ -71,16 +71,17 @@ static psi_status publish_set(psi_flow *f, psi_sink pieces, psi_error *err) {
     return psi_publish(&f->encoder, &f->publication, values, pieces, err);
 }
 
-static psi_status send_whole(server *s, psi_error *err) {
-    psi_flow *f = s->flow;
-    psi_run *run = f->run;
-    psi_timed_sink timed = {&f->encoder, PSI_TRANSFER, {send_piece, run->party.ch}};
-    psi_enter(run, PSI_SETUP);
-    PSI_TRY(run->db ? psi_offer_publish(&s->offer, &f->encoder, psi_timed(&timed), err)
-                    : publish_set(f, psi_timed(&timed), err));
+/* From the offer, or without one from the run's set. */
+static psi_status send_whole(psi_flow *f, const psi_offer *offer, psi_error *err) {
+    psi_timed_sink timed = {&f->encoder, PSI_TRANSFER, {send_piece, f->run->party.ch}};
+    psi_enter(f->run, PSI_SETUP);
+    PSI_TRY(offer ? psi_offer_publish(offer, &f->encoder, psi_timed(&timed), err)
+                  : publish_set(f, psi_timed(&timed), err));
     psi_flow_end_setup(f);
     return PSI_OK;
 }
+
+psi_status psi_flow_send_set(psi_flow *f, psi_error *err) { return send_whole(f, NULL, err); }
 
 static psi_status send_changes(psi_run *run, const psi_changes *c, psi_error *err) {
     if (c->added.count + c->removed.count == 0) return PSI_OK;
@@ -163,7 +164,8 @@ psi_status psi_flow_serve(psi_run *run, psi_error *err) {
     PSI_TRY(psi_flow_new(&s->flow, run, err));
     PSI_TRY(psi_query_at_once(s->flow, NULL, err));
     PSI_TRY(grant(s, err));
-    PSI_TRY(s->flow->grant.whole ? send_whole(s, err) : send_changes(run, &s->offer.changes, err));
+    PSI_TRY(s->flow->grant.whole ? send_whole(s->flow, run->db ? &s->offer : NULL, err)
+                                 : send_changes(run, &s->offer.changes, err));
 
     /* Only now, so that a long download that breaks off costs no budget. */
     if (run->db) PSI_TRY(psi_db_charge(run->db, run->budget, run->client, items_asked(run), err));

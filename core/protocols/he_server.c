@@ -31,7 +31,7 @@ static psi_status plan_for_set(server *s, psi_error *err) {
     const psi_run *run = s->run;
     const psi_set *set = run->set;
     const psi_he_wishes wishes = psi_he_wishes_of(run->options, set->size, run->client_size,
-                                                  set->labels.bytes, psi_longest_label(set));
+                                                  set->labels.bytes, psi_longest_text(set->labels));
     s->grant.budget_left = UINT64_MAX;
     PSI_TRY(psi_he_choose_plan(&s->grant.plan, &wishes, err));
     s->grant.plan.items = set->size;

@@ -5,7 +5,7 @@
 #include "base/number.h"
 
 /* One name serves as flag, experiment key and record parameter. Protocols that share a name must
- * give it the same range or choices. */
+ * give it the same choices, or a range that holds the first one's. */
 typedef struct psi_option {
     const char *name, *help;
     double preset;

@@ -26,6 +26,8 @@ typedef struct psi_protocol {
     const psi_oprf *oprfs[2];
     const psi_keeper *keeper; /* for another that can */
     bool has_labels;
+    bool client_stores; /* whether a client has use for a state without a database */
+    unsigned more_ops;  /* than intersect, as a PSI_OP_BIT each */
 
     /* Why a run with these options and sizes is insecure, or NULL. Larger sets are never safer. A
      * protocol that is always secure has no such function. */
@@ -41,6 +43,9 @@ typedef struct psi_protocol {
 } psi_protocol;
 
 static inline bool psi_keeps_database(const psi_protocol *p) { return p->oprfs[0] || p->keeper; }
+static inline bool psi_has_op(const psi_protocol *p, psi_op op) {
+    return op == PSI_INTERSECT_OP || (p->more_ops & PSI_OP_BIT(op));
+}
 static inline bool psi_returns_labels(const psi_protocol *p) { return p->has_labels; }
 
 /* The names of the protocols that have some ability, or with NULL of all, between commas. */

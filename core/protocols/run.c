@@ -6,6 +6,8 @@
 
 const char *const psi_phase_names[PSI_PHASES] = {"base", "setup", "online", "update"};
 
+const char *const psi_op_names[] = {"intersect", "count", "union", NULL};
+
 void psi_enter(psi_run *run, psi_phase phase) {
     const psi_traffic traffic = psi_channel_traffic(run->party.ch);
     const uint64_t bytes = traffic.sent + traffic.received;

@@ -17,6 +17,10 @@ typedef enum psi_phase {
 } psi_phase;
 extern const char *const psi_phase_names[PSI_PHASES];
 
+typedef enum psi_op { PSI_INTERSECT_OP, PSI_COUNT_OP, PSI_UNION_OP, PSI_OPS } psi_op;
+extern const char *const psi_op_names[]; /* up to a NULL */
+#define PSI_OP_BIT(op) (1U << (op))
+
 enum { PSI_MAX_PARAMETERS = 24 };
 
 /* What a run did with a database and a client's state. */
@@ -36,7 +40,9 @@ typedef struct psi_measures {
         psi_profile profile;
     } phases[PSI_PHASES];
     bool profiled;
+    bool precomputed;        /* by a client, without a database */
     double steps[PSI_STEPS]; /* this party's seconds in setup */
+    double decryption;       /* its seconds, where that follows the last message */
     struct {
         char name[24], word[PSI_NAME_SIZE]; /* the word, if there is one, is the value */
         double value;
@@ -54,11 +60,13 @@ typedef struct psi_measures {
 typedef struct psi_run {
     psi_party party;
     const struct psi_protocol *protocol;
+    psi_op op;
     const psi_set *set; /* NULL at a server with a database, and at a client that prepares */
     size_t server_size, client_size;
     const double *options; /* in the order of the protocol's table entry */
     uint8_t *matched;      /* the client's result: 0 or 1 for each of its items */
-    psi_texts texts;       /* and if there are labels, one for each of them */
+    psi_texts texts;       /* a label for each of them, if there are any; or a union's items */
+    uint64_t count;        /* of the matches, in an operation that leaves `matched` zero */
     psi_arena *kept;       /* owns the result until the run has succeeded */
     psi_measures measures;
     bool weakness_permitted; /* by both parties */

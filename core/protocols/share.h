@@ -2,6 +2,7 @@
 #ifndef PSI_PROTOCOLS_SHARE_H
 #define PSI_PROTOCOLS_SHARE_H
 
+#include "protocols/run.h"
 #include "sets/mask_list.h"
 
 typedef struct psi_share {
@@ -11,6 +12,7 @@ typedef struct psi_share {
     unsigned threads;
     bool serving;
     bool stored, stateful; /* whether the server has a database, and the client a state */
+    psi_op op;
 } psi_share;
 
 /* The bytes of a list of masks, rounded down. */

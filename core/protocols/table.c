@@ -1,11 +1,13 @@
 #include "protocols/masks.h"
 
 extern const psi_protocol psi_protocol_bark, psi_protocol_gc, psi_protocol_oprf, psi_protocol_rsa,
-    psi_protocol_dh, psi_protocol_nr, psi_protocol_he, psi_protocol_pssz, psi_protocol_naive;
+    psi_protocol_dh, psi_protocol_nr, psi_protocol_he, psi_protocol_paillier, psi_protocol_pssz,
+    psi_protocol_naive;
 
 static const psi_protocol *const protocols[] = {
-    &psi_protocol_bark, &psi_protocol_gc, &psi_protocol_oprf, &psi_protocol_rsa,   &psi_protocol_dh,
-    &psi_protocol_nr,   &psi_protocol_he, &psi_protocol_pssz, &psi_protocol_naive,
+    &psi_protocol_bark, &psi_protocol_gc,    &psi_protocol_oprf, &psi_protocol_rsa,
+    &psi_protocol_dh,   &psi_protocol_nr,    &psi_protocol_he,   &psi_protocol_paillier,
+    &psi_protocol_pssz, &psi_protocol_naive,
 };
 
 const char *const psi_mask_form_names[] = {[PSI_PACKED] = "packed", [PSI_PLAIN] = "plain", NULL};

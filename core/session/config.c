@@ -4,9 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "session/operations.h"
+
 psi_status psi_config_new(psi_config **out, psi_error *err) {
-    psi_config cfg = {
-        .keys.kind = PSI_KIND_TEXT, .threads = 1, .budget = {INFINITY, INFINITY}, .timeout = 30};
+    psi_config cfg = {.keys.kind = PSI_KIND_TEXT,
+                      .ops = PSI_OP_BIT(PSI_INTERSECT_OP),
+                      .threads = 1,
+                      .budget = {INFINITY, INFINITY},
+                      .timeout = 30};
     *out = NULL;
     PSI_TRY(psi_backend_open(&cfg.backend, "auto", err));
     *out = malloc(sizeof cfg);
@@ -33,7 +38,8 @@ static psi_status set_protocol(psi_config *cfg, const char *name, psi_error *err
 
 static psi_status set_protocol_option(psi_config *cfg, const char *name, const char *value,
                                       psi_error *err) {
-    const psi_option *option = psi_any_option_named(name);
+    const psi_option *option = cfg->protocol ? psi_option_named(cfg->protocol, name) : NULL;
+    if (!option) option = psi_any_option_named(name);
     if (!option) return psi_fail(err, PSI_ERR_USAGE, "unknown option '%s'", name);
 
     for (psi_setting *s = cfg->settings; s < cfg->settings + PSI_MAX_OPTIONS; s++) {
@@ -90,6 +96,12 @@ static psi_status set_region(psi_config *cfg, const char *value, psi_error *err)
     return PSI_OK;
 }
 
+static psi_status set_ops(psi_config *cfg, const char *value, psi_error *err) {
+    PSI_TRY(psi_ops_parse(&cfg->ops, value, err));
+    cfg->keys.keeping = cfg->ops & PSI_OP_BIT(PSI_UNION_OP);
+    return PSI_OK;
+}
+
 psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, psi_error *err) {
     if (strcmp(name, "tls-cert") == 0) return set_tls_option(cfg->tls.cert, name, value, err);
     if (strcmp(name, "tls-key") == 0) return set_tls_option(cfg->tls.key, name, value, err);
@@ -108,10 +120,10 @@ psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, 
     if (strcmp(name, "profile") == 0) return set_switch(&cfg->profile, name, value, err);
     if (strcmp(name, "insecure") == 0) return set_switch(&cfg->insecure, name, value, err);
     if (strcmp(name, "protocol") == 0) return set_protocol(cfg, value, err);
-    if (strcmp(name, "op") == 0 && strcmp(value, "intersect") != 0)
-        return psi_fail(err, PSI_ERR_USAGE, "no protocol offers op '%s'; there is only intersect",
-                        value);
-    if (strcmp(name, "op") == 0) return PSI_OK;
+    if (strcmp(name, "op") == 0) return set_ops(cfg, value, err);
+    if (strcmp(name, "min-client-size") == 0)
+        return psi_parse_number(&cfg->min_client_size, name, value,
+                                (psi_range){0, PSI_MAX_ITEMS, true}, err);
     if (strcmp(name, "link") == 0) return psi_link_parse(&cfg->link, value, err);
     if (strcmp(name, "timeout") == 0)
         return psi_parse_number(&cfg->timeout, name, value, (psi_range){0.25, 1e6, false}, err);
@@ -141,10 +153,13 @@ const psi_protocol *psi_config_protocol(const psi_config *cfg) {
 }
 
 psi_status psi_config_check(const psi_config *cfg, const psi_protocol *protocol, psi_error *err) {
-    for (const psi_setting *s = cfg->settings; s < cfg->settings + PSI_MAX_OPTIONS; s++)
-        if (s->name[0] && !psi_option_named(protocol, s->name))
-            return psi_fail(err, PSI_ERR_USAGE, "%s does not apply to protocol %s", s->name,
-                            protocol->name);
+    for (const psi_setting *s = cfg->settings; s < cfg->settings + PSI_MAX_OPTIONS; s++) {
+        const psi_option *option = psi_option_named(protocol, s->name);
+        if (s->name[0] && !(option && psi_option_allows(option, s->value)))
+            return psi_fail(err, PSI_ERR_USAGE, "%s%s does not apply to protocol %s",
+                            option ? "that " : "", s->name, protocol->name);
+    }
+    PSI_TRY(psi_require_ops(protocol, cfg->ops, PSI_ERR_USAGE, err));
     return psi_config_check_security(cfg, protocol, 0, 0, err);
 }
 
@@ -153,6 +168,11 @@ psi_status psi_config_check_security(const psi_config *cfg, const psi_protocol *
     const char *weakness = psi_weakness(protocol, cfg->settings, server_size, client_size);
     if (!weakness || cfg->insecure) return PSI_OK;
     return psi_fail(err, PSI_ERR_USAGE, "%s needs --insecure: %s", protocol->name, weakness);
+}
+
+psi_status psi_config_check_client(const psi_config *cfg, psi_error *err) {
+    if (!(cfg->ops & (cfg->ops - 1))) return PSI_OK;
+    return psi_fail(err, PSI_ERR_USAGE, "a client asks for one op; only a server allows several");
 }
 
 psi_status psi_config_check_labels(const psi_config *cfg, const psi_protocol *protocol,

@@ -12,6 +12,9 @@ struct psi_config {
     psi_setting settings[PSI_MAX_OPTIONS];
     psi_key_rules keys;
     bool kind_named;
+    unsigned
+        ops; /* a PSI_OP_BIT for each that a server allows, or the one that a client asks for */
+    double min_client_size;
     psi_backend backend;
     unsigned threads;
     bool insecure; /* permits a protocol with a weakness */
@@ -36,6 +39,8 @@ PSI_MUST_USE psi_status psi_config_check_security(const psi_config *cfg,
                                                   const psi_protocol *protocol,
                                                   uint64_t server_size, uint64_t client_size,
                                                   psi_error *err);
+/* Fails if there are several operations. */
+PSI_MUST_USE psi_status psi_config_check_client(const psi_config *cfg, psi_error *err);
 /* Fails if a server's set has labels that the protocol cannot return, or lacks some to pad. */
 PSI_MUST_USE psi_status psi_config_check_labels(const psi_config *cfg, const psi_protocol *protocol,
                                                 bool labeled, psi_error *err);

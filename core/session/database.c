@@ -50,6 +50,10 @@ psi_status psi_db_config(psi_config *out, const psi_db *db, const psi_config *gi
     if (given->kind_named)
         PSI_TRY(psi_db_require_form(db, (psi_key_form){given->keys.kind, form.more_columns}, err));
     PSI_TRY(psi_config_check(given, protocol, err));
+    if (given->ops != PSI_OP_BIT(PSI_INTERSECT_OP))
+        return psi_fail(
+            err, PSI_ERR_USAGE,
+            "a database serves only intersect: a count needs a fresh key, and so --set");
     *out = *given;
     out->keys.kind = form.kind;
     out->protocol = protocol;

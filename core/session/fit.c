@@ -1,6 +1,7 @@
 #include "session/fit.h"
 
 #include "base/room.h"
+#include "session/operations.h"
 
 /* A client also has a flag for each item. */
 static uint64_t memory_of(const psi_share *share) {
@@ -12,6 +13,7 @@ uint64_t psi_working_memory(const psi_run *run, psi_role role, unsigned threads)
                                   .options = run->options,
                                   .server_size = run->server_size,
                                   .client_size = run->preparing ? 0 : run->client_size,
+                                  .op = run->op,
                                   .threads = threads,
                                   .serving = role == PSI_SERVER,
                                   .stored = run->stored,
@@ -25,6 +27,7 @@ uint64_t psi_planned_memory(const psi_config *cfg, const uint64_t sizes[2], psi_
     psi_config_settle(settings, cfg);
     for (size_t i = 0; i < PSI_MAX_OPTIONS; i++) options[i] = settings[i].value;
     const psi_run run = {.protocol = psi_config_protocol(cfg),
+                         .op = psi_first_op(cfg->ops),
                          .options = options,
                          .server_size = (size_t)sizes[PSI_SERVER],
                          .client_size = (size_t)sizes[PSI_CLIENT],

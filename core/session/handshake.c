@@ -2,9 +2,20 @@
 
 #include <inttypes.h>
 
+#include "session/operations.h"
+
 const char *const psi_role_names[2] = {"server", "client"};
 
 static const psi_setting permit = {"insecure", 1};
+
+static const char allowed_ops[] = "ops";
+
+static void add_setting(psi_hello *hello, const char *name, double value) {
+    const psi_setting *unused = psi_setting_named(hello->settings, "");
+    if (!unused) return;
+    psi_write_name(hello->settings[unused - hello->settings].name, name);
+    hello->settings[unused - hello->settings].value = value;
+}
 
 static const char *store_of(const psi_part *part) {
     if (part->db) return "database";
@@ -16,7 +27,7 @@ static void compose(psi_hello *hello, const psi_part *part, const psi_config *cf
     psi_write_name(hello->role, psi_role_names[part->role]);
     if (part->role == PSI_SERVER || cfg->protocol)
         psi_write_name(hello->protocol, psi_config_protocol(cfg)->name);
-    psi_write_name(hello->operation, "intersect");
+    psi_write_name(hello->operation, psi_op_names[psi_first_op(cfg->ops)]);
     if (part->set) psi_key_form_name(hello->item_kind, part->set->form);
     if (part->db) psi_write_name(hello->item_kind, part->db->terms.item_kind);
     psi_write_name(hello->store, store_of(part));
@@ -26,8 +37,8 @@ static void compose(psi_hello *hello, const psi_part *part, const psi_config *cf
         psi_config_settle(hello->settings, cfg);
     else
         memcpy(hello->settings, cfg->settings, sizeof cfg->settings);
-    const psi_setting *unused = psi_setting_named(hello->settings, "");
-    if (cfg->insecure && unused) hello->settings[unused - hello->settings] = permit;
+    if (cfg->insecure) add_setting(hello, permit.name, permit.value);
+    if (cfg->ops & (cfg->ops - 1)) add_setting(hello, allowed_ops, cfg->ops);
 }
 
 static bool is_name(const char name[PSI_NAME_SIZE]) {
@@ -81,6 +92,25 @@ static psi_status agree_on_options(psi_agreement *out, const psi_protocol *proto
     return PSI_OK;
 }
 
+static psi_status agree_on_operation(psi_run *run, const psi_hello *server, const psi_hello *client,
+                                     psi_error *err) {
+    const psi_setting *several = psi_setting_named(server->settings, allowed_ops);
+    unsigned asked;
+    if (psi_ops_parse(&asked, client->operation, err) != PSI_OK)
+        return psi_fail(err, PSI_ERR_PEER,
+                        "the client asks for the operation '%s', which the server lacks",
+                        client->operation);
+    run->op = psi_first_op(asked);
+    PSI_TRY(psi_require_ops(run->protocol, asked, PSI_ERR_PEER, err));
+    if (!several) return require_same("operation", server->operation, client->operation, err);
+    const unsigned allowed = psi_in_range(several->value, (psi_range){0, UINT16_MAX, true})
+                                 ? (unsigned)several->value
+                                 : 0;
+    return allowed & asked
+               ? PSI_OK
+               : require_same("operation", psi_ops_text(allowed).text, client->operation, err);
+}
+
 static psi_status agree_on_stores(psi_run *run, const psi_hello *server, const psi_hello *client,
                                   psi_error *err) {
     run->stored = strcmp(server->store, "database") == 0 && psi_keeps_database(run->protocol);
@@ -88,7 +118,13 @@ static psi_status agree_on_stores(psi_run *run, const psi_hello *server, const p
     run->stateful = run->preparing || strcmp(client->store, "state") == 0;
     if (run->stored != (server->store[0] != 0) || run->stateful != (client->store[0] != 0))
         return psi_fail(err, PSI_ERR_PEER, "the peer keeps a kind of store that is unknown here");
-    if (run->stateful && !run->stored)
+    if (run->stored && run->op != PSI_INTERSECT_OP)
+        return psi_fail(err, PSI_ERR_PEER, "a database serves only intersect");
+    if (run->preparing && run->protocol->client_stores)
+        return psi_fail(err, PSI_ERR_PEER,
+                        "%s has nothing to prepare: a query with --state keeps its filter",
+                        run->protocol->name);
+    if (run->stateful && !run->stored && !run->protocol->client_stores)
         return psi_fail(err, PSI_ERR_PEER,
                         "the client keeps a state, which needs a server with a database (--db)");
     return PSI_OK;
@@ -98,7 +134,6 @@ static psi_status agree(psi_run *run, psi_agreement *out, const psi_hello *serve
                         const psi_hello *client, psi_error *err) {
     if (client->protocol[0])
         PSI_TRY(require_same("protocol", server->protocol, client->protocol, err));
-    PSI_TRY(require_same("operation", server->operation, client->operation, err));
     if (strcmp(client->store, "prepare") != 0)
         PSI_TRY(require_same("item kind", psi_key_form_words(server->item_kind).text,
                              psi_key_form_words(client->item_kind).text, err));
@@ -114,6 +149,7 @@ static psi_status agree(psi_run *run, psi_agreement *out, const psi_hello *serve
     if (!run->protocol)
         return psi_fail(err, PSI_ERR_PEER, "the server runs protocol '%s', which the client lacks",
                         server->protocol);
+    PSI_TRY(agree_on_operation(run, server, client, err));
     PSI_TRY(agree_on_options(out, run->protocol, server, client, err));
     return agree_on_stores(run, server, client, err);
 }
@@ -154,6 +190,10 @@ psi_status psi_handshake(psi_run *run, psi_agreement *out, const psi_part *part,
     PSI_TRY(check_hello(&hellos[peer], peer, err));
     PSI_TRY(agree(run, out, &hellos[PSI_SERVER], &hellos[PSI_CLIENT], err));
     PSI_TRY(agree_on_security(run, hellos, role, cfg, err));
+    if (role == PSI_SERVER && !run->preparing && (double)run->client_size < cfg->min_client_size)
+        return psi_fail(err, PSI_ERR_PEER,
+                        "the client has %zu items, and the server's min-client-size is %.0f",
+                        run->client_size, cfg->min_client_size);
     if (role == PSI_SERVER && run->stateful)
         PSI_TRY(psi_recv(party->ch, &run->bookmark, sizeof run->bookmark, err));
     return psi_hash(party->run_id, sizeof party->run_id, "psilab/run/v1", hellos,

@@ -28,7 +28,8 @@ typedef struct psi_hello {
     uint64_t set_size;        /* a database's is not known yet, and is sent as 0 */
     psi_link link;
     /* All of the server's, or those that the client insists on. One more, named "insecure", says
-     * that the party permits a weakness. */
+     * that the party permits a weakness. A server that allows several operations has "ops", with a
+     * PSI_OP_BIT for each. */
     psi_setting settings[PSI_MAX_OPTIONS];
     uint8_t nonce[32];
 } psi_hello;

@@ -123,6 +123,8 @@ static void write_party(psi_json *json, const psi_report *r) {
     for (size_t i = 0; i < PSI_STEPS; i++)
         write_seconds(json, psi_step_names[i], r->measures.steps[i]);
     psi_json_close(json, '}');
+    if (r->measures.decryption > 0)
+        write_seconds(json, "decryption_seconds", r->measures.decryption);
     if (r->measures.profiled) write_profile(json, &r->measures);
     psi_machine_write(json);
 
@@ -141,12 +143,15 @@ static void write_record(psi_json *json, const psi_report *const reports[2], psi
     psi_json_open(json, NULL, '{');
     psi_json_number(json, "schema", SCHEMA);
     psi_json_text(json, "protocol", r->protocol);
-    psi_json_text(json, "op", preparing ? "prepare" : "intersect");
+    psi_json_text(json, "op", preparing ? "prepare" : psi_op_names[r->op]);
     psi_json_text(json, "backend", r->backend);
     psi_json_number(json, "server_size", (double)r->sizes[PSI_SERVER]);
     psi_json_number(json, "client_size", (double)r->sizes[PSI_CLIENT]);
     psi_json_number(json, "matches",
                     r->role == PSI_CLIENT && !preparing ? (double)r->matches : NAN);
+    if (r->op != PSI_INTERSECT_OP)
+        psi_json_number(json, "union_size",
+                        r->role == PSI_CLIENT ? (double)psi_union_size(r) : NAN);
     if (verdict == PSI_UNCHECKED)
         psi_json_null(json, "correct");
     else
@@ -154,7 +159,7 @@ static void write_record(psi_json *json, const psi_report *const reports[2], psi
     write_seconds(json, "seconds", psi_report_seconds(r));
     psi_json_number(json, "bytes", (double)psi_report_bytes(r));
     psi_json_number(json, "rounds", r->measures.rounds);
-    psi_json_bool(json, "precomputed", r->measures.service.stored);
+    psi_json_bool(json, "precomputed", r->measures.service.stored || r->measures.precomputed);
     psi_json_bool(json, "tls", r->tls);
     write_measures(json, &r->measures);
     write_service(json, r);

@@ -8,6 +8,7 @@
  * it goes to the peer: a client's CPU time, say, could tell on its result. */
 typedef struct psi_report {
     psi_role role;
+    psi_op op;
     char protocol[PSI_NAME_SIZE], backend[PSI_NAME_SIZE], variant[PSI_NAME_SIZE];
     unsigned threads;
     uint64_t sizes[2], bytes_sent[2]; /* by role */
@@ -21,6 +22,10 @@ typedef struct psi_report {
 double psi_report_seconds(const psi_report *report);
 static inline uint64_t psi_report_bytes(const psi_report *report) {
     return report->bytes_sent[PSI_SERVER] + report->bytes_sent[PSI_CLIENT];
+}
+
+static inline uint64_t psi_union_size(const psi_report *report) {
+    return report->sizes[PSI_SERVER] + report->sizes[PSI_CLIENT] - report->matches;
 }
 
 typedef enum psi_verdict { PSI_UNCHECKED, PSI_CORRECT, PSI_WRONG } psi_verdict;

@@ -29,7 +29,7 @@ static psi_status index_matches(psi_result *result, psi_arena *arena, const psi_
                                 psi_error *err) {
     uint64_t matches = 0;
     for (size_t i = 0; i < set->size; i++) matches += result->matched[i];
-    result->report.matches = matches;
+    result->report.matches += matches;
     result->positions = set->positions;
     if (!set->item_at) return PSI_OK;
     PSI_TRY(PSI_NEW(arena, result->item_at, set->positions, err));
@@ -74,7 +74,7 @@ static psi_status converse(session *s, psi_error *err) {
     PSI_TRY(psi_pool_new(&run->party.pool, run->party.arena, s->cfg->threads, err));
     note_options(run);
     /* A prepared client may have no base phase to count the handshake in. */
-    if (run->stateful && !run->preparing) run->phase = PSI_ONLINE;
+    if (run->stored && run->stateful && !run->preparing) run->phase = PSI_ONLINE;
 
     if (!serving && run->set)
         PSI_TRY(PSI_NEW(run->kept, s->result->matched, run->client_size, err));
@@ -99,6 +99,8 @@ static void fill_report(psi_report *report, const session *s, double cpu_began) 
     const psi_traffic traffic = psi_channel_traffic(s->run.party.ch);
     const psi_role role = s->part->role;
     report->role = role;
+    report->op = s->run.op;
+    report->matches = s->run.count;
     report->measures = s->run.measures;
     report->link = s->agreed.link;
     report->sizes[PSI_SERVER] = s->run.server_size;
@@ -114,6 +116,16 @@ static void fill_report(psi_report *report, const session *s, double cpu_began) 
     psi_write_name(report->protocol, s->run.protocol->name);
     psi_write_name(report->backend, s->cfg->backend.name);
     psi_write_name(report->variant, s->cfg->backend.variant);
+}
+
+static psi_status check_part(const psi_part *part, const psi_config *cfg, psi_error *err) {
+    const psi_protocol *protocol = psi_config_protocol(cfg);
+    if (part->role == PSI_CLIENT) return psi_config_check_client(cfg, err);
+    PSI_TRY(psi_config_check(cfg, protocol, err));
+    if (!part->set) return PSI_OK;
+    if (cfg->keys.keeping && !part->set->keys.bytes)
+        return psi_fail(err, PSI_ERR_USAGE, "a union needs a set that psi_set_new_as made for one");
+    return psi_config_check_labels(cfg, protocol, part->set->labels.bytes, err);
 }
 
 psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_part *part,
@@ -134,10 +146,7 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_part *
                  .part = part,
                  .cfg = cfg};
     *out = NULL;
-    if (role == PSI_SERVER) PSI_TRY(psi_config_check(cfg, psi_config_protocol(cfg), err));
-    if (role == PSI_SERVER && part->set)
-        PSI_TRY(
-            psi_config_check_labels(cfg, psi_config_protocol(cfg), part->set->labels.bytes, err));
+    PSI_TRY(check_part(part, cfg, err));
     PSI_TRY(PSI_NEW(&kept, s.result, 1, err));
     if (cfg->profile) PSI_TRY(psi_profile_kernels(&s.run.party.be, &arena, err));
     PSI_TRY(psi_channel_new(&s.run.party.ch, &arena,
@@ -175,6 +184,17 @@ psi_item psi_result_label(const psi_result *result, size_t position) {
     if (!result->texts.bytes || !psi_result_has(result, position)) return (psi_item){0};
     const psi_text label = psi_texts_at(result->texts, item_at(result, position));
     return (psi_item){label.bytes, label.size};
+}
+
+uint64_t psi_result_item_count(const psi_result *result) {
+    return result->report.op == PSI_UNION_OP && result->texts.bytes ? psi_texts_count(result->texts)
+                                                                    : 0;
+}
+
+psi_item psi_result_item(const psi_result *result, size_t i) {
+    if (i >= psi_result_item_count(result)) return (psi_item){0};
+    const psi_text item = psi_texts_at(result->texts, i);
+    return (psi_item){item.bytes, item.size};
 }
 
 uint64_t psi_result_matches(const psi_result *result) { return result->report.matches; }

@@ -8,7 +8,7 @@ struct psi_result {
     psi_arena arena;
     psi_report report;
     uint8_t *matched;  /* for each distinct item */
-    psi_texts texts;   /* likewise, if there are labels */
+    psi_texts texts;   /* likewise, if there are labels; or a union's items */
     uint32_t *item_at; /* as in the set */
     size_t positions;
     char *record;

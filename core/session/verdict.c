@@ -25,6 +25,10 @@ psi_verdict psi_judge(const uint8_t *matched, const uint8_t *shared, size_t n, d
         strangers += !shared[i];
         false_matches += matched[i] > shared[i];
     }
+    return psi_judge_excess(false_matches, strangers, filter_rate);
+}
+
+psi_verdict psi_judge_excess(uint64_t false_matches, uint64_t strangers, double filter_rate) {
     if ((double)false_matches <= (double)strangers * filter_rate) return PSI_CORRECT;
     return filter_rate > 0 && binomial_tail(strangers, false_matches, filter_rate) > 0x1p-40
                ? PSI_CORRECT

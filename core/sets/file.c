@@ -130,10 +130,14 @@ psi_status psi_file_digest(psi_file *file, psi_sink digests, psi_error *err) {
     return PSI_OK;
 }
 
-static psi_status take_labels(psi_set *set, const psi_file *file, psi_error *err) {
+static psi_status take_texts(psi_set *set, const psi_file *file, psi_error *err) {
     const psi_texts lines = file->kept[PSI_KEPT_LINE];
     size_t clash[2];
-    const psi_status status = psi_set_take_labels(set, clash, file->kept[PSI_KEPT_LABEL], err);
+    if (file->rules.keeping)
+        PSI_TRY(psi_set_take_texts(set, &set->keys, clash, file->kept[PSI_KEPT_KEY], err));
+    if (!file->columns.labeled) return PSI_OK;
+    const psi_status status =
+        psi_set_take_texts(set, &set->labels, clash, file->kept[PSI_KEPT_LABEL], err);
     if (clash[0] == clash[1]) return status;
     return psi_fail(err, PSI_ERR_INPUT,
                     "%s, lines %" PRIu64 " and %" PRIu64 " have the same key, but different labels",
@@ -148,6 +152,7 @@ psi_status psi_set_from_file(psi_set **out, psi_file *file, psi_error *err) {
     psi_set *set;
     *out = NULL;
     PSI_TRY(psi_buffer_new(&digests, &scratch, err));
+    if (file->rules.keeping) PSI_TRY(psi_texts_new(&ours.kept[PSI_KEPT_KEY], &scratch, err));
     if (file->columns.labeled) {
         PSI_TRY(psi_texts_new(&ours.kept[PSI_KEPT_LABEL], &scratch, err));
         PSI_TRY(psi_texts_new(&ours.kept[PSI_KEPT_LINE], &scratch, err));
@@ -157,7 +162,7 @@ psi_status psi_set_from_file(psi_set **out, psi_file *file, psi_error *err) {
     set->form = psi_file_form(file);
     set->tally = file->tally = ours.tally;
     file->delimiter = ours.delimiter;
-    if (file->columns.labeled && take_labels(set, &ours, err) != PSI_OK) {
+    if (take_texts(set, &ours, err) != PSI_OK) {
         psi_set_free(set);
         return err->status;
     }

@@ -145,3 +145,30 @@ psi_status psi_key_of(psi_key *out, psi_text value, const psi_key_rules *rules, 
     default: return read_text(out, false, work, err);
     }
 }
+
+psi_status psi_put_column(psi_buffer *key, psi_text value, psi_error *err) {
+    PSI_TRY(psi_buffer_append(key, &(uint32_t){(uint32_t)value.size}, sizeof(uint32_t), err));
+    return psi_buffer_append(key, value.bytes, value.size, err);
+}
+
+psi_text psi_take_column(psi_text *key) {
+    uint32_t size;
+    if (key->size < sizeof size) return (psi_text){0};
+    memcpy(&size, key->bytes, sizeof size);
+    if (size > key->size - sizeof size) return (psi_text){0};
+    const psi_text value = {key->bytes + sizeof size, size};
+    *key = psi_text_after(*key, sizeof size + size);
+    return value;
+}
+
+bool psi_is_key(psi_text text, psi_key_form form) {
+    if (form.more_columns == 0) return text.size > 0;
+    for (size_t i = 0; i <= form.more_columns; i++)
+        if (!psi_take_column(&text).bytes) return false;
+    return text.size == 0;
+}
+
+void psi_limit_kept_key(psi_key *key, const psi_key_rules *rules) {
+    if (rules->keeping && !key->flaw && key->text.size > PSI_MAX_LABEL_BYTES)
+        key->flaw = "is longer than a union's limit of 4096 bytes";
+}

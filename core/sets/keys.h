@@ -39,6 +39,7 @@ typedef struct psi_key_rules {
     psi_kind kind;
     const psi_phone_plan *region; /* or NULL */
     bool skip_invalid;
+    bool keeping; /* each key's text, for a union, which limits its length */
 } psi_key_rules;
 PSI_MUST_USE psi_status psi_key_rules_check(const psi_key_rules *rules, psi_error *err);
 
@@ -50,6 +51,15 @@ typedef struct psi_key {
 /* The key lies in the value or in `work`, where the value must not. */
 PSI_MUST_USE psi_status psi_key_of(psi_key *out, psi_text value, const psi_key_rules *rules,
                                    psi_buffer *work, psi_error *err);
+
+/* A key of several columns is each one's length in four bytes, and then its text. */
+PSI_MUST_USE psi_status psi_put_column(psi_buffer *key, psi_text value, psi_error *err);
+/* Whether text from a peer is a key with this form's columns. */
+bool psi_is_key(psi_text text, psi_key_form form);
+/* Moves such a key past its first column. */
+psi_text psi_take_column(psi_text *key);
+/* Gives a key that is to be kept a flaw, if it is too long. */
+void psi_limit_kept_key(psi_key *key, const psi_key_rules *rules);
 
 /* What became of a file's rows or a caller's items. */
 typedef struct psi_tally {

@@ -42,7 +42,6 @@ static bool split(row *r, psi_text *text, psi_stretch *s) {
     return field.end == PSI_LAST_FIELD;
 }
 
-/* A key of several columns is each one's length in four bytes, and then its text. */
 static psi_status join_key(psi_key *out, psi_stretch *s, const row *r, psi_error *err) {
     const size_t count = s->layout->count - s->layout->labeled;
     s->key->size = 0;
@@ -51,8 +50,7 @@ static psi_status join_key(psi_key *out, psi_stretch *s, const row *r, psi_error
         PSI_TRY(psi_field_value(&value, r->fields[s->column], s->value, err));
         PSI_TRY(psi_key_of(out, value, s->rules, s->work, err));
         if (out->flaw || count == 1) return PSI_OK;
-        PSI_TRY(psi_buffer_append(s->key, &(uint32_t){(uint32_t)out->text.size}, 4, err));
-        PSI_TRY(psi_buffer_append(s->key, out->text.bytes, out->text.size, err));
+        PSI_TRY(psi_put_column(s->key, out->text, err));
     }
     out->text = (psi_text){s->key->bytes, s->key->size > 4 * count ? s->key->size : 0};
     return PSI_OK;
@@ -90,7 +88,7 @@ static psi_status take(psi_stretch *s, const row *r, psi_key key, psi_error *err
     s->tally.empty += key.text.size == 0;
     if (key.text.size == 0) return PSI_OK;
     const psi_text sorts[PSI_KEPT_SORTS] = {
-        r->text, r->label, {(char *)&s->lines, sizeof s->lines}};
+        r->text, key.text, r->label, {(char *)&s->lines, sizeof s->lines}};
     for (size_t i = 0; i < PSI_KEPT_SORTS; i++)
         if (s->kept[i].bytes) PSI_TRY(psi_texts_add(s->kept[i], sorts[i], err));
     return psi_digester_add(&s->digester, (psi_item){key.text.bytes, key.text.size}, err);
@@ -115,6 +113,7 @@ psi_status psi_stretch_read(psi_stretch *s, psi_error *err) {
             break;
         PSI_TRY(s->layout->delimiter ? key_of_row(&key, s, &r, err)
                                      : psi_key_of(&key, r.text, s->rules, s->work, err));
+        psi_limit_kept_key(&key, s->rules);
         s->flaw = s->rules->skip_invalid ? NULL : key.flaw;
         if (s->flaw) break;
         PSI_TRY(take(s, &r, key, err));

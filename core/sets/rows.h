@@ -9,6 +9,7 @@
 /* What may be kept of each row that has a key. */
 typedef enum psi_kept {
     PSI_KEPT_ROW,
+    PSI_KEPT_KEY,
     PSI_KEPT_LABEL,
     PSI_KEPT_LINE, /* its number, as a uint64_t */
     PSI_KEPT_SORTS

@@ -80,7 +80,7 @@ psi_status psi_set_of_digests(psi_set **out, psi_buffer *digests, psi_error *err
 }
 
 /* Notes in has_key which items gave a digest. */
-static psi_status digest_keys(psi_set *set, bool *has_key, const psi_item *items,
+static psi_status digest_keys(psi_set *set, bool *has_key, psi_texts keys, const psi_item *items,
                               const psi_key_rules *rules, psi_error *err) {
     PSI_SCRATCH(scratch);
     uint8_t *cursor = (uint8_t *)set->items;
@@ -91,9 +91,11 @@ static psi_status digest_keys(psi_set *set, bool *has_key, const psi_item *items
     for (size_t i = 0; i < set->tally.rows; i++) {
         psi_key key = {{items[i].bytes, items[i].length}, NULL};
         if (rules->kind != PSI_KIND_BYTES) PSI_TRY(psi_key_of(&key, key.text, rules, work, err));
+        psi_limit_kept_key(&key, rules);
         if (key.flaw && !rules->skip_invalid)
             return psi_fail(err, PSI_ERR_INPUT, "the item at position %zu %s", i, key.flaw);
         has_key[i] = !key.flaw && key.text.size > 0;
+        if (keys.bytes) PSI_TRY(psi_texts_add(keys, has_key[i] ? key.text : psi_text_of(""), err));
         if (has_key[i])
             PSI_TRY(psi_digester_add(&digester, (psi_item){key.text.bytes, key.text.size}, err));
         else
@@ -117,12 +119,15 @@ static psi_status fill(psi_set *set, const psi_item *items, const psi_key_rules 
                        psi_error *err) {
     PSI_SCRATCH(scratch);
     bool *has_key;
+    psi_texts keys = {0};
     set->form.kind = rules->kind;
     set->tally.rows = set->positions;
     PSI_TRY(PSI_NEW(&scratch, has_key, set->positions, err));
-    PSI_TRY(digest_keys(set, has_key, items, rules, err));
+    if (rules->keeping) PSI_TRY(psi_texts_new(&keys, &scratch, err));
+    PSI_TRY(digest_keys(set, has_key, keys, items, rules, err));
     PSI_TRY(drop_repeats_vartime(set, &set->arena, err));
-    return psi_set_skipped(set) > 0 ? restore_positions(set, has_key, err) : PSI_OK;
+    if (psi_set_skipped(set) > 0) PSI_TRY(restore_positions(set, has_key, err));
+    return keys.bytes ? psi_set_take_texts(set, &set->keys, (size_t[2]){0}, keys, err) : PSI_OK;
 }
 
 psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,

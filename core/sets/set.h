@@ -18,17 +18,17 @@ struct psi_set {
     psi_key_form form;
     psi_tally tally;
     psi_texts labels;   /* of the distinct items, if they have any */
+    psi_texts keys;     /* likewise their own text, if a union needs it */
     size_t first_label; /* 0, but in a set that is a stretch of another */
 };
 
 static inline psi_text psi_label_of(const psi_set *set, size_t i) {
     return set->labels.bytes ? psi_texts_at(set->labels, set->first_label + i) : psi_text_of("");
 }
-size_t psi_longest_label(const psi_set *set);
-/* Takes a label for each position. If two of one item differ, it fails with their positions in
- * `clash`, which are otherwise equal. */
-PSI_MUST_USE psi_status psi_set_take_labels(psi_set *set, size_t clash[2], psi_texts labels,
-                                            psi_error *err);
+/* Makes the set's labels or its keys from a text for each position. If two of one item differ, it
+ * fails with their positions in `clash`, which are otherwise equal. */
+PSI_MUST_USE psi_status psi_set_take_texts(psi_set *set, psi_texts *out, size_t clash[2],
+                                           psi_texts labels, psi_error *err);
 
 /* psi_set_free, in the form that psi_defer takes. */
 void psi_release_set(void *set);

@@ -1,15 +1,9 @@
-/* The labels of a set's items. */
+/* The labels of a set's items, and their own text. */
 #include "sets/set.h"
 
-size_t psi_longest_label(const psi_set *set) {
-    size_t longest = 0;
-    for (size_t i = 0; set->labels.bytes && i < set->size; i++)
-        longest = (size_t)psi_max(longest, psi_label_of(set, i).size);
-    return longest;
-}
-
 /* The distinct items are in the order of their first appearance. */
-psi_status psi_set_take_labels(psi_set *set, size_t clash[2], psi_texts labels, psi_error *err) {
+psi_status psi_set_take_texts(psi_set *set, psi_texts *out, size_t clash[2], psi_texts labels,
+                              psi_error *err) {
     psi_texts distinct;
     clash[0] = clash[1] = 0;
     PSI_TRY(psi_texts_new(&distinct, &set->arena, err));
@@ -26,7 +20,7 @@ psi_status psi_set_take_labels(psi_set *set, size_t clash[2], psi_texts labels, 
                         "the items at positions %zu and %zu are the same, but their labels differ",
                         clash[0], i);
     }
-    set->labels = distinct;
+    *out = distinct;
     return PSI_OK;
 }
 
@@ -45,5 +39,5 @@ psi_status psi_set_label(psi_set *set, const psi_item *labels, size_t count, psi
         PSI_TRY(psi_texts_add(
             texts, (psi_text){labels[i].length ? labels[i].bytes : "", labels[i].length}, err));
     }
-    return psi_set_take_labels(set, (size_t[2]){0}, texts, err);
+    return psi_set_take_texts(set, &set->labels, (size_t[2]){0}, texts, err);
 }

@@ -24,6 +24,13 @@ static inline psi_text psi_texts_at(psi_texts list, size_t i) {
                             list.bytes->bytes + ends[i]);
 }
 
+static inline size_t psi_longest_text(psi_texts list) {
+    size_t longest = 0;
+    for (size_t i = 0; list.bytes && i < psi_texts_count(list); i++)
+        longest = (size_t)psi_max(longest, psi_texts_at(list, i).size);
+    return longest;
+}
+
 PSI_MUST_USE static inline psi_status psi_texts_add(psi_texts list, psi_text text, psi_error *err) {
     PSI_TRY(psi_buffer_append(list.bytes, text.bytes, text.size, err));
     return psi_buffer_append(list.ends, &(uint64_t){list.bytes->size}, sizeof(uint64_t), err);

@@ -130,7 +130,7 @@ static psi_status encode_under_new_key(job *j, const psi_set *set, size_t label_
 static psi_status build(void *context, const psi_rewriting *on, psi_error *err) {
     job *j = context;
     j->on = on;
-    return encode_under_new_key(j, j->set, psi_longest_label(j->set), err);
+    return encode_under_new_key(j, j->set, psi_longest_text(j->set->labels), err);
 }
 
 psi_status psi_he_db_build(const char *path, psi_encoder *e, const psi_terms *terms,
@@ -144,7 +144,7 @@ static psi_status rotate(void *context, const psi_rewriting *on, psi_error *err)
     j->on = on;
     PSI_TRY(load(j, err));
     PSI_TRY(psi_he_set_of(&set, on->arena, j->encoder->side.party, j->entries, err));
-    return encode_under_new_key(j, &set, psi_longest_label(&set), err);
+    return encode_under_new_key(j, &set, psi_longest_text(set.labels), err);
 }
 
 psi_status psi_he_db_rotate(psi_db *db, psi_encoder *e, const double *options, psi_error *err) {
@@ -228,7 +228,7 @@ static psi_status change(void *context, const psi_rewriting *on, psi_error *err)
                         on->folder->path, j->plan.labeled ? "with" : "without");
     psi_he_plan wider = j->plan;
     if (j->adding)
-        wider.label_size = (uint32_t)psi_max(wider.label_size, psi_longest_label(j->set));
+        wider.label_size = (uint32_t)psi_max(wider.label_size, psi_longest_text(j->set->labels));
     psi_begin_step(j->encoder, PSI_ENCRYPTION);
     if (wider.label_size > j->plan.label_size)
         PSI_TRY(psi_he_widen_entries(&j->entries, on->arena, w.side->party, psi_sealed_size(&wider),

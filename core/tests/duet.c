@@ -29,6 +29,11 @@ duet *new_duet(psi_arena *arena, const char *protocol, sizes n, uint64_t seed) {
     CHECK(n.shared <= n.server && n.shared <= n.client);
     configure(server_of(d), "protocol", protocol);
     if (psi_inherent_weakness(psi_protocol_named(protocol))) permit_insecure(d);
+    if (strcmp(protocol, "paillier") == 0) { /* a tenth of the time */
+        permit_insecure(d);
+        configure(server_of(d), "modulus-bits", "1024");
+        configure(server_of(d), "fpr", "2^-16");
+    }
 
     /* SplitMix64 repeats no word, so two windows on its output overlap just where they should. */
     const size_t total = n.server + n.client - n.shared;
@@ -122,7 +127,7 @@ void play_parts(duet *d, part *server, part *client, void *context) {
 
 size_t affordable(const char *protocol, size_t n) {
     if (strstr("bark gc pssz naive", protocol)) return n;
-    return (size_t)psi_max(n / (strcmp(protocol, "rsa") == 0 ? 500 : 100), 8);
+    return (size_t)psi_max(n / (strstr("rsa paillier", protocol) ? 500 : 100), 8);
 }
 
 void make_sets(duet *d) {

@@ -13,7 +13,8 @@ static void check_examples(psi_kind kind, const example *examples, size_t count)
     psi_buffer *work;
     CHECK_OK(psi_buffer_new(&work, &arena, &err));
     for (const example *e = examples; e < examples + count; e++) {
-        const psi_key_rules rules = {kind, e->region ? psi_plan_of_region(e->region) : NULL, false};
+        const psi_key_rules rules = {.kind = kind,
+                                     .region = e->region ? psi_plan_of_region(e->region) : NULL};
         psi_key key;
         CONTEXT("%s", e->value);
         CHECK_OK(psi_key_of(&key, psi_text_of(e->value), &rules, work, &err));

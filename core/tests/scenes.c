@@ -96,7 +96,8 @@ static void list_acts(const psi_protocol *protocol, const char *option, const ch
 static void list_choices(const psi_protocol *protocol, const psi_option *option) {
     /* The filters are the flow's, so one of its protocols does for all. */
     if (strcmp(option->name, "filter") == 0 && strcmp(protocol->name, "oprf") != 0) return;
-    if (strcmp(option->name, "parameters") == 0) return; /* those are for millions of items */
+    if (strcmp(option->name, "parameters") == 0) return;   /* those are for millions of items */
+    if (strcmp(option->name, "modulus-bits") == 0) return; /* it changes only lengths */
     for (size_t i = 0; option->choices && option->choices[i]; i++)
         if ((double)i != option->preset) list_acts(protocol, option->name, option->choices[i]);
 }
@@ -134,6 +135,7 @@ static duet *cast(psi_arena *arena, const scene *s) {
     client_of(d)->items[0] = server->items[1];
     if (psi_option_named(s->protocol, "batch")) configure(server, "batch", "1");
     if (psi_option_named(s->protocol, "query-size")) configure(server, "query-size", "2");
+    if (s->protocol == psi_protocol_named("paillier")) configure(server, "fpr", "2^-6");
     if (s->option) configure(server, s->option, s->choice);
     if (s->act != FROM_SETS) configure(server, "budget", "100");
     if (s->act == PREPARING) client_of(d)->part.slots = CLIENT_SIZE;

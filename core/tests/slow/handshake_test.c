@@ -121,7 +121,7 @@ static void a_bad_hello_is_refused(void) {
     CHECK_REFUSED(hello.link.down = NAN, "malformed");
     CHECK_REFUSED(hello.link.rtt = 1, "malformed");
     CHECK_REFUSED(hello.protocol[0] = 'x', "'xc', which the client lacks");
-    CHECK_REFUSED(hello.operation[0] = 'x', "operation mismatch");
+    CHECK_REFUSED(hello.operation[0] = 'x', "operation");
     CHECK_REFUSED(hello.item_kind[0] = 'n', "item kind mismatch");
     CHECK_REFUSED(hello.settings[0].value = 0, "no valid fpr");
     CHECK_REFUSED(hello.settings[0].value = NAN, "no valid fpr");

@@ -113,9 +113,8 @@ static void two_runs_on_the_same_sets_share_nothing(void) {
     duet *stale = prepare(&arena, usual, 402);
     server_of(second)->seed++;
     client_of(second)->seed++;
-    /* All that he's server sends depends on its client's randomness, so there the client is stale.
-     */
-    stale->sides[strcmp(protocol, "he") == 0 ? PSI_SERVER : PSI_CLIENT].seed++;
+    /* Where all that a server sends depends on its client's randomness, the client is stale. */
+    stale->sides[strstr("he paillier", protocol) ? PSI_SERVER : PSI_CLIENT].seed++;
     play_and_check(first);
     play_and_check(second);
     play_and_check(stale);
