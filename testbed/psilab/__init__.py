@@ -1,7 +1,7 @@
 """Private set intersection from Python (docs/python.md), and the testbed that measures it."""
 
 from psilab.api.database import Database
-from psilab.api.parties import Client, Server, intersect
+from psilab.api.parties import Client, Server, count, intersect, union
 from psilab.errors import (
     CryptoError,
     InputError,
@@ -26,6 +26,8 @@ __all__ = [
     "Server",
     "TransferError",
     "UsageError",
+    "count",
     "intersect",
     "load_records",
+    "union",
 ]

@@ -31,6 +31,8 @@ class CItem(ctypes.Structure):
 
 _RETURNS = {
     "psi_result_label": CItem,
+    "psi_result_item": CItem,
+    "psi_result_item_count": c_uint64,
     "psi_listener_address": c_char_p,
     "psi_result_has": c_bool,
     "psi_result_record": c_char_p,

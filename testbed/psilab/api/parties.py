@@ -61,6 +61,25 @@ def _matches(result: Handle, items: Sequence[Item]) -> list[Item]:
     return [item for position, item in enumerate(items) if has(result, c_size_t(position))]
 
 
+def _count(result: Handle) -> int:
+    return int(library().psi_result_matches(result))
+
+
+def _union(result: Handle, items: Sequence[Item], options: dict[str, Option]) -> list[str | bytes]:
+    places = map(c_size_t, range(library().psi_result_item_count(result)))
+    theirs = [bytes_of(library().psi_result_item(result, place)) for place in places]
+    as_bytes = (options.get("kind") or kind_of(items)) == "bytes"
+    try:
+        return [*items, *(theirs if as_bytes else map(bytes.decode, theirs))]
+    except UnicodeDecodeError as error:
+        raise PeerError("the server sent an item that is not UTF-8") from error
+
+
+def _refuse_op(options: dict[str, Option]) -> None:
+    if options.get("op") not in (None, "intersect"):
+        raise UsageError("only a Server takes op; to ask for one, call count or union")
+
+
 class Server:
     """Listens from the start. Options are psi's flags, as `protocol="oprf"` or `tls_cert=path`."""
 
@@ -129,7 +148,7 @@ class Server:
 
 
 class Client:
-    """Connects anew for each query. With `state`, it keeps a database's filter in that folder."""
+    """Connects anew for each query. With `state`, it keeps its filter in that folder."""
 
     def __init__(
         self,
@@ -140,6 +159,7 @@ class Client:
         **options: Option,
     ) -> None:
         self._address, self._timeout, self._options = string(address), timeout, options
+        _refuse_op(options)
         self._config = config_of({**options, "timeout": timeout})
         self._state = None if state is None else string(state)
         self.record: Record | None = None
@@ -148,20 +168,21 @@ class Client:
     def _connect(self, timeout: float) -> Handle:
         return new("connection", "connect", self._address, c_double(timeout))
 
-    def _visit(self, function: str, *arguments: Any) -> Handle:
+    def _visit(self, function: str, *arguments: Any, op: str = "intersect") -> Handle:
         connect = partial(self._connect, self._timeout)
-        result = _run(function, connect, *arguments, self._config, state=self._state)
+        config = config_of({**self._options, "timeout": self._timeout, "op": op})
+        result = _run(function, connect, *arguments, config, state=self._state)
         self.record = _record_of(result)
         return result
 
-    def _ask(self, items: Sequence[str | bytes]) -> Handle:
+    def _ask(self, items: Sequence[str | bytes], op: str = "intersect") -> Handle:
         try:
             asked = set_of(items, self._options)
         except InputError:
             with suppress(PsilabError):
                 call("withdraw", self._connect(WITHDRAWAL_TIMEOUT), False, self._config)
             raise
-        return self._visit("query_with" if self._state else "query", asked)
+        return self._visit("query_with" if self._state else "query", asked, op=op)
 
     def query(self, items: Iterable[Item]) -> list[Item]:
         """Those of the items that the server has, in their order, repeats too."""
@@ -177,6 +198,15 @@ class Client:
         found = (library().psi_result_label(result, c_size_t(at)) for at in range(len(items)))
         return {item: bytes_of(got) for item, got in zip(items, found, strict=True) if got.bytes}
 
+    def count(self, items: Iterable[Item]) -> int:
+        """How many distinct items the server has too. `record` has the union's size."""
+        return _count(self._ask(listed(items), "count"))
+
+    def union(self, items: Iterable[Item]) -> list[str | bytes]:
+        """The items, and then those that only the server has, in their kind's one form."""
+        items = listed(items)
+        return _union(self._ask(items, "union"), items, self._options)
+
     def prepare(self, size: int) -> None:
         """Does ahead of time all of a query for this many items that does not need them."""
         if not self._state:
@@ -184,7 +214,17 @@ class Client:
         self._visit("prepare", c_uint64(size))
 
 
-def _run_both(held: Handle, asked: Handle, options: dict[str, Option]) -> Handle:
+def _run_both(
+    op: str,
+    server_items: Iterable[str | bytes],
+    items: Sequence[str | bytes],
+    options: dict[str, Option],
+) -> Handle:
+    """Settles the kind, in `options`."""
+    _refuse_op(options)
+    server_items = listed(server_items)
+    options |= {"op": op, "kind": options.get("kind") or kind_of(server_items, items)}
+    held, asked = set_of(server_items, options), set_of(items, options | {"op": None})
     configs = config_of({**options, "link": None}), config_of(options)
     servers, clients = (
         new("connection", "connection_of_socket", end.detach()) for end in socket.socketpair()
@@ -204,6 +244,29 @@ def intersect(
     **options: Option,
 ) -> list[Item]:
     """Runs both parties here. Returns the client's items that the server has, in their order."""
-    held, asked = listed(server_items), listed(client_items)
-    options |= {"protocol": protocol, "kind": options.get("kind") or kind_of(held, asked)}
-    return _matches(_run_both(set_of(held, options), set_of(asked, options), options), asked)
+    asked = listed(client_items)
+    result = _run_both("intersect", server_items, asked, options | {"protocol": protocol})
+    return _matches(result, asked)
+
+
+def count(
+    server_items: Iterable[str | bytes],
+    client_items: Iterable[Item],
+    protocol: str = "dh",
+    **options: Option,
+) -> int:
+    """Runs both parties here. Returns how many distinct items they share."""
+    options["protocol"] = protocol
+    return _count(_run_both("count", server_items, listed(client_items), options))
+
+
+def union(
+    server_items: Iterable[str | bytes],
+    client_items: Iterable[Item],
+    protocol: str = "paillier",
+    **options: Option,
+) -> list[str | bytes]:
+    """Runs both parties here. Returns the client's items, and then the server's others."""
+    asked = listed(client_items)
+    options["protocol"] = protocol
+    return _union(_run_both("union", server_items, asked, options), asked, options)

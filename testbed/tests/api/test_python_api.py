@@ -31,6 +31,26 @@ def test_bytes_are_compared_exactly():
     assert psilab.intersect([], ["a"]) == psilab.intersect(["a"], []) == []
 
 
+def test_counts_and_unions():
+    quick = {"modulus_bits": 1024, "insecure": True}
+    assert psilab.count(FRUIT, ["pear", "plum", " plum"]) == 1
+    assert psilab.union(FRUIT[1:], [" plum"], **quick) == [" plum", "café"]
+    assert psilab.union([b"\xff\n\0"], ["a"], **quick) == ["a", b"\xff\n\0"]
+    allowing = {"protocol": "paillier", "op": "union,count", "min_client_size": 2, **quick}
+    with psilab.Server(FRUIT, **allowing) as server, ThreadPoolExecutor() as pool:
+        pool.submit(server.serve_forever)
+        client = psilab.Client(server.address, insecure=True)
+        try:
+            assert (client.count(["fig", "pear"]), client.record["union_size"]) == (1, 4)
+            assert client.union(FRUIT[:2]) == FRUIT
+            with pytest.raises(psilab.PeerError, match="operation mismatch"):
+                client.query(FRUIT)
+            with pytest.raises(psilab.PeerError, match="min-client-size is 2"):
+                client.count(["fig"])
+        finally:
+            server.close()
+
+
 def test_options_are_the_commands_flags():
     asked = ["unknown", "020 7946 0958"]
     options = {"kind": "phone", "region": "GB", "skip_invalid": True, "link": "lan", "threads": 2}
@@ -46,6 +66,7 @@ def test_options_are_the_commands_flags():
         ([], {"kind": "email"}, psilab.InputError, "position 0 is not one email"),
         ([], {"protocol": "none"}, psilab.UsageError, "none"),
         ([], {"protocol": "naive"}, psilab.UsageError, "insecure"),
+        ([], {"op": "count"}, psilab.UsageError, "call count or union"),
         ([], {"colour": "red"}, psilab.UsageError, "colour"),
         ([], {"kind": "text\0"}, psilab.UsageError, "NUL"),
     ],
