@@ -12,6 +12,8 @@ from psilab import paths
 from psilab.errors import PsilabError, UsageError
 
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armhf"}
+INTERSECT = "intersect"
+OPS = (INTERSECT, "count", "union")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ class Protocol:
     options: dict[str, Option | Choice]
     has_database: bool
     insecure: bool = False
+    ops: tuple[str, ...] = (INTERSECT,)
+    server_learns: str = ""
+    client_learns: str = ""
 
 
 def _option(listed: dict[str, Any]) -> Option | Choice:
@@ -71,6 +76,9 @@ class Catalog:
                 {option["name"]: _option(option) for option in protocol["options"]},
                 protocol["database"],
                 protocol.get("insecure", False),
+                tuple(protocol.get("ops", [INTERSECT])),
+                protocol["server_learns"],
+                protocol["client_learns"],
             )
             for protocol in self._list("protocols")
         }

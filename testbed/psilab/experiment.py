@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from psilab.case import Case, Lifetime, Options
-from psilab.catalog import Catalog, Choice, Option
+from psilab.catalog import INTERSECT, OPS, Catalog, Choice, Option
 from psilab.device import Device
 from psilab.errors import UsageError
 from psilab.fleet import LOCAL
@@ -34,6 +34,7 @@ SETTINGS = {
 }
 AXES = (
     "protocols",
+    "op",
     "peers",
     "clocks",
     "sizes",
@@ -190,7 +191,20 @@ class Matrix:
             lifetimes = self._stored() if known[protocol].has_database else [None]
             _check_count([*axes, lifetimes])
             for values, stored in itertools.product(itertools.product(*axes), lifetimes):
-                yield protocol, tuple(zip(options, values, strict=True)), stored
+                for op in self._ops(protocol):
+                    yield protocol, (*zip(options, values, strict=True), *op), stored
+
+    def _ops(self, protocol: str) -> list[Options]:
+        """Those of the table's that it has. Each but intersect is an option of the case."""
+        known = self._catalog.protocols
+        wanted = self._axis("op", partial(_one_of, OPS, "operation"), [INTERSECT])
+        ops = [op for op in wanted if op in known[protocol].ops]
+        if not ops:
+            able = ", ".join(name for name in known if wanted[0] in known[name].ops)
+            raise UsageError(f"op: {protocol} has no operation {wanted[0]}; these do: {able}")
+        if ops != [INTERSECT] and self._table.keys() & {"peers", "clocks", *Lifetime._fields}:
+            raise UsageError("op: only intersect goes with peers, clocks, prepared or updates")
+        return [() if op == INTERSECT else (("op", op),) for op in ops]
 
     def _clocks(self, peer: bool) -> Sequence[str | None]:
         """Beside peers psi runs from their files, except on devices, to which neither goes."""

@@ -16,7 +16,7 @@ KERNELS, PROFILES = "kernels", "profiles"
 # Large enough that work for each item outweighs the fixed costs, and small enough for a Pi.
 SYMMETRIC_SIZES = (2**18, 2**18)
 PUBLIC_KEY_SIZES = (2**10, 128)
-OWN_SIZES = {"gc": (2**18, 256), "nr": (2**12, 128), "pssz": (2**16, 2**16)}
+OWN_SIZES = {"paillier": (16, 8), "gc": (2**18, 256), "nr": (2**12, 128), "pssz": (2**16, 2**16)}
 
 
 class Profiled(Case):

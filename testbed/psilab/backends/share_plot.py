@@ -26,6 +26,7 @@ COLOURS = {
     "rsa_public": "#f0e442",
     "ntt": "#009e73",
     "multiply_add": "#e69f00",
+    "montgomery": "#0072b2",
     "other": "#6b7280",
     "transfer": "#adb4bf",
     "waiting": "#e8ebef",

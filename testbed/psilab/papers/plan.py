@@ -87,7 +87,7 @@ def _job(trial: Trial, catalog: Catalog, server: Device, client: Device) -> Job:
     lacking = None
     if not protocol:
         lacking = f"this psi has no protocol {point.protocol}"
-    elif unknown := sorted(options.keys() - known.keys()):
+    elif unknown := sorted(options.keys() - known.keys() - {"op"}):
         lacking = f"this psi's {point.protocol} has no --{unknown[0]}"
     return Job(trial, case, defaults, lacking)
 

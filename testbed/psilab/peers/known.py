@@ -47,6 +47,14 @@ APSI = Program(
     package="apsi",
 )
 
+PYTHON_PAILLIER = Program(
+    commands=(("both", ("textbook_paillier.py", "{server_set}", "{client_set}", "{out}")),),
+    fpr=2.0**-30,
+    install="phe==1.5.0 gmpy2",
+    here=PARTIES,
+    package="phe",
+)
+
 KNOWN = {
     "secretflow-kkrt": _secretflow("KKRT"),
     "secretflow-rr22": _secretflow("RR22"),
@@ -54,4 +62,5 @@ KNOWN = {
     "secretflow-rr22-unique": _secretflow("RR22", "--unique"),
     "openmined": OPENMINED,
     "apsi": APSI,
+    "python-paillier": PYTHON_PAILLIER,
 }

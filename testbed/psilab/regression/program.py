@@ -120,7 +120,8 @@ class Program:
             raise RunError("it lists no protocol or no back end")
 
     def command(self, case: Case) -> list[str]:
-        insecure = ["--insecure"] if self.protocols[case.protocol].get("insecure") else []
+        # Some choices need the flag too, and it changes no run.
+        insecure = ["--insecure"] if "insecure" in self.protocols[case.protocol] else []
         return [*self.runner, str(self.path), "bench", "--json", *case.flags, *insecure]
 
     def bench(self, case: Case) -> Record:

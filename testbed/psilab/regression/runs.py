@@ -23,11 +23,9 @@ def exact_measures(record: Record) -> dict[str, int]:
 def timed_measures(case: Case, record: Record) -> dict[str, float]:
     """All positive. A search for a key is left out, with whatever cannot be told apart from it."""
     wall = record["seconds"]
-    cpu = record["client"]["cpu_seconds"]
+    cpu = sum(record[role]["cpu_seconds"] for role in ROLES if role != case.searches_for_key)
     if case.searches_for_key:
         wall -= record["phases"]["base"]["seconds"]
-    else:
-        cpu += record["server"]["cpu_seconds"]
     values = [wall, cpu, *(record[role]["peak_memory_bytes"] for role in ROLES)]
     return {name: max(value, 1e-9) for name, value in zip(TIMES + MEMORIES, values, strict=True)}
 

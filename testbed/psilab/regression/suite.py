@@ -13,7 +13,7 @@ class Plan(NamedTuple):
     """Of the server's and the client's set: enough for some tens of milliseconds."""
     portable_sizes: tuple[int, int] | None = None
     """If the protocol is to be timed on every back end, the sizes for the slowest."""
-    searches_for_key: bool = False
+    searches_for_key: str = ""
 
 
 PLANS = {
@@ -22,11 +22,13 @@ PLANS = {
     "oprf": Plan((256, 128)),
     "dh": Plan((256, 64)),
     "nr": Plan((128, 4)),
-    "rsa": Plan((16, 64), searches_for_key=True),
+    "rsa": Plan((16, 64), searches_for_key="server"),
+    "paillier": Plan((4, 2), searches_for_key="client"),
     "naive": Plan((2**16, 2**16)),
     "pssz": Plan((2**13, 2**13)),
 }
 SMALL = (24, 3)
+MOST_CHOICES = 3
 TIMED_WITH_A_STORE = "gc"
 # It spends its time in the arithmetic, which `portable` takes from OpenSSL and `auto` may not.
 TIMED_ON_PORTABLE = "oprf"
@@ -41,8 +43,8 @@ class Case:
     stored: bool = False
 
     @property
-    def searches_for_key(self) -> bool:
-        """Whether the server begins with a search for primes, whose length is luck."""
+    def searches_for_key(self) -> str:
+        """The role, if any, that begins with a search for primes, whose length is luck."""
         return PLANS.get(self.protocol, Plan()).searches_for_key
 
     @property
@@ -89,7 +91,7 @@ def timed_cases(protocol: dict[str, Any], backends: Sequence[str]) -> list[Case]
 
 
 def exact_cases(protocol: dict[str, Any], backends: Sequence[str]) -> Iterator[Case]:
-    """The timed cases, and small ones for each back end, each choice and a store."""
+    """The timed cases, and small ones for each back end, operation and choice, and a store."""
     timed = timed_cases(protocol, backends)
     yield from timed
     small = Case(protocol["name"], AUTO, SMALL)
@@ -97,8 +99,9 @@ def exact_cases(protocol: dict[str, Any], backends: Sequence[str]) -> Iterator[C
     yield from (replace(small, backend=backend) for backend in backends if backend not in covered)
     if protocol.get("database"):
         yield replace(small, sizes=(64, 8), stored=True)
+    yield from (replace(small, options=(f"op={op}",)) for op in protocol.get("ops", [])[1:])
     for option in protocol["options"]:
         words = [word for word in option.get("choices", ()) if word != option["default"]]
         # Several batches, so that what each one costs is seen.
-        for word in ["1"] if option["name"] == "batch" else words:
+        for word in ["1"] if option["name"] == "batch" else words[:MOST_CHOICES]:
             yield replace(small, options=(f"{option['name']}={word}",))

@@ -21,13 +21,13 @@ def read_options(record: Fields) -> list[str]:
     """Each as `name=value`."""
     case = record.part("case")
     given = case.part("options") if case.values else record.part("parameters")
-    names = sorted(given.values.keys() - (() if case.values else NOT_OPTIONS))
+    names = sorted(given.values.keys() - ({"op"} if case.values else NOT_OPTIONS))
     return [f"{printable(name)}={given.text(name)}" for name in names]
 
 
 def read_marks(record: Fields) -> list[str]:
     """What a reader must know before comparing this run with another."""
-    op = record.text("op")
+    op = record.text("op") or record.part("case").part("options").text("op")
     marks = [f"op={op}"] if op not in ("", "intersect") else []
     if record.flag("precomputed"):
         marks.append("precomputed")

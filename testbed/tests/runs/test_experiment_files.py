@@ -49,6 +49,15 @@ def test_an_insecure_protocol_needs_the_setting_which_both_parties_get(read):
     assert "--insecure" not in read().cases[0].bench_words("client", "")
 
 
+def test_each_protocol_runs_the_operations_that_it_has(read):
+    cases = read(protocols='["bark", "dh"]', op='["intersect", "count"]').cases
+    assert [dict(case.options).get("op") for case in cases] == [None, None, "count"]
+    with pytest.raises(UsageError, match="dh has no operation union; these do: paillier"):
+        read(protocols='["dh"]', op='"union"')
+    with pytest.raises(UsageError, match="only intersect goes with"):
+        read(protocols='["dh"]', op='"count"', updates="1")
+
+
 def test_options_may_be_words(read):
     cases = read(protocols='["oprf", "dh"]', group='["p256", "modp2048"]').cases
     assert [dict(case.options).get("group") for case in cases] == [None, "p256", "modp2048"]
