@@ -68,7 +68,7 @@ static psi_backend with_arithmetic(const psi_backend *table, uint32_t cpu) {
     psi_backend be = *table;
     if (!be.arithmetic || (be.arithmetic->needs & ~cpu)) be.arithmetic = &psi_arithmetic_openssl;
     const psi_ring_kernels *const *ring = psi_ring_candidates;
-    while (((*ring)->needs & ~cpu) || ((*ring)->goes_with & ~be.needs)) ring++;
+    while (ring[1] && (((*ring)->needs & ~cpu) || ((*ring)->goes_with & ~be.needs))) ring++;
     be.ring = *ring;
     return be;
 }

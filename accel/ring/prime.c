@@ -52,7 +52,8 @@ uint64_t psi_prime_below(uint64_t bound, size_t n) {
 }
 
 static void tabulate(psi_roots *out, uint64_t *room, uint64_t root, const psi_prime *p) {
-    *out = (psi_roots){room, room + p->n};
+    out->values = room;
+    out->quotients = room + p->n;
     out->values[0] = 1;
     for (size_t done = 1; done < p->n; done *= 2) {
         const uint64_t step = psi_power_mod(root, p->n / (2 * done), p->q);

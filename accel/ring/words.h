@@ -55,8 +55,8 @@ typedef struct halves {
 
 #if LANES == 1
 #define SHUFFLE(a, b, places) (a)
-INLINE void zip(words *x, words *y) { (void)x, (void)y; }
-INLINE void unzip(words *x, words *y) { (void)x, (void)y; }
+INLINE void zip(const words *x, const words *y) { (void)x, (void)y; }
+INLINE void unzip(const words *x, const words *y) { (void)x, (void)y; }
 #else
 #define SHUFFLE(a, b, places) __builtin_shufflevector(a, b, places)
 

@@ -178,7 +178,7 @@ static psi_status read_union_vartime(const client *c, psi_error *err) {
         if (short_plaintext(c, i, 0)) continue;
         if (product && divide_out_key(&key, product))
             PSI_TRY(psi_open_label(aes, &item, c->sealed + i * size, size, key, err));
-        if (!psi_is_key(item, run->set->form))
+        if (!item.bytes || !psi_is_key(item, run->set->form))
             return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed item");
         PSI_TRY(psi_texts_add(run->texts, item, err));
     }

@@ -32,7 +32,7 @@ def deploy(inventory: Path, programs: Path | None = None) -> dict[str, Installat
     """
     failures: dict[str, str] = {}
     if programs is None:
-        programs = workshop.folder() / "build"
+        programs = workshop.programs()
         survey = play("deploy.yml", inventory, options=["--skip-tags", "install"])
         failures = survey.failures | _build_for(survey)
     variables = {

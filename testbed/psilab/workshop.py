@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from functools import cache
 from pathlib import Path
 
 from psilab import paths
@@ -17,7 +16,6 @@ _USERS_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
 CACHE = _USERS_CACHE / "psilab" if paths.INSTALLED else paths.BUILD / "cache"
 
 
-@cache
 def folder() -> Path:
     if not paths.INSTALLED:
         return paths.CHECKOUT
@@ -28,6 +26,10 @@ def folder() -> Path:
         with tempfile.TemporaryDirectory(dir=CACHE) as draft:
             Path(shutil.copytree(paths.CHECKOUT, Path(draft, "source"))).rename(copy)
     return copy
+
+
+def programs() -> Path:
+    return folder() / "build" if paths.INSTALLED else paths.BUILD
 
 
 def command(goal: str) -> str:

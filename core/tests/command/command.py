@@ -11,7 +11,7 @@ from subprocess import DEVNULL, PIPE
 
 TOP = Path(__file__).parents[3]
 STORABLE = ["gc", "oprf", "rsa", "dh", "nr"]
-PROTOCOLS = ["bark", *STORABLE, "he", "pssz"]
+PROTOCOLS = ["bark", *STORABLE, "he", "paillier", "pssz"]
 INSECURE = ["naive"]
 FLOWS = ["bark", "gc"]  # the other protocols share all of gc's flow but its PRF
 PHASES = ["base", "setup", "online", "update"]

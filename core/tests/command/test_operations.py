@@ -47,7 +47,7 @@ def test_the_servers_items_stay_text(psi, tmp_path, form, written):
 def test_a_union_of_tables_has_their_key_columns(psi, tmp_path):
     server = b'secret,first,last\ns,"a;\nb",=c\ns,Ann,Lee\n'
     sets = write_files(tmp_path, server, b"last;own;first\nLee;o;Ann\n")
-    outcome = psi.local(sets, *UNION, "--column", "first,last")
+    outcome = psi.local(sets, *UNION, "--column", "first", "--column", "last")
     assert outcome.result() == b'first;last\nAnn;Lee\n"a;\\nb";\'=c\n'
 
 

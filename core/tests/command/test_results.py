@@ -9,7 +9,9 @@ from sets import write_items, write_random
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_local(psi, sets, protocol):
+def test_local(psi, sets, tmp_path, protocol):
+    if protocol == "paillier":
+        sets = write_random(tmp_path, server_size=9, client_size=3, shared=2)
     assert psi.local(sets, "--protocol", protocol).result() == sets.expected
 
 

@@ -28,9 +28,11 @@ void fuzz(psi_arena *arena, input in) {
     psi_error err;
     psi_set *set;
     psi_file file = {memory_file(arena, take_bytes(&in, SIZE_MAX)), options / 5 % 3,
-                     .columns = {{"a", "b"}, options / 15 % 3, options / 90 ? ',' : 0},
+                     .columns = {.names = {"a", "b"},
+                                 .count = options / 15 % 3,
+                                 .delimiter = options / 90 % 2 ? ',' : 0},
                      .rules = {kind, kind == PSI_KIND_PHONE ? psi_plan_of_region("DE") : NULL,
-                               options / 45 % 2}};
+                               options / 45 % 2, options >= 180}};
     CHECK_OK(psi_texts_new(&file.kept[PSI_KEPT_ROW], arena, &err));
     const psi_status status = psi_set_from_file(&set, &file, &err);
     check_outcome(status, &err);

@@ -120,8 +120,11 @@ class Program:
             raise RunError("it lists no protocol or no back end")
 
     def command(self, case: Case) -> list[str]:
+        listed = self.protocols[case.protocol]
         # Some choices need the flag too, and it changes no run.
-        insecure = ["--insecure"] if "insecure" in self.protocols[case.protocol] else []
+        insecure = ["--insecure"] * bool(
+            listed.get("insecure") or (case.options and "insecure" in listed)
+        )
         return [*self.runner, str(self.path), "bench", "--json", *case.flags, *insecure]
 
     def bench(self, case: Case) -> Record:

@@ -155,6 +155,8 @@ def test_a_mistake_is_named(read, keys, words):
 def test_the_shipped_experiments_are_sound(path, catalog):
     expected = {
         "peers": {"bark", "secretflow-rr22", "oprf", "openmined"},
+        "apsi": {"he", "apsi"},
+        "paillier": {"paillier", "python-paillier"},
         "libote": {"bark", "libote-kkrt"},
     }.get(path.stem, {"gc"})
     assert {case.protocol for case in read_experiment(path, catalog, [LOCAL]).cases} >= expected
