@@ -53,6 +53,23 @@ static bool grant_is_sound(const psi_flow *f, bool same_key) {
            g->removed <= room - g->added && legs_are_sound(f, same_key);
 }
 
+/* A checksum cannot show that a header makes sense. */
+static bool state_is_sound(const psi_flow *f, const psi_state_header *h) {
+    const psi_bulk *files = h->files;
+    if (h->filter.capacity > 2 * PSI_MAX_ITEMS || h->held > h->filter.capacity) return false;
+    const psi_filter filter = psi_publication_of(&f->encoder, 0, h->filter.capacity).filter;
+    const uint64_t slot_size = f->encoder.side.oprf->slot_size;
+    for (size_t i = 0; i < PSI_MAX_STOCKS; i++) {
+        const uint64_t count = h->bookmark.stocks[i].count;
+        if (count > PSI_MAX_ITEMS || files[PSI_STATE_SLOTS + i].size != count * slot_size)
+            return false;
+    }
+    return memcmp(&filter, &h->filter, sizeof filter) == 0 &&
+           files[PSI_STATE_FILTER].size == psi_filter_size(&filter) &&
+           h->bookmark.backlog ==
+               (files[PSI_STATE_ADDED].size + files[PSI_STATE_REMOVED].size) / sizeof(psi_block);
+}
+
 static psi_status take_key(client *c, psi_oprf_key *key, bool same_key, psi_error *err) {
     psi_oprf_side *side = &c->flow->encoder.side;
     const size_t size = c->flow->grant.whole ? side->oprf->public_size : 0;
@@ -75,6 +92,8 @@ static psi_status hear_grant(client *c, psi_error *err) {
     const bool had_key = h && h->files[PSI_STATE_FILTER].kind[0];
     const bool same_key = had_key && psi_same_block(h->recipe, recipe) &&
                           psi_same_block(h->bookmark.edition.key_id, f->grant.edition.key_id);
+    if (same_key && !state_is_sound(f, h))
+        return psi_damaged(err, c->state->folder, PSI_LEDGER_FILE, "its header contradicts itself");
     if (!grant_is_sound(f, same_key))
         return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed grant");
     psi_flow_plan(f);

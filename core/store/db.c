@@ -16,8 +16,12 @@ static const psi_ledger_format format = {
 _Static_assert(sizeof(psi_db_header) == 1992, "a header has the same layout on every target");
 
 psi_status psi_db_get_header(psi_ledger *ledger, void *header, psi_error *err) {
-    return psi_ledger_get(ledger, header, sizeof(psi_db_header), PSI_DB_HEADER, (psi_block){0},
-                          err);
+    const psi_db_header *h = header;
+    PSI_TRY(psi_ledger_get(ledger, header, sizeof *h, PSI_DB_HEADER, (psi_block){0}, err));
+    if (h->size <= PSI_MAX_ITEMS && h->base.version <= h->edition.version &&
+        h->log_start <= h->edition.version && h->base.changes <= h->changes)
+        return PSI_OK;
+    return psi_fail(err, PSI_ERR_INPUT, "the database is damaged: its header contradicts itself");
 }
 
 psi_status psi_db_found(psi_db *db, const char *path, psi_error *err) {

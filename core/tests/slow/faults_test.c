@@ -92,6 +92,25 @@ static void a_point_is_damaged(void) {
     }
 }
 
+static void a_states_header_contradicts_itself(void) {
+    for (size_t field = 0; field < 4; field++) {
+        PSI_SCRATCH(arena);
+        psi_error err;
+        psi_view views[PSI_STATE_FILES];
+        duet *d = prepare(&arena, "header's field", PSI_CLIENT, field);
+        psi_state *state = client_of(d)->part.state;
+        psi_state_header *h = &state->header;
+        CHECK_OK(psi_state_begin(state, views, &arena, 0, &err));
+        h->filter.shard_bits += field == 0 ? 128 : 0;
+        h->filter.cells += field == 1;
+        h->held += field == 2 ? h->filter.capacity : 0;
+        h->bookmark.backlog += field == 3;
+        CHECK_OK(psi_state_commit(state, &err));
+        play(d);
+        check_failure(client_of(d), PSI_ERR_INPUT, "contradicts itself");
+    }
+}
+
 int main(void) {
     for (size_t i = 0; (current = scene_at(i)); i++) {
         if (!is_tried(current)) continue;
@@ -100,5 +119,6 @@ int main(void) {
         RUN(each_random_draw_fails);
         if (current->act == FROM_SETS && strstr("bark gc nr", current->protocol->name))
             RUN(a_point_is_damaged);
+        if (current->act == UPDATING) RUN(a_states_header_contradicts_itself);
     }
 }
