@@ -1,5 +1,6 @@
 /* The check that a table of arithmetic passes before its first use. Each kernel gets the same input
  * in all its lanes. The tests hold the plain reference to the same answers. */
+#include <errno.h>
 #include <stdatomic.h>
 
 #include "accel/fold.h"
@@ -64,6 +65,13 @@ static const char *wrong_modular_kernel(const psi_arithmetic *a, const inputs *i
     return NULL;
 }
 
+psi_status psi_arithmetic_failed(const psi_arithmetic *kernels, const char *doing, psi_error *err) {
+    if (errno == ENOMEM)
+        return psi_fail(err, PSI_ERR_MEMORY, "out of memory: %s could not %s", kernels->name,
+                        doing);
+    return psi_fail(err, PSI_ERR_CRYPTO, "%s could not %s", kernels->name, doing);
+}
+
 /* Kernels that are checked together, and the tables that have passed. */
 typedef struct family {
     const char *(*wrong_kernel)(const psi_arithmetic *a, const inputs *in);
@@ -81,9 +89,11 @@ static psi_status check(family *f, const psi_arithmetic **out, const psi_backend
 
     inputs in;
     make_inputs(&in);
+    errno = 0;
     const char *const wrong = f->wrong_kernel(table, &in);
     if (wrong) {
         *out = NULL;
+        if (errno == ENOMEM) return psi_arithmetic_failed(table, "check its kernels", err);
         return psi_fail(err, PSI_ERR_CRYPTO,
                         "the %s kernel of back end %s fails the known-answer check", wrong,
                         table->name);

@@ -34,8 +34,11 @@ PSI_MUST_USE psi_status psi_arithmetic_of(const psi_arithmetic **out, const psi_
 /* The same for a caller that uses only the curve's kernels, whose check takes far less time. */
 PSI_MUST_USE psi_status psi_curve_arithmetic_of(const psi_arithmetic **out, const psi_backend *be,
                                                 psi_error *err);
+/* The error for a kernel of arithmetic that has just given false. */
+PSI_MUST_USE psi_status psi_arithmetic_failed(const psi_arithmetic *kernels, const char *doing,
+                                              psi_error *err);
 
-/* Likewise, the kernels for polynomials. */
+/* Checked in the same way, the kernels for polynomials. */
 PSI_MUST_USE psi_status psi_ring_kernels_of(const psi_ring_kernels **out, const psi_backend *be,
                                             psi_error *err);
 

@@ -71,13 +71,13 @@ static psi_status hash_signature(psi_block *tag, const psi_big *signature, psi_e
 static psi_status raise_to_d(const job *j, psi_big *out, const psi_big *in, size_t n,
                              psi_error *err) {
     if (j->kernels->rsa_private(out, in, j->primes, n)) return PSI_OK;
-    return psi_fail(err, PSI_ERR_CRYPTO, "%s could not sign with RSA", j->kernels->name);
+    return psi_arithmetic_failed(j->kernels, "sign with RSA", err);
 }
 
 static psi_status raise_to_e(const job *j, psi_big *out, const psi_big *in, size_t n,
                              psi_error *err) {
     if (j->kernels->rsa_public(out, in, j->modulus, n)) return PSI_OK;
-    return psi_fail(err, PSI_ERR_CRYPTO, "%s could not encrypt with RSA", j->kernels->name);
+    return psi_arithmetic_failed(j->kernels, "encrypt with RSA", err);
 }
 
 static psi_status receive(const job *j, psi_channel *ch, size_t n, psi_error *err) {

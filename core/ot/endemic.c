@@ -51,7 +51,7 @@ static psi_status subtract_from_hashes(state *s, psi_affine *out, const psi_bloc
         }
     }
     if (!s->kernels->map_to_curve(s->hashes, s->strings, N))
-        return psi_fail(err, PSI_ERR_CRYPTO, "%s could not hash to the curve", s->kernels->name);
+        return psi_arithmetic_failed(s->kernels, "hash to the curve", err);
     return psi_points_subtract(out, s->hashes, 1, out, N, err);
 }
 

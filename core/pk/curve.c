@@ -51,7 +51,7 @@ static psi_status hash_and_raise(const psi_backend *be, void *out, psi_messages 
             PSI_TRY(psi_expand_message(&strings[j], sizeof *strings, messages.label, message,
                                        messages.length, err));
         if (!w.kernels->map_to_curve(w.points, strings, count))
-            return psi_fail(err, PSI_ERR_CRYPTO, "%s could not hash to P-256", w.kernels->name);
+            return psi_arithmetic_failed(w.kernels, "hash to P-256", err);
         PSI_TRY(multiply(&w, (psi_compressed *)out + i, w.points, exponents + i * step, step, count,
                          err));
     }

@@ -12,7 +12,7 @@ static psi_status power(const psi_backend *be, psi_big *out, const psi_big *base
     const psi_arithmetic *kernels;
     PSI_TRY(psi_arithmetic_of(&kernels, be, err));
     if (kernels->power(out, bases, exponents, step, prime, n)) return PSI_OK;
-    return psi_fail(err, PSI_ERR_CRYPTO, "%s could not compute a power", kernels->name);
+    return psi_arithmetic_failed(kernels, "compute a power", err);
 }
 
 static psi_status refuse(psi_error *err) {

@@ -11,7 +11,7 @@ psi_status psi_points_multiply(const psi_backend *be, psi_affine *out, const psi
     const psi_arithmetic *kernels;
     PSI_TRY(psi_curve_arithmetic_of(&kernels, be, err));
     if (kernels->multiply(out, points, scalars, step, n)) return PSI_OK;
-    return psi_fail(err, PSI_ERR_CRYPTO, "%s could not multiply points", kernels->name);
+    return psi_arithmetic_failed(kernels, "multiply points", err);
 }
 
 psi_status psi_points_random(const psi_backend *be, psi_affine *out, psi_scalar *scalars, size_t n,
