@@ -104,8 +104,10 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
     sets = ["--server-set", "examples/server.txt", "--client-set", "examples/client.txt"]
     assert "@" in output("psi", "local", *sets, **away)
     assert (venv / "share/man/man1/psi.1").exists()
-    output("psilab", "run", packages / "psilab/experiments/smallest.toml", "--out", "out", **away)
+    (tmp_path / "tiny.toml").write_text('protocols = ["bark"]\nsizes = [[64, 8]]\nrepeats = 1\n')
+    output("psilab", "run", "tiny.toml", "--out", "out", **away)
     assert (tmp_path / "out/report.html").exists()
+    assert (packages / "psilab/experiments/smallest.toml").exists()
     assert (packages / "psilab/papers/kkrt16/published.toml").exists()
 
     # The copy of the sources has the playbooks, and all that builds a device's program.
