@@ -32,6 +32,6 @@ if(NOT CMAKE_CROSSCOMPILING)
 
   # The longest start first, so that no core idles at the end.
   set_tests_properties(core_allocations core_faults core_privacy core_backends core_boundaries
-                       PROPERTIES COST 10)
+                       core_paillier_privacy PROPERTIES COST 10)
 endif()
-set_tests_properties(core_protocols core_pk_oprf PROPERTIES COST 5)
+set_tests_properties(core_protocols core_pk_oprf core_paillier PROPERTIES COST 5)
