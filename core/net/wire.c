@@ -34,7 +34,8 @@ static void advance(psi_transfer *transfer, psi_queue *queue, size_t bytes) {
 
 void psi_wire_lost(psi_wire *wire, int cause) {
     if (failed(wire)) return;
-    if (cause != 0)
+    /* A close reads the same whether a read or a write was the first to meet it. */
+    if (cause != 0 && cause != EPIPE && cause != ECONNRESET)
         psi_describe(&wire->failure, PSI_ERR_IO, "lost the connection to the %s: %s", wire->peer,
                      strerror(cause));
     else
