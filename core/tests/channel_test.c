@@ -1,9 +1,6 @@
 /* Two honest channels: messages, counts and giving up. */
 #include <semaphore.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "net/wire.h"
 #include "tests/duet.h"
 
 typedef struct exchange {
@@ -180,19 +177,6 @@ static void a_party_that_hangs_up_is_gone_at_once(void) {
     CHECK(sem_destroy(&noticed) == 0);
 }
 
-static void a_write_to_a_peer_that_has_gone_says_that_it_closed(void) {
-    int pair[2];
-    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0 && close(pair[1]) == 0);
-    psi_wire wire;
-    uint8_t byte = 0;
-    psi_wire_init(&wire, psi_socket_stream(&pair[0]), "server");
-    wire.outbox.slots[wire.outbox.posted++] = (psi_message){.bytes = &byte, .size = 1};
-    (void)psi_wire_pump(&wire);
-    const psi_error err = wire.failure;
-    CHECK_FAILS(err.status, PSI_ERR_IO, "the server closed the connection before the run was over");
-    CHECK(close(pair[0]) == 0);
-}
-
 int main(void) {
     RUN(messages_are_cut_into_frames_and_counted);
     RUN(any_pieces_will_do);
@@ -201,5 +185,4 @@ int main(void) {
     RUN(too_many_expected_messages_are_an_error);
     RUN(the_peer_hears_why_a_party_gave_up);
     RUN(a_party_that_hangs_up_is_gone_at_once);
-    RUN(a_write_to_a_peer_that_has_gone_says_that_it_closed);
 }

@@ -76,6 +76,12 @@ static void a_sender_finds_the_reason_behind_unread_data(void) {
     CHECK_FAILS(hear(SCRIPT(PREAMBLE DATA), true, &err), PSI_ERR_IO, "the client");
 }
 
+static void a_write_to_a_peer_that_has_gone_says_that_it_closed(void) {
+    psi_error err;
+    CHECK_FAILS(hear(SCRIPT(""), true, &err), PSI_ERR_IO,
+                "the client closed the connection before the run was over");
+}
+
 static void a_stream_that_ends_at_any_byte_is_an_error(void) {
     span script = SCRIPT(PREAMBLE DATA);
     while (script.size-- > 0) {
@@ -93,5 +99,6 @@ int main(void) {
     RUN(wrong_frames_are_named);
     RUN(a_reason_cannot_drive_the_terminal);
     RUN(a_sender_finds_the_reason_behind_unread_data);
+    RUN(a_write_to_a_peer_that_has_gone_says_that_it_closed);
     RUN(a_stream_that_ends_at_any_byte_is_an_error);
 }
