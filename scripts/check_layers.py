@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = [
-    *("include", "base", "accel", "net", "sets", "pk", "ot", "gc", "oprf", "he", "store"),
-    *("protocols", "session", "cli"),
+    *("include", "base", "accel", "net", "text", "items", "sort", "hashing", "masks", "filters"),
+    *("pk", "ot", "gc", "oprf", "bfv", "store", "protocol", "protocols", "session", "cli"),
 ]
 SEARCH_PATH = [Path("core/include"), Path("core"), Path()]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">]')

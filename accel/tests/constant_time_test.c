@@ -6,7 +6,7 @@
 #include "accel/tests/fixtures.h"
 #include "accel/tests/reference.h"
 #include "accel/tests/variants.h"
-#include "he/bfv.h"
+#include "bfv/bfv.h"
 #include "pk/paillier.h"
 
 static psi_block *new_secrets(psi_arena *arena, size_t n) {

@@ -2,8 +2,8 @@
 #ifndef PSI_CLI_COMMAND_H
 #define PSI_CLI_COMMAND_H
 
+#include "cli/files/header.h"
 #include "session/config.h"
-#include "sets/header.h"
 
 typedef enum flag {
     FLAG_SERVER_SET,

@@ -1,7 +1,7 @@
 /* psi --complete WORDS, which the scripts in completions/ call. */
 #include "accel/registry.h"
 #include "cli/help.h"
-#include "cli/peer_text.h"
+#include "cli/io/peer_text.h"
 
 static void print_all(const char *const *words) {
     while (*words) (void)puts(*words++);

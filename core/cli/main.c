@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/cpus.h"
-#include "cli/display.h"
 #include "cli/help.h"
-#include "cli/output.h"
+#include "cli/io/cpus.h"
+#include "cli/io/display.h"
+#include "cli/io/output.h"
 
 const command *const commands[] = {&local_command,     &serve_command,     &query_command,
                                    &prepare_command,   &db_build_command,  &db_add_command,

@@ -4,8 +4,8 @@
 #ifndef PSI_OPRF_PSSZ_H
 #define PSI_OPRF_PSSZ_H
 
+#include "hashing/binning.h"
 #include "oprf/batched.h"
-#include "sets/binning.h"
 
 enum { PSI_PSSZ_CODE_BITS = 256 };
 

@@ -1,4 +1,4 @@
-#include "protocols/masks.h"
+#include "protocol/masks.h"
 
 extern const psi_protocol psi_protocol_bark, psi_protocol_gc, psi_protocol_oprf, psi_protocol_rsa,
     psi_protocol_dh, psi_protocol_nr, psi_protocol_he, psi_protocol_paillier, psi_protocol_pssz,

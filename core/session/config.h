@@ -2,10 +2,10 @@
 #ifndef PSI_SESSION_CONFIG_H
 #define PSI_SESSION_CONFIG_H
 
+#include "items/keys.h"
 #include "net/link.h"
 #include "net/tls.h"
-#include "protocols/protocol.h"
-#include "sets/keys.h"
+#include "protocol/protocol.h"
 
 struct psi_config {
     const psi_protocol *protocol; /* NULL unless one was named */

@@ -1,7 +1,7 @@
 #include "session/database.h"
 
 #include "base/secret.h"
-#include "protocols/flow.h"
+#include "protocols/oprf_filter/oprf_filter.h"
 
 static psi_status take_setting(psi_config *cfg, size_t i, const psi_db *db, const psi_config *given,
                                psi_error *err) {

@@ -2,7 +2,7 @@
 #ifndef PSI_SESSION_OPERATIONS_H
 #define PSI_SESSION_OPERATIONS_H
 
-#include "protocols/protocol.h"
+#include "protocol/protocol.h"
 
 /* Reads names between commas, as a PSI_OP_BIT for each. */
 PSI_MUST_USE psi_status psi_ops_parse(unsigned *out, const char *text, psi_error *err);

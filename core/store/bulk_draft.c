@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/random.h"
-#include "sets/records.h"
+#include "sort/records.h"
 #include "store/bulk_layout.h"
 #include "store/bulk_queue.h"
 

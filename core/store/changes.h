@@ -2,7 +2,7 @@
 #ifndef PSI_STORE_CHANGES_H
 #define PSI_STORE_CHANGES_H
 
-#include "sets/records.h"
+#include "sort/records.h"
 
 typedef struct psi_changes {
     psi_records added, removed;

@@ -3,7 +3,7 @@
  * Each writes any new bulk files first, and then takes effect in one transaction. */
 #include <inttypes.h>
 
-#include "sets/sorter.h"
+#include "sort/sorter.h"
 #include "store/log.h"
 
 typedef struct writer {

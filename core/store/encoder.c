@@ -1,7 +1,7 @@
 #include "store/encoder.h"
 
 #include "base/clock.h"
-#include "sets/sorter.h"
+#include "sort/sorter.h"
 #include "store/changes.h"
 
 enum { PIECE = 4096 }; /* values */

@@ -2,8 +2,8 @@
 #ifndef PSI_STORE_ENCODER_H
 #define PSI_STORE_ENCODER_H
 
+#include "filters/filter.h"
 #include "oprf/oprf.h"
-#include "sets/filter.h"
 
 /* Where the time of a setup goes. Sorting the values counts as building the filter. */
 typedef enum psi_step { PSI_ENCRYPTION, PSI_FILTERING, PSI_STORING, PSI_TRANSFER } psi_step;

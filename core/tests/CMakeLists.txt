@@ -1,7 +1,7 @@
 add_compile_options(-O1) # the library is what is tested, and has its own level
 
 add_library(core_fixtures STATIC duet.c fixtures.c spy.c tap.c windows.c)
-target_link_libraries(core_fixtures PUBLIC psilab)
+target_link_libraries(core_fixtures PUBLIC psi_files)
 
 # Each NAME_test.c is a program. Those in slow/ make hundreds of runs, or wait on the clock, and so
 # are left out under an emulator.

@@ -2,7 +2,7 @@
 #ifndef PSI_TESTS_BFV_RIG_H
 #define PSI_TESTS_BFV_RIG_H
 
-#include "he/bfv.h"
+#include "bfv/bfv.h"
 #include "tests/fixtures.h"
 
 typedef struct rig {

@@ -1,7 +1,7 @@
 /* Random tables, in every dialect and long enough to be read in several rounds, give the rows that
  * were written, on any number of threads. */
-#include "sets/file.h"
-#include "sets/set.h"
+#include "cli/files/file.h"
+#include "items/set.h"
 #include "tests/memory_file.h"
 
 typedef struct table {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/hash.h"
-#include "sets/filter.h"
+#include "filters/filter.h"
 #include "tests/fixtures.h"
 
 static const psi_filter_kind KINDS[] = {PSI_FILTER_CUCKOO, PSI_FILTER_BLOOM, PSI_FILTER_COUNTING};

@@ -1,5 +1,5 @@
 /* Each kind's one form, and what is not of a kind. */
-#include "sets/keys.h"
+#include "items/keys.h"
 #include "tests/fixtures.h"
 
 typedef struct example {

@@ -1,7 +1,7 @@
 /* Lists of masks: their format, look-ups, false positives and what a peer may not send. */
 #include <math.h>
 
-#include "sets/mask_piles.h"
+#include "masks/mask_piles.h"
 #include "tests/masks.h"
 
 static psi_mask_form form;

@@ -1,4 +1,4 @@
-/* A mask list read a bit at a time, from the words of sets/mask_list.h alone. */
+/* A mask list read a bit at a time, from the words of masks/mask_list.h alone. */
 #ifndef PSI_TESTS_MASKS_H
 #define PSI_TESTS_MASKS_H
 

@@ -1,5 +1,5 @@
 /* Cuckoo placement is valid, and fails only where no placement exists. */
-#include "sets/cuckoo.h"
+#include "hashing/cuckoo.h"
 #include "tests/fixtures.h"
 
 enum { TABLES = PSI_CUCKOO_TABLES };

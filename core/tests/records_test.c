@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "sets/sorter.h"
+#include "sort/sorter.h"
 #include "tests/fixtures.h"
 
 static const size_t widths[] = {16, 33, 256};

@@ -1,7 +1,7 @@
 /* Items become digests, which every build must agree on, and repeats are dropped. */
 #include "base/hash.h"
-#include "sets/digest.h"
-#include "sets/set.h"
+#include "items/digest.h"
+#include "items/set.h"
 #include "tests/fixtures.h"
 
 static psi_set *new_set(psi_arena *arena, const psi_item *items, size_t count) {

@@ -1,6 +1,6 @@
 /* Bins, partitioning and sorting. */
-#include "sets/partition.h"
-#include "sets/sort.h"
+#include "sort/partition.h"
+#include "sort/sort.h"
 #include "tests/masks.h"
 
 static const size_t counts[] = {0, 1, 2, 3, 100, 4095, 4096, 4097, 8193, 70000};

@@ -10,9 +10,9 @@
 #include <string>
 
 extern "C" {
+#include "hashing/cuckoo.h"
 #include "net/tcp.h"
 #include "ot/iknp.h"
-#include "sets/cuckoo.h"
 }
 
 constexpr double TIMEOUT = 600; /* a libOTe party sends nothing while it computes */

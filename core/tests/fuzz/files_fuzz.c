@@ -1,9 +1,9 @@
 /* Lists and tables, of every kind and encoding. The first byte is the options. */
-#include "sets/file.h"
-#include "sets/set.h"
-#include "sets/unicode.h"
+#include "cli/files/file.h"
+#include "items/set.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/memory_file.h"
+#include "text/unicode.h"
 
 void sow(psi_arena *arena) {
     static const span files[] = {

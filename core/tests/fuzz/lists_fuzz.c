@@ -2,8 +2,8 @@
  * bytes, and their shapes only through the sizes and options. */
 #include <math.h>
 
-#include "sets/filter.h"
-#include "sets/mask_list.h"
+#include "filters/filter.h"
+#include "masks/mask_list.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { FILTERS = PSI_FILTER_COUNTING + 1, KINDS = FILTERS + 2, MAX_COUNT = 700, ASKED = 40 };

@@ -1,6 +1,6 @@
 /* Mistakes in bark that leave the intersection right. Each check is also run on such a mistake. */
+#include "hashing/cuckoo.h"
 #include "ot/matrix.h"
-#include "sets/cuckoo.h"
 #include "tests/masks.h"
 #include "tests/spy.h"
 #include "tests/windows.h"

@@ -1,7 +1,7 @@
 /* The protocols at sizes on each side of every batch, word and chunk. */
 #include "gc/aes_circuit.h"
+#include "hashing/cuckoo.h"
 #include "oprf/bark.h"
-#include "sets/cuckoo.h"
 #include "tests/duet.h"
 
 static uint64_t seed = 200;

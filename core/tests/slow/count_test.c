@@ -1,5 +1,5 @@
 /* Counts, in each protocol that has them, and what keeps dh's from naming the items. */
-#include "protocols/flow.h"
+#include "protocols/oprf_filter/oprf_filter.h"
 #include "tests/duet.h"
 #include "tests/windows.h"
 

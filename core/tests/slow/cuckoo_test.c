@@ -10,7 +10,7 @@
  * of one table, each at least twice. All logarithms are natural ones. */
 #include <math.h>
 
-#include "sets/cuckoo.h"
+#include "hashing/cuckoo.h"
 #include "tests/fixtures.h"
 
 enum { FIRST_K = 4, LAST_EXACT_K = 60, MOST_BINS = LAST_EXACT_K / 2 };

@@ -1,6 +1,6 @@
 /* A client with a state, against a server whose grant lies. Above all, the client must never spend
  * a slot again, whatever it is told. */
-#include "protocols/flow.h"
+#include "protocols/oprf_filter/oprf_filter.h"
 #include "tests/duet.h"
 #include "tests/folders.h"
 

@@ -1,8 +1,8 @@
 /* Plans: their security, their bound on false matches, their powers, and their noise. */
 #include <math.h>
 
-#include "he/answer.h"
-#include "sets/cuckoo.h"
+#include "hashing/cuckoo.h"
+#include "protocols/he/answer.h"
 #include "tests/bfv_rig.h"
 
 static psi_he_plan plan_for(psi_he_wishes wishes) {

@@ -1,5 +1,5 @@
 /* The server's table and its labels, and what the server may learn of a failure. */
-#include "he/table.h"
+#include "protocols/he/table.h"
 #include "tests/duet.h"
 #include "tests/windows.h"
 

@@ -2,8 +2,8 @@
  */
 #include <math.h>
 
-#include "he/labels.h"
-#include "protocols/paillier.h"
+#include "protocols/he/labels.h"
+#include "protocols/paillier/paillier.h"
 #include "tests/duet.h"
 #include "tests/folders.h"
 #include "tests/textbook.h"

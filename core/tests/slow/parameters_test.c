@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "oprf/bark.h"
-#include "protocols/stash.h"
+#include "protocols/bark/stash.h"
 #include "tests/duet.h"
 
 /* Table 2 of Kolesnikov, Kumaresan, Rosulek and Trieu 2016. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "oprf/pssz.h"
-#include "protocols/stash.h"
+#include "protocols/bark/stash.h"
 #include "tests/spy.h"
 #include "tests/windows.h"
 

@@ -1,0 +1,87 @@
+/* psi links and psi probe: links as they are emulated, and as they are measured. */
+#include <math.h>
+
+#include "base/json.h"
+#include "cli/io/meet.h"
+#include "net/probe.h"
+#include "net/shaper.h"
+
+static void show_link(psi_json *json, const char *name, const psi_link *link, bool emulated) {
+    if (json) {
+        psi_json_open(json, NULL, '{');
+        psi_json_text(json, "name", name);
+        psi_json_bool(json, "emulated", emulated);
+        psi_link_write(json, link);
+        psi_json_close(json, '}');
+    } else if (isinf(link->down)) {
+        (void)printf("%s: no cap on the rate, %.4g ms round trip, emulated\n", name,
+                     link->rtt * 1e3);
+    } else if (psi_link_shapes(link)) {
+        (void)printf("%-9s %9.4g Mbit/s down %9.4g Mbit/s up %9.4g ms round trip%s\n", name,
+                     link->down / 1e6, link->up / 1e6, link->rtt * 1e3,
+                     emulated ? ", emulated" : "");
+    } else {
+        (void)printf("%-9s not shaped\n", name);
+    }
+}
+
+static psi_status list_links(const arguments *args, psi_error *err) {
+    psi_json *json = args->values[FLAG_JSON] ? &(psi_json){.file = stdout} : NULL;
+    const char *given = args->values[FLAG_LINK];
+    if (json) psi_json_open(json, NULL, '[');
+    for (size_t i = 0; given ? i == 0 : psi_link_preset(i) != NULL; i++) {
+        psi_link link;
+        PSI_TRY(psi_link_parse(&link, given ? given : psi_link_preset(i), err));
+        show_link(json, psi_link_describe(&link).text, &link, psi_link_shapes(&link));
+    }
+    if (json) (void)puts("]");
+    return PSI_OK;
+}
+
+static psi_status probe(const arguments *args, psi_error *err) {
+    const psi_link *emulated = &args->cfg->link;
+    const bool at_server = args->values[FLAG_LISTEN];
+    if (!at_server && !args->values[FLAG_CONNECT])
+        return psi_fail(err, PSI_ERR_USAGE, "psi probe needs --listen or --connect");
+    if (at_server && (args->values[FLAG_LINK] || args->values[FLAG_JSON]))
+        return psi_fail(err, PSI_ERR_USAGE, "--link and --json go with --connect, which measures");
+
+    PSI_SCRATCH(arena);
+    psi_connection *connection;
+    psi_stream stream;
+    psi_channel *ch;
+    psi_link measured;
+    PSI_TRY(meet_peer(&connection, &arena, args, err));
+    PSI_TRY(psi_shape(&stream, &arena, &connection->socket, emulated, at_server, err));
+    PSI_TRY(psi_channel_new(&ch, &arena, stream, at_server ? "client" : "server",
+                            args->cfg->timeout, err));
+    const psi_status status =
+        at_server ? psi_probe_answer(ch, err) : psi_probe_measure(ch, &measured, err);
+    psi_channel_close(ch, status == PSI_OK ? NULL : err->message);
+    if (status != PSI_OK || at_server) return status;
+
+    psi_json *json = args->values[FLAG_JSON] ? &(psi_json){.file = stdout} : NULL;
+    show_link(json, "measured", &measured, psi_link_shapes(emulated));
+    if (json) (void)puts("");
+    return PSI_OK;
+}
+
+const command links_command = {
+    .name = "links",
+    .summary = "list the links that --link can emulate",
+    .details = "Lists the presets, or with --link, what that one means.\n",
+    .optional = FLAG(LINK) | FLAG(JSON),
+    .run = list_links,
+};
+
+const command probe_command = {
+    .name = "probe",
+    .summary = "measure the round trip and the rates between two machines",
+    .details =
+        "Reports the least of several round trips, and the rate of payload in each direction\n"
+        "alone. Down is from the side that listens.\n\n"
+        "  psi probe --listen 127.0.0.1:7700 &\n"
+        "  psi probe --connect 127.0.0.1:7700 --link lte\n",
+    .optional = FLAG(LISTEN) | FLAG(CONNECT) | FLAG(LINK) | FLAG(TIMEOUT) | FLAG(CPUS) | FLAG(JSON),
+    .run = probe,
+};

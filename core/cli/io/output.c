@@ -1,0 +1,189 @@
+#include "cli/io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/bulk_layout.h"
+#include "store/ledger.h"
+
+typedef struct output {
+    FILE *file;
+    const char *name;
+    int cause; /* of a write that failed */
+    char target[PATH_MAX];
+    char draft[PATH_MAX + 16]; /* empty if the target is written in place */
+} output;
+
+static psi_status cannot_write(const char *name, int cause, psi_error *err) {
+    return psi_fail(err, PSI_ERR_IO, "cannot write %s: %s", name, strerror(cause));
+}
+
+static bool is_standard(const char *path) {
+    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+/* A device or a pipe cannot be replaced, and a descriptor that the shell opened should not be. */
+static bool is_written_in_place(const char *path) {
+    struct stat about;
+    return strncmp(path, "/dev/fd/", 8) == 0 || strcmp(path, "/dev/stderr") == 0 ||
+           (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
+}
+
+/* Opens a new file beside the target, with the target's permissions. Returns 0 or an errno. */
+static int open_draft(output *o, const char *path) {
+    if (!realpath(path, o->target)) (void)snprintf(o->target, sizeof o->target, "%s", path);
+    struct stat about;
+    const bool exists = stat(o->target, &about) == 0;
+    if (exists && S_ISDIR(about.st_mode)) return EISDIR;
+    if (exists && access(o->target, W_OK) != 0) return errno;
+
+    const char *slash = strrchr(o->target, '/');
+    (void)snprintf(o->draft, sizeof o->draft, "%.*s.psi-XXXXXX",
+                   slash ? (int)(slash + 1 - o->target) : 0, o->target);
+    const int fd = mkostemp(o->draft, O_CLOEXEC);
+    if (fd < 0) return errno;
+    const mode_t mask = umask(0);
+    (void)umask(mask);
+    (void)fchmod(fd, exists ? about.st_mode & 0777 : 0666 & ~mask);
+    o->file = fdopen(fd, "w");
+    if (o->file) return 0;
+    close(fd);
+    (void)unlink(o->draft);
+    return ENOMEM;
+}
+
+static psi_status begin(output *o, const char *path, bool append, psi_error *err) {
+    *o = (output){.name = path};
+    int cause = 0;
+    if (is_standard(path))
+        *o = (output){.file = stdout, .name = "standard output"};
+    else if (!append && !is_written_in_place(path))
+        cause = open_draft(o, path);
+    else if (!(o->file = fopen(path, "ae")))
+        cause = errno;
+    return o->file ? PSI_OK : cannot_write(path, cause, err);
+}
+
+/* cause is the errno of a write that has already failed, or 0. */
+static psi_status finish(output *o, int cause, psi_error *err) {
+    const bool drafted = o->draft[0];
+    if (cause == 0 && (fflush(o->file) != 0 || (drafted && fsync(fileno(o->file)) != 0)))
+        cause = errno;
+    if (o->file != stdout && fclose(o->file) != 0 && cause == 0) cause = errno;
+    if (drafted && cause == 0 && rename(o->draft, o->target) != 0) cause = errno;
+    if (drafted && cause != 0) (void)unlink(o->draft);
+    return cause == 0 ? PSI_OK : cannot_write(o->name, cause, err);
+}
+
+static int put_line(FILE *file, const void *bytes, size_t length) {
+    const bool ok =
+        fwrite_unlocked(bytes, 1, length, file) == length && putc_unlocked('\n', file) != EOF;
+    return ok ? 0 : errno;
+}
+
+static psi_status parse_form(peer_text_form *out, const arguments *args, psi_error *err) {
+    const psi_option option = {.name = "peer-text", .choices = peer_text_forms};
+    double form = SAFE_TEXT;
+    if (args->values[FLAG_PEER_TEXT])
+        PSI_TRY(psi_option_parse(&form, &option, args->values[FLAG_PEER_TEXT], err));
+    *out = (peer_text_form)form;
+    return PSI_OK;
+}
+
+static psi_status pass_line(void *context, const void *bytes, size_t size, psi_error *err) {
+    output *o = context;
+    o->cause = put_line(o->file, bytes, size);
+    return o->cause == 0 ? PSI_OK : cannot_write(o->name, o->cause, err);
+}
+
+psi_status write_result(const arguments *args, outcome result, psi_error *err) {
+    output o;
+    peer_text_form form;
+    PSI_TRY(parse_form(&form, args, err));
+    PSI_TRY(begin(&o, args->values[FLAG_OUT], false, err));
+    const psi_status status = put_result((psi_sink){pass_line, &o}, result, form, err);
+    return finish(&o, status == PSI_ERR_MEMORY ? ENOMEM : o.cause, err);
+}
+
+psi_status write_record(const arguments *args, const char *record, bool append, psi_error *err) {
+    output o;
+    if (!args->values[FLAG_STATS]) return PSI_OK;
+    PSI_TRY(begin(&o, args->values[FLAG_STATS], append, err));
+    return finish(&o, put_line(o.file, record, strlen(record)), err);
+}
+
+psi_status flush_standard_output(psi_error *err) {
+    if (fflush(stdout) == 0 && !ferror(stdout)) return PSI_OK;
+    return cannot_write("standard output", errno, err);
+}
+
+/* A file is its inode, or while it does not exist, its folder's inode and its own name. */
+typedef struct identity {
+    struct stat about;
+    const char *name;
+} identity;
+
+static bool identify(identity *id, const char *path) {
+    id->name = "";
+    if (strcmp(path, "-") == 0) return fstat(STDIN_FILENO, &id->about) == 0;
+    if (stat(path, &id->about) == 0) return true;
+    const char *slash = strrchr(path, '/');
+    char folder[PATH_MAX];
+    id->name = slash ? slash + 1 : path;
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(id->name - path), path);
+    return stat(folder, &id->about) == 0;
+}
+
+static bool same_file(const char *path, const char *other_path) {
+    identity a;
+    identity b;
+    return identify(&a, path) && identify(&b, other_path) && a.about.st_dev == b.about.st_dev &&
+           a.about.st_ino == b.about.st_ino && strcmp(a.name, b.name) == 0;
+}
+
+/* Whether a store that lies in the folder has, or could make, a file by this path. */
+static bool belongs_to_store(const char *path, const char *folder) {
+    char target[PATH_MAX];
+    char own[PATH_MAX + NAME_MAX];
+    if (realpath(path, target)) path = target;
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (strstr(name, PSI_LEDGER_FILE) != name && !psi_is_bulk_name(name)) return false;
+    return snprintf(own, sizeof own, "%s/%s", folder, name) < (int)sizeof own &&
+           same_file(path, own);
+}
+
+static psi_status check_output(const arguments *args, flag f, psi_error *err) {
+    static const flag others[] = {FLAG_SERVER_SET, FLAG_CLIENT_SET, FLAG_SET, FLAG_TLS_CERT,
+                                  FLAG_TLS_KEY,    FLAG_TLS_CA,     FLAG_OUT};
+    const flag store = args->values[FLAG_DB] ? FLAG_DB : FLAG_STATE;
+    const char *path = args->values[f];
+    if (is_standard(path) || is_written_in_place(path)) return PSI_OK;
+    for (const flag *other = others; other < others + PSI_COUNT(others); other++)
+        if (*other != f && args->values[*other] && same_file(path, args->values[*other]))
+            return psi_fail(err, PSI_ERR_USAGE, "--%s would overwrite %s, the file of --%s",
+                            flag_name(f), path, flag_name(*other));
+    if (args->values[store] && belongs_to_store(path, args->values[store]))
+        return psi_fail(err, PSI_ERR_USAGE, "--%s would overwrite %s, a file of --%s", flag_name(f),
+                        path, flag_name(store));
+
+    output o = {0};
+    const int cause = open_draft(&o, path);
+    if (!o.file)
+        return psi_fail(err, cause == ENOSPC ? PSI_ERR_IO : PSI_ERR_USAGE, "cannot write %s: %s",
+                        path, strerror(cause));
+    (void)fclose(o.file);
+    (void)unlink(o.draft);
+    return PSI_OK;
+}
+
+psi_status check_outputs(const arguments *args, psi_error *err) {
+    PSI_TRY(parse_form(&(peer_text_form){0}, args, err));
+    PSI_TRY(check_output(args, FLAG_OUT, err));
+    return check_output(args, FLAG_STATS, err);
+}

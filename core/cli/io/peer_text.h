@@ -1,0 +1,24 @@
+/* Writing text that the other party chose as a field of a table or a line of a list. */
+#ifndef PSI_CLI_IO_PEER_TEXT_H
+#define PSI_CLI_IO_PEER_TEXT_H
+
+#include "base/buffer.h"
+#include "text/text.h"
+
+typedef enum peer_text_form {
+    SAFE_TEXT, /* on one line, harmless to a terminal, and no formula */
+    RAW_TEXT,  /* exact, once its quotes are removed */
+    HEX_TEXT
+} peer_text_form;
+extern const char *const peer_text_forms[]; /* up to a NULL */
+
+/* Appends one field. It is quoted if it has any of the four delimiters, as its reader may take
+ * another than ours. */
+PSI_MUST_USE psi_status put_field(psi_buffer *out, psi_text text, peer_text_form form,
+                                  psi_error *err);
+/* Appends a line of a list, which has no quotes. It may still be opened as a table, so if it is to
+ * be safe, a formula is disarmed after any delimiter too. */
+PSI_MUST_USE psi_status put_list_item(psi_buffer *out, psi_text text, peer_text_form form,
+                                      psi_error *err);
+
+#endif

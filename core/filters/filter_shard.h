@@ -1,0 +1,48 @@
+/* What filter.c asks of each kind of filter, a shard at a time. */
+#ifndef PSI_FILTERS_FILTER_SHARD_H
+#define PSI_FILTERS_FILTER_SHARD_H
+
+#include "filters/filter.h"
+
+/* How many tags a shard of a full filter has: on average, and at most. */
+typedef struct psi_shard_load {
+    uint32_t mean, most;
+} psi_shard_load;
+
+/* A shard in the making. `spare` is working space: a word for each tag, and a byte for each of a
+ * cuckoo filter's buckets. */
+typedef struct psi_shard_draft {
+    uint8_t *bytes;
+    psi_block *tags;
+    size_t count;
+    uint32_t *spare;
+} psi_shard_draft;
+
+typedef struct psi_shard_kind {
+    /* Sets width, cells and shard_size. */
+    void (*plan)(psi_filter *f, psi_shard_load load, double rate);
+    /* Writes all of the shard's bytes. */
+    bool (*build_vartime)(const psi_filter *f, const psi_shard_draft *draft);
+    /* The shard begins at `start` in the view. */
+    psi_status (*find_vartime)(const psi_filter *f, psi_view view, uint64_t start, uint8_t *found,
+                               psi_block tag, psi_error *err);
+    bool (*insert_vartime)(const psi_filter *f, uint8_t *shard, psi_block tag);
+    bool (*remove_vartime)(const psi_filter *f, uint8_t *shard, psi_block tag);
+} psi_shard_kind;
+
+extern const psi_shard_kind psi_cuckoo_shard, psi_bloom_shard;
+
+/* SplitMix64's finaliser: a permutation that keeps zero. Tags are pseudorandom already, so this
+ * has only to spread their bits. */
+static inline uint64_t psi_shard_mix(uint64_t z) {
+    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
+    return z ^ z >> 31;
+}
+
+/* Scales a uniform word to [0, n), keeping its order. */
+static inline uint32_t psi_shard_scale(uint32_t word, uint32_t n) {
+    return (uint32_t)((uint64_t)word * n >> 32);
+}
+
+#endif

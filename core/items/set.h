@@ -1,0 +1,50 @@
+/* A set: the distinct 128-bit digests of a party's items. */
+#ifndef PSI_ITEMS_SET_H
+#define PSI_ITEMS_SET_H
+
+#include "base/bits.h"
+#include "base/memory.h"
+#include "items/keys.h"
+#include "text/texts.h"
+
+struct psi_set {
+    psi_arena arena;
+    psi_block *items; /* distinct, in order of first appearance */
+    size_t size;
+    /* Which of them stood at each position, or `size` where what stood matches nothing. NULL if
+     * each position has an item of its own. */
+    uint32_t *item_at;
+    size_t positions;
+    psi_key_form form;
+    psi_tally tally;
+    psi_texts labels;   /* of the distinct items, if they have any */
+    psi_texts keys;     /* likewise their own text, if a union needs it */
+    size_t first_label; /* 0, but in a set that is a stretch of another */
+};
+
+static inline psi_text psi_label_of(const psi_set *set, size_t i) {
+    return set->labels.bytes ? psi_texts_at(set->labels, set->first_label + i) : psi_text_of("");
+}
+/* Makes the set's labels or its keys from a text for each position. If two of one item differ, it
+ * fails with their positions in `clash`, which are otherwise equal. */
+PSI_MUST_USE psi_status psi_set_take_texts(psi_set *set, psi_texts *out, size_t clash[2],
+                                           psi_texts labels, psi_error *err);
+
+/* psi_set_free, in the form that psi_defer takes. */
+void psi_release_set(void *set);
+
+/* A set with room for count items, which the caller fills with distinct values. */
+PSI_MUST_USE psi_status psi_set_reserve(psi_set **out, uint64_t count, psi_error *err);
+
+/* Takes over the buffer's bytes, which are a digest for each position. */
+PSI_MUST_USE psi_status psi_set_of_digests(psi_set **out, psi_buffer *digests, psi_error *err);
+
+/* psi_set_new_as, by these rules. */
+PSI_MUST_USE psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
+                                         const psi_key_rules *rules, psi_error *err);
+
+/* The plain intersection, for checking a run: shared[i] says whether a has b's i-th item. */
+PSI_MUST_USE psi_status psi_set_compare(uint8_t *shared, const psi_set *a, const psi_set *b,
+                                        psi_error *err);
+
+#endif

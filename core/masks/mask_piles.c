@@ -1,0 +1,125 @@
+#include "masks/mask_piles.h"
+
+#include "base/secret.h"
+
+enum { LAST_NUMBER = 0x7fffffff, CHAINS = 4 };
+
+typedef struct job {
+    const psi_mask_list *list;
+    const psi_piles *piles;
+    unsigned bits, list_bits; /* a short list has fewer parts than there are piles */
+    uint32_t *starts;         /* of the list's parts */
+    size_t largest_pile, largest_part;
+    uint8_t *found;
+} job;
+
+static psi_status encode_piles(void *context, psi_slice slice, psi_error *err) {
+    const job *j = context;
+    PSI_SCRATCH(scratch);
+    psi_pile_sorter sorter;
+    PSI_TRY(psi_pile_sorter_new(&sorter, &scratch, j->largest_pile, err));
+    for (size_t p = slice.begin; p < slice.end; p++) {
+        const size_t n = psi_pile_sort_vartime(&sorter, j->piles, p, j->bits);
+        psi_mask_list_put(j->list, j->starts[p], sorter.sorted, n);
+    }
+    return PSI_OK;
+}
+
+psi_status psi_mask_list_from_piles_vartime(psi_mask_list *list, psi_pool *pool,
+                                            const psi_piles *piles, unsigned bits, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    job j = {.list = list, .piles = piles, .bits = bits};
+    PSI_TRY(PSI_NEW(&scratch, j.starts, piles->count + 1, err));
+    for (size_t p = 0; p < piles->count; p++) {
+        const size_t size = psi_pile_size(piles, p);
+        j.starts[p + 1] = j.starts[p] + (uint32_t)size;
+        j.largest_pile = (size_t)psi_max(j.largest_pile, size);
+    }
+    return psi_parallel(pool, piles->count, encode_piles, &j, err);
+}
+
+psi_query_form psi_query_form_of(unsigned mask_bits) {
+    const psi_block kept = {mask_bits > 64 ? UINT64_MAX << (128 - mask_bits) : 0,
+                            mask_bits > 64 ? UINT64_MAX : UINT64_MAX << (64 - mask_bits)};
+    return (psi_query_form){kept, mask_bits > 96};
+}
+
+/* Two sorted arrays, each followed by a block of all ones. A query comes before a mask that equals
+ * it. After some steps of a merge, each of which passes the lesser head, i queries have passed. */
+typedef struct merge {
+    const psi_block *queries, *masks;
+    size_t m, n;
+} merge;
+
+static inline size_t query_is_next(merge g, size_t steps, size_t i) {
+    const psi_block mask = g.masks[steps - i];
+    return psi_ct_below(g.queries[i], (psi_block){mask.lo | LAST_NUMBER, mask.hi});
+}
+
+static size_t queries_passed(merge g, size_t steps) {
+    size_t i = steps > g.n ? steps - g.n : 0;
+    for (size_t span = (size_t)psi_min(steps, g.m) - i; span > 0; span /= 2)
+        i += (span - span / 2) & (0 - query_is_next(g, steps - 1, i + (span - 1) / 2));
+    return i;
+}
+
+/* There are as many steps as blocks, and no branches, whatever matches. Each step waits for the one
+ * before it, so several stretches of the merge go side by side. They may overlap. */
+static void find_equals(uint8_t *found, merge g) {
+    const size_t length = (size_t)psi_ceil_div(g.m + g.n, CHAINS);
+    size_t first[CHAINS];
+    size_t at[CHAINS];
+    memset(found, 0, g.m);
+    for (size_t c = 0; c < CHAINS; c++) {
+        first[c] = (size_t)psi_min(c * length, g.m + g.n - length);
+        at[c] = queries_passed(g, first[c]);
+    }
+    for (size_t step = 0; step < length; step++) {
+        _Pragma("GCC unroll 4") for (size_t c = 0; c < CHAINS; c++) {
+            const psi_block difference =
+                psi_xor(g.queries[at[c]], g.masks[first[c] + step - at[c]]);
+            const size_t passes = query_is_next(g, first[c] + step, at[c]);
+            found[at[c]] |= (difference.hi | difference.lo >> 31) == 0;
+            at[c] += passes;
+        }
+    }
+}
+
+static psi_status match_piles(void *context, psi_slice slice, psi_error *err) {
+    const job j = *(job *)context;
+    const psi_query_form form = psi_query_form_of(j.list->high_bits + j.list->low_bits);
+    PSI_SCRATCH(scratch);
+    psi_pile_sorter sorter;
+    psi_block *masks;
+    uint8_t *found;
+    PSI_TRY(psi_pile_sorter_new(&sorter, &scratch, j.largest_pile, err));
+    PSI_TRY(PSI_NEW(&scratch, masks, j.largest_part + 1, err));
+    PSI_TRY(PSI_NEW(&scratch, found, j.largest_pile + 1, err));
+    for (size_t p = slice.begin; p < slice.end; p++) {
+        const size_t part = p >> (j.bits - j.list_bits);
+        const size_t n = j.starts[part + 1] - j.starts[part];
+        const size_t m = psi_pile_sort_vartime(&sorter, j.piles, p, j.bits - 8 * form.wide);
+        if (m == 0) continue;
+        psi_mask_list_get(j.list, masks, j.starts, part, j.list_bits);
+        for (size_t i = 0; form.wide && i < n; i++) masks[i] = psi_query_of(form, masks[i], 0);
+        sorter.sorted[m] = masks[n] = (psi_block){UINT64_MAX, UINT64_MAX};
+        find_equals(found, (merge){sorter.sorted, masks, m, n});
+        for (size_t i = 0; i < m; i++) j.found[(uint32_t)sorter.sorted[i].lo] = found[i];
+    }
+    return PSI_OK;
+}
+
+psi_status psi_mask_list_match_vartime(const psi_mask_list *list, psi_pool *pool, uint8_t *found,
+                                       const psi_piles *queries, unsigned bits, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    job j = {list, queries, bits, .list_bits = (unsigned)psi_min(bits, list->high_bits)};
+    const size_t parts = (size_t)1 << j.list_bits;
+    j.found = found;
+    PSI_TRY(PSI_NEW(&scratch, j.starts, parts + 1, err));
+    PSI_TRY(psi_mask_list_cut(list, j.starts, j.list_bits, err));
+    for (size_t p = 0; p < parts; p++)
+        j.largest_part = (size_t)psi_max(j.largest_part, j.starts[p + 1] - j.starts[p]);
+    for (size_t p = 0; p < queries->count; p++)
+        j.largest_pile = (size_t)psi_max(j.largest_pile, psi_pile_size(queries, p));
+    return psi_parallel(pool, queries->count, match_piles, &j, err);
+}

@@ -1,0 +1,69 @@
+/* PSI from BaRK-OPRF: Kolesnikov, Kumaresan, Rosulek and Trieu 2016, Figure 3. Semi-honest.
+ * The server learns the size of the client's set; the client, the intersection and the server's
+ * size.
+ *
+ * The client cuckoo-hashes its items, and gets one PRF value for each bin. The server computes the
+ * PRF of each of its items in all three bins where the client could have put it, and sends those
+ * masks. docs/bark.md gives the reasons for where we depart from the paper:
+ * - Each hash function has a table of its own, and there is no stash (bark_tables.h).
+ * - Masks are sorted and Elias-Fano coded, not shuffled.
+ * - The server is not told the result.
+ * With --hashing stash and --masks plain, the traffic is the paper's. */
+#include <math.h>
+
+#include "protocols/bark/bark_tables.h"
+#include "protocols/bark/stash.h"
+
+enum { HASHING, MASKS };
+enum { WITH_TABLES, WITH_STASH };
+
+/* Notes the chance that masks of the returned width give any false match. */
+static unsigned choose_mask_bits(psi_run *run) {
+    const uint64_t pairs = psi_pairs(run->server_size, run->client_size);
+    const unsigned bits = psi_mask_bits(pairs, (psi_mask_form)run->options[MASKS]);
+    run->measures.false_positive_bound = ldexp((double)pairs, -(int)bits);
+    return bits;
+}
+
+static psi_status start_with_stash(psi_stash_plan *plan, psi_run *run, bool serving,
+                                   psi_error *err) {
+    *plan = (psi_stash_plan){.binning = psi_binning_for(run->client_size, PSI_WHOLE),
+                             .mask_bits = choose_mask_bits(run),
+                             .form = (psi_mask_form)run->options[MASKS]};
+    const size_t code_size =
+        psi_bark_code_size((PSI_FUNCTIONS + plan->binning.stash) * psi_max(run->server_size, 1));
+    psi_note(run, "code_bits", 8 * (double)code_size);
+    return psi_bark_start(&plan->oprf, &run->party, serving, code_size, err);
+}
+
+static psi_status play(psi_run *run, bool serving, psi_error *err) {
+    if (run->options[HASHING] == WITH_STASH) {
+        psi_stash_plan plan;
+        PSI_TRY(start_with_stash(&plan, run, serving, err));
+        return (serving ? psi_stash_serve : psi_stash_query)(run, &plan, err);
+    }
+    psi_tables *tables;
+    PSI_TRY(psi_tables_plan(&tables, run, choose_mask_bits(run), (psi_mask_form)run->options[MASKS],
+                            err));
+    return (serving ? psi_tables_serve : psi_tables_query)(tables, err);
+}
+
+static psi_status serve(psi_run *run, psi_error *err) { return play(run, true, err); }
+static psi_status query(psi_run *run, psi_error *err) { return play(run, false, err); }
+
+static const char *const hashings[] = {[WITH_TABLES] = "tables", [WITH_STASH] = "stash", NULL};
+
+const psi_protocol psi_protocol_bark = {
+    .name = "bark",
+    .summary = "OT extension and cuckoo hashing; the fastest for sets of similar size",
+    .paper = "Kolesnikov, Kumaresan, Rosulek and Trieu 2016",
+    .server_learns = "the size of the client's set",
+    .client_learns = "the intersection and the size of the server's set",
+    .options = {[HASHING] = {.name = "hashing",
+                             .help = "three cuckoo tables, or the paper's one table and a stash",
+                             .choices = hashings},
+                [MASKS] = PSI_MASKS_OPTION(PSI_PACKED)},
+    .memory = psi_bark_memory,
+    .serve = serve,
+    .query = query,
+};

@@ -1,0 +1,74 @@
+/* The insecure baseline of Kolesnikov, Kumaresan, Rosulek and Trieu 2016, section 6.3: the server
+ * sends a hash of each item, which the client can try any guess against. A set already holds
+ * hashes, so the masks are their top bits. See docs/baselines.md. */
+#include <math.h>
+
+#include "protocol/masks.h"
+
+enum { MASKS };
+
+static psi_status plan(psi_mask_list *list, psi_run *run, psi_error *err) {
+    const psi_mask_form form = (psi_mask_form)run->options[MASKS];
+    const uint64_t pairs = psi_pairs(run->server_size, run->client_size);
+    const unsigned mask_bits = psi_mask_bits(pairs, form);
+    psi_enter(run, PSI_ONLINE);
+    PSI_TRY(psi_mask_list_new(list, run->party.arena, run->server_size, mask_bits, form, err));
+    psi_note(run, "mask_bits", mask_bits);
+    run->measures.false_positive_bound = ldexp((double)pairs, -(int)mask_bits);
+    run->expected_bytes = list->size;
+    return PSI_OK;
+}
+
+static psi_status serve(psi_run *run, psi_error *err) {
+    const psi_party *party = &run->party;
+    psi_mask_list list;
+    psi_block *masks;
+    psi_block *spare;
+    PSI_TRY(plan(&list, run, err));
+    PSI_TRY(PSI_NEW(party->arena, masks, run->server_size, err));
+    PSI_TRY(PSI_NEW(party->arena, spare, run->server_size, err));
+    memcpy(masks, run->set->items, run->server_size * sizeof *masks);
+    PSI_TRY(psi_mask_list_encode_vartime(&list, party->pool, masks, spare, err));
+    PSI_TRY(psi_post(party->ch, list.words, list.size, err));
+    return psi_hear_farewell(run, err);
+}
+
+static psi_status query(psi_run *run, psi_error *err) {
+    const psi_party *party = &run->party;
+    psi_mask_list list;
+    uint32_t *index;
+    PSI_TRY(plan(&list, run, err));
+    PSI_TRY(PSI_NEW(party->arena, index, psi_mask_list_index_size(&list), err));
+    PSI_TRY(psi_recv(party->ch, list.words, list.size, err));
+    PSI_TRY(psi_say_farewell(run, err));
+    PSI_TRY(psi_mask_list_index(&list, index, err));
+    return psi_mask_list_find_vartime(&list, party->pool, run->matched, run->set->items,
+                                      run->client_size, err);
+}
+
+static uint64_t memory(const psi_share *share) {
+    const psi_mask_form form = (psi_mask_form)share->options[MASKS];
+    const uint64_t n = share->server_size;
+    return psi_masks_memory(n, psi_mask_bits(psi_pairs(n, share->client_size), form), form) +
+           (share->serving ? 2 * n * sizeof(psi_block) : psi_masks_index_memory(n));
+}
+
+static const char *weakness(const double *options, uint64_t server_size, uint64_t client_size) {
+    (void)options;
+    (void)server_size;
+    (void)client_size;
+    return "the client gets a hash of each of the server's items, and can test any guess";
+}
+
+const psi_protocol psi_protocol_naive = {
+    .name = "naive",
+    .summary = "hashes in the clear; insecure, and only a baseline for benchmarks",
+    .paper = "the baseline of Kolesnikov, Kumaresan, Rosulek and Trieu 2016",
+    .server_learns = "the size of the client's set",
+    .client_learns = "whether the server has any item that the client can guess, then or later",
+    .options = {[MASKS] = PSI_MASKS_OPTION(PSI_PLAIN)},
+    .weakness = weakness,
+    .memory = memory,
+    .serve = serve,
+    .query = query,
+};

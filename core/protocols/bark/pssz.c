@@ -1,0 +1,94 @@
+/* The PSI of Pinkas, Schneider, Segev and Zohner 2015, as Kolesnikov, Kumaresan, Rosulek and Trieu
+ * 2016 describe and measure it. Semi-honest. It is the flow of stash.h with split items, and a PRF
+ * whose cost grows with their length. See docs/baselines.md. */
+#include "oprf/pssz.h"
+
+#include <math.h>
+
+#include "protocols/bark/stash.h"
+
+enum { ITEM_BITS, MASKS };
+
+/* Items keep no more than v' bits. Here that is for the larger set on both sides, as two of the
+ * server's items that collided would show as equal masks. */
+static unsigned kept_bits(const double *options, uint64_t server_size, uint64_t client_size) {
+    const uint64_t larger = psi_max(server_size, client_size);
+    const unsigned enough = psi_mask_bits(PSI_FUNCTIONS * psi_pairs(larger, larger), PSI_PLAIN);
+    return (unsigned)psi_min((unsigned)options[ITEM_BITS], enough);
+}
+
+static unsigned mask_bits(const double *options, uint64_t pairs) {
+    return psi_mask_bits(PSI_FUNCTIONS * pairs, (psi_mask_form)options[MASKS]);
+}
+
+/* The chance that a client's item passes for one of the server's: by its bits, or by its mask. */
+static double mistake_rate(const double *options, uint64_t server_size, uint64_t client_size) {
+    return ldexp(1, -(int)kept_bits(options, server_size, client_size)) +
+           ldexp(1, -(int)mask_bits(options, psi_pairs(server_size, client_size)));
+}
+
+static const char *weakness(const double *options, uint64_t server_size, uint64_t client_size) {
+    const uint64_t comparisons =
+        psi_max(psi_pairs(server_size, client_size), server_size * server_size / 2);
+    /* Masks err in at most a third of 2^-40 of runs, which leaves the rest to the items. */
+    if (ldexp((double)comparisons, -(int)options[ITEM_BITS]) <= 0x1p-40 * 2 / 3) return NULL;
+    return "items cut to so few bits (--item-bits) collide more often than once in 2^40 runs";
+}
+
+static psi_stash_plan plan_for(const double *options, uint64_t server_size, uint64_t client_size) {
+    const unsigned bits = kept_bits(options, server_size, client_size);
+    return (psi_stash_plan){.binning = psi_binning_for(client_size, bits),
+                            .mask_bits = mask_bits(options, psi_pairs(server_size, client_size)),
+                            .form = (psi_mask_form)options[MASKS],
+                            .items_collide = bits == options[ITEM_BITS]};
+}
+
+static uint64_t memory(const psi_share *share) {
+    psi_stash_plan plan = plan_for(share->options, share->server_size, share->client_size);
+    plan.oprf.bin_size = (size_t)plan.binning.bin_bytes * PSI_PSSZ_CODE_BITS / 8;
+    return psi_stash_memory(share, &plan);
+}
+
+static psi_status start(psi_stash_plan *plan, psi_run *run, bool serving, psi_error *err) {
+    const uint64_t pairs = psi_pairs(run->server_size, run->client_size);
+    const double rate = mistake_rate(run->options, run->server_size, run->client_size);
+    *plan = plan_for(run->options, run->server_size, run->client_size);
+    psi_note(run, "code_bits", PSI_PSSZ_CODE_BITS);
+    psi_note(run, "kept_bits", plan->binning.item_bits);
+    psi_note(run, "effective_bits", plan->binning.rest_bits);
+    psi_note(run, "ots_per_bin", plan->binning.bin_bytes);
+    psi_note(run, "ots_per_stash_place", plan->binning.stash_bytes);
+    run->measures.filter_rate = fmin(rate * (double)run->server_size, 1);
+    run->measures.false_positive_bound = fmin(rate * (double)pairs, 1);
+    return psi_pssz_start(&plan->oprf, &run->party, serving, &plan->binning, err);
+}
+
+static psi_status serve(psi_run *run, psi_error *err) {
+    psi_stash_plan plan;
+    PSI_TRY(start(&plan, run, true, err));
+    return psi_stash_serve(run, &plan, err);
+}
+
+static psi_status query(psi_run *run, psi_error *err) {
+    psi_stash_plan plan;
+    PSI_TRY(start(&plan, run, false, err));
+    return psi_stash_query(run, &plan, err);
+}
+
+const psi_protocol psi_protocol_pssz = {
+    .name = "pssz",
+    .summary = "an OT for each byte of an item; the baseline that bark improves on",
+    .paper = "Pinkas, Schneider, Segev and Zohner 2015",
+    .server_learns = "the size of the client's set",
+    .client_learns = "the intersection and the size of the server's set",
+    .options = {[ITEM_BITS] = {.name = "item-bits",
+                               .help = "how much of an item's hash is compared: 32, 64 or 128",
+                               .preset = 128,
+                               .range = {32, 128, true},
+                               .power_of_two = true},
+                [MASKS] = PSI_MASKS_OPTION(PSI_PLAIN)},
+    .weakness = weakness,
+    .memory = memory,
+    .serve = serve,
+    .query = query,
+};

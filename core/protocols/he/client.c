@@ -1,0 +1,209 @@
+/* The client's side of he.h. */
+#include "base/room.h"
+#include "hashing/cuckoo.h"
+#include "oprf/rfc9497.h"
+#include "protocols/he/answer.h"
+#include "protocols/he/entries.h"
+#include "protocols/he/he.h"
+
+enum { BUNDLES_AHEAD = 12 }; /* within what a channel lets a party expect */
+
+typedef struct client {
+    psi_run *run;
+    psi_he_grant grant;
+    psi_oprf_side side;
+    psi_he_value *values;
+    psi_bfv_owner owner;
+    psi_aes *salt;
+    size_t bundles;      /* of all the batches, which follow one another in these three: */
+    uint32_t *occupants; /* of each bin: an item's number plus one, or 0 */
+    uint8_t *queries, *replies;
+    psi_he_parts *parts; /* of each item */
+    uint8_t *sealed;     /* each item's label */
+    uint64_t *slots, *power;
+} client;
+
+static psi_status ask_oprf(client *c, psi_error *err) {
+    const psi_set *set = c->run->set;
+    for (size_t done = 0; done < set->size; done += c->side.batch)
+        PSI_TRY(
+            psi_rfc9497_query(&c->side,
+                              (psi_rfc9497_batch){c->values + done, sizeof *c->values,
+                                                  set->items + done, sizeof *set->items,
+                                                  (size_t)psi_min(c->side.batch, set->size - done)},
+                              err));
+    return PSI_OK;
+}
+
+static psi_status make_room(client *c, psi_error *err) {
+    psi_arena *arena = c->run->party.arena;
+    const psi_he_plan *p = &c->grant.plan;
+    const size_t n = c->run->client_size;
+    const uint64_t bundles = (uint64_t)psi_he_batches(c->run, p) * p->bundles;
+    const double size = (double)bundles * (double)(psi_he_query_size(p) + psi_he_replies_size(p));
+    PSI_TRY(psi_require_room("the client needs", size < 0x1p62 ? (uint64_t)size : UINT64_C(1) << 62,
+                             err));
+    c->bundles = (size_t)bundles;
+    PSI_TRY(PSI_NEW(arena, c->queries, bundles * psi_he_query_size(p), err));
+    PSI_TRY(PSI_NEW(arena, c->replies, bundles * psi_he_replies_size(p), err));
+    PSI_TRY(PSI_NEW(arena, c->occupants, bundles * psi_bundle_bins(p), err));
+    PSI_TRY(PSI_NEW(arena, c->values, n, err));
+    PSI_TRY(PSI_NEW(arena, c->parts, n, err));
+    PSI_TRY(PSI_NEW(arena, c->sealed, (uint64_t)n * psi_sealed_size(p), err));
+    PSI_TRY(PSI_NEW(arena, c->slots, p->shape.degree, err));
+    PSI_TRY(PSI_NEW(arena, c->power, p->shape.degree, err));
+    return psi_aes_new(&c->salt, arena, c->run->party.be, &p->salt, 1, err);
+}
+
+static psi_status send_opening(client *c, psi_error *err) {
+    const psi_party *party = &c->run->party;
+    const psi_he_plan *p = &c->grant.plan;
+    psi_rns *r;
+    uint8_t *opening;
+    PSI_TRY(psi_rns_new(&r, party->arena, party->be, &p->shape, err));
+    PSI_TRY(psi_bfv_owner_new(&c->owner, party->arena, r, party->be, party->rng, err));
+    PSI_TRY(PSI_NEW(party->arena, opening, psi_he_opening_size(p), err));
+    memcpy(opening, &c->owner.seed, sizeof c->owner.seed);
+    PSI_TRY(psi_make_relin_key(&c->owner, opening + sizeof c->owner.seed, err));
+    return psi_post(party->ch, opening, psi_he_opening_size(p), err);
+}
+
+static psi_status place_batch_vartime(client *c, size_t batch, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    const psi_he_plan *p = &c->grant.plan;
+    const size_t first = batch * (size_t)psi_he_capacity(p);
+    const size_t n = (size_t)psi_min(psi_he_capacity(p), c->run->client_size - first);
+    const uint32_t bins = psi_table_bins(p);
+    uint32_t *table = c->occupants + batch * p->bundles * psi_bundle_bins(p);
+    psi_block *spots;
+    PSI_TRY(PSI_NEW(&scratch, spots, n, err));
+    for (size_t i = 0; i < n; i++) spots[i] = c->values[first + i].tag;
+    PSI_TRY(psi_he_split(c->salt, c->parts + first, spots, n, p->shape.plain_modulus, err));
+    PSI_TRY(psi_he_spots(c->salt, spots, spots, n, err));
+    if (p->functions == 1) {
+        table[psi_bin(spots[0], 0, bins)] = (uint32_t)first + 1;
+        return PSI_OK;
+    }
+    PSI_TRY(psi_cuckoo_place_vartime(c->run->party.pool, table, bins, spots, n, err));
+    for (size_t b = 0; b < (size_t)p->functions * bins; b++)
+        table[b] = table[b] < n ? (uint32_t)first + table[b] + 1 : 0;
+    return PSI_OK;
+}
+
+static psi_status send_bundle_vartime(client *c, size_t bundle, psi_error *err) {
+    const psi_he_plan *p = &c->grant.plan;
+    const psi_rns *r = c->owner.r;
+    const size_t bins = psi_bundle_bins(p);
+    const uint32_t *occupants = c->occupants + bundle * bins;
+    uint8_t *query = c->queries + bundle * psi_he_query_size(p);
+    for (size_t j = 0; j < p->parts; j++)
+        for (size_t b = 0; b < bins; b++)
+            c->slots[j * bins + b] = occupants[b] ? c->parts[occupants[b] - 1].part[j] : 0;
+    for (size_t i = 0; i < psi_he_sources(p); i++) {
+        memcpy(c->power, c->slots, r->n * sizeof *c->slots);
+        for (unsigned bit = psi_floor_log2(p->sources[i]); bit-- > 0;) {
+            r->k->multiply_add(&r->plain, c->power, NULL, c->power, c->power, r->n, r->n);
+            if (p->sources[i] >> bit & 1)
+                r->k->multiply_add(&r->plain, c->power, NULL, c->power, c->slots, r->n, r->n);
+        }
+        PSI_TRY(psi_bfv_encrypt(&c->owner, query + i * psi_fresh_size(&p->shape), c->power, err));
+    }
+    return psi_post(c->run->party.ch, query, psi_he_query_size(p), err);
+}
+
+static psi_status converse(client *c, psi_error *err) {
+    const psi_he_plan *p = &c->grant.plan;
+    psi_channel *ch = c->run->party.ch;
+    PSI_TRY(make_room(c, err));
+    PSI_TRY(ask_oprf(c, err));
+    PSI_TRY(send_opening(c, err));
+    for (size_t i = 0; i < c->bundles; i++) {
+        if (i >= BUNDLES_AHEAD) PSI_TRY(psi_await(ch, err));
+        if (i % p->bundles == 0) PSI_TRY(place_batch_vartime(c, i / p->bundles, err));
+        PSI_TRY(
+            psi_expect(ch, c->replies + i * psi_he_replies_size(p), psi_he_replies_size(p), err));
+        PSI_TRY(send_bundle_vartime(c, i, err));
+    }
+    for (size_t i = 0; i < psi_min(c->bundles, BUNDLES_AHEAD); i++) PSI_TRY(psi_await(ch, err));
+    return PSI_OK;
+}
+
+/* ---- After hanging up, so that the server hears nothing of the result, nor of a failure ---- */
+
+static psi_status decrypt(client *c, const uint8_t **reply, psi_error *err) {
+    const double noise = psi_bfv_decrypt(&c->owner, c->slots, *reply);
+    *reply += psi_reply_size(&c->grant.plan.shape);
+    if (noise < PSI_MAX_NOISE) return PSI_OK;
+    return psi_fail(err, PSI_ERR_CRYPTO,
+                    "a reply has too much noise to trust, so there is no result: the server's "
+                    "parameters are too tight, or it did not follow the protocol");
+}
+
+/* An item is in the partition if the match polynomial is zero at each of its parts. */
+static psi_status read_partition_vartime(client *c, const uint32_t *occupants,
+                                         const uint8_t **reply, psi_error *err) {
+    const psi_he_plan *p = &c->grant.plan;
+    const size_t bins = psi_bundle_bins(p);
+    const size_t size = psi_sealed_size(p);
+    uint64_t *found = c->power;
+    size_t count = 0;
+    PSI_TRY(decrypt(c, reply, err));
+    for (size_t b = 0; b < bins; b++) {
+        uint64_t values = 0;
+        for (size_t j = 0; j < p->parts; j++) values |= c->slots[j * bins + b];
+        if (values != 0 || !occupants[b] || c->run->matched[occupants[b] - 1]) continue;
+        c->run->matched[occupants[b] - 1] = 1;
+        found[count++] = b;
+    }
+    for (size_t f = 0; f + 1 < psi_he_polynomials(p); f++) {
+        PSI_TRY(decrypt(c, reply, err));
+        for (const uint64_t *b = found; b < found + count; b++)
+            for (size_t j = 0; j < p->parts; j++)
+                psi_put_label_chunk(c->sealed + (occupants[*b] - 1) * size, size, f * p->parts + j,
+                                    psi_floor_log2(p->shape.plain_modulus),
+                                    c->slots[j * bins + *b]);
+    }
+    return PSI_OK;
+}
+
+static psi_status open_labels_vartime(client *c, psi_error *err) {
+    psi_run *run = c->run;
+    const size_t size = psi_sealed_size(&c->grant.plan);
+    PSI_TRY(psi_texts_new(&run->texts, run->kept, err));
+    for (size_t i = 0; i < psi_he_asked(run); i++) {
+        psi_text label = psi_text_of("");
+        if (run->matched[i])
+            PSI_TRY(psi_open_label(c->salt, &label, c->sealed + i * size, size,
+                                   c->values[i].label_key, err));
+        if (!label.bytes) return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed label");
+        PSI_TRY(psi_texts_add(run->texts, label, err));
+    }
+    return PSI_OK;
+}
+
+psi_status psi_he_query(psi_run *run, psi_error *err) {
+    const size_t asked = psi_he_asked(run);
+    client *c;
+    PSI_TRY(PSI_NEW(run->party.arena, c, 1, err));
+    const psi_he_plan *p = &c->grant.plan;
+    c->run = run;
+    c->side = psi_he_oprf(run, NULL);
+
+    psi_enter(run, PSI_ONLINE);
+    if (asked > 0) PSI_TRY(c->side.oprf->post_query(&c->side, run->set->items, c->side.batch, err));
+    psi_enter(run, PSI_SETUP);
+    PSI_TRY(psi_recv(run->party.ch, &c->grant, sizeof c->grant, err));
+    if (!psi_he_plan_valid(p) || (!run->stored && p->items != run->server_size))
+        return psi_fail(err, PSI_ERR_PEER,
+                        "the server sent parameters that are impossible or insecure");
+    PSI_TRY(psi_he_adopt(run, &c->grant, err));
+
+    psi_enter(run, PSI_ONLINE);
+    if (asked > 0) PSI_TRY(converse(c, err));
+    PSI_TRY(psi_say_farewell(run, err));
+    const uint8_t *reply = c->replies;
+    for (size_t i = 0; i < c->bundles * p->partitions; i++)
+        PSI_TRY(read_partition_vartime(c, c->occupants + i / p->partitions * psi_bundle_bins(p),
+                                       &reply, err));
+    return p->labeled ? open_labels_vartime(c, err) : PSI_OK;
+}

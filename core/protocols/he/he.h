@@ -1,0 +1,42 @@
+/* Labeled PSI from homomorphic encryption: Cong et al. 2021. The server learns the size of the
+ * client's set. The client learns the intersection with its labels, the size of the server's set,
+ * and the length that labels are padded to. docs/he.md says where we depart from the paper.
+ *
+ *     setup    the server puts its items through the OPRF and computes its table, unless it has
+ *              them in a database; it sends the plan
+ *     online   the client gets its items' OPRF values, puts them in a cuckoo table, and sends some
+ *              powers of that under BFV; the server evaluates its polynomials on them; the client
+ *              hangs up, and decrypts
+ *
+ * A reply's noise depends on the server's polynomials. It needs no flooding, as those hold only
+ * OPRF values, which tell the client nothing of items that it did not ask about. */
+#ifndef PSI_PROTOCOLS_HE_HE_H
+#define PSI_PROTOCOLS_HE_HE_H
+
+#include "protocol/protocol.h"
+#include "protocols/he/plan.h"
+
+enum { PSI_HE_OPRF_BATCH = 1 << 16 };
+
+/* Sent as it lies in memory. */
+typedef struct psi_he_grant {
+    psi_he_plan plan;
+    uint64_t version, budget_left;
+} psi_he_grant;
+
+/* The items that the run asks about, and in how many cuckoo tables. */
+static inline size_t psi_he_asked(const psi_run *run) {
+    return run->preparing ? 0 : run->client_size;
+}
+static inline size_t psi_he_batches(const psi_run *run, const psi_he_plan *p) {
+    return (size_t)psi_ceil_div(psi_he_asked(run), psi_he_capacity(p));
+}
+
+psi_oprf_side psi_he_oprf(const psi_run *run, const psi_oprf_key *key);
+/* Notes a valid plan in the record. Fails if it errs too often for this client. */
+PSI_MUST_USE psi_status psi_he_adopt(psi_run *run, const psi_he_grant *grant, psi_error *err);
+
+PSI_MUST_USE psi_status psi_he_serve(psi_run *run, psi_error *err);
+PSI_MUST_USE psi_status psi_he_query(psi_run *run, psi_error *err);
+
+#endif

@@ -1,0 +1,120 @@
+/* The server's side of he.h. */
+#include "base/room.h"
+#include "protocols/he/answer.h"
+#include "protocols/he/he.h"
+#include "protocols/he/options.h"
+#include "protocols/he/storage.h"
+#include "protocols/he/table.h"
+
+typedef struct server {
+    psi_run *run;
+    psi_db_header header; /* without a database, only its key is set */
+    psi_he_grant grant;
+    psi_encoder encoder; /* its OPRF, and the clock of its steps */
+    psi_rns *r;
+    psi_view *tables; /* one for each thread */
+} server;
+
+static psi_status consult_database(server *s, psi_error *err) {
+    psi_run *run = s->run;
+    const psi_party *party = &run->party;
+    PSI_TRY(psi_db_afford(run->db, &s->grant.budget_left, run->budget, run->client,
+                          psi_he_asked(run), err));
+    PSI_TRY(psi_he_db_open(run->db, &s->header, &s->grant.plan, s->tables,
+                           psi_pool_size(party->pool), party->arena, err));
+    s->grant.version = s->header.edition.version;
+    run->measures.storage = psi_db_size(&s->header);
+    return PSI_OK;
+}
+
+static psi_status plan_for_set(server *s, psi_error *err) {
+    const psi_run *run = s->run;
+    const psi_set *set = run->set;
+    const psi_he_wishes wishes = psi_he_wishes_of(run->options, set->size, run->client_size,
+                                                  set->labels.bytes, psi_longest_text(set->labels));
+    s->grant.budget_left = UINT64_MAX;
+    PSI_TRY(psi_he_choose_plan(&s->grant.plan, &wishes, err));
+    s->grant.plan.items = set->size;
+    return PSI_OK;
+}
+
+static psi_status encode_set(server *s, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    psi_run *run = s->run;
+    const psi_party *party = &run->party;
+    const psi_he_worker w = {&s->encoder.side, NULL, NULL};
+    psi_he_plan *plan = &s->grant.plan;
+    psi_records entries;
+    psi_seating seating;
+    uint8_t *table;
+    run->measures.storage = psi_he_table_size(plan);
+    PSI_TRY(psi_require_room(
+        "the server needs",
+        run->measures.storage + plan->items * (psi_sealed_size(plan) + sizeof(psi_he_entry)), err));
+    psi_begin_step(&s->encoder, PSI_ENCRYPTION);
+    PSI_TRY(w.side->oprf->make_key(w.side, &s->header.key, err));
+    PSI_TRY(psi_he_entries_of(&entries, &scratch, &w, run->set, psi_sealed_size(plan), err));
+
+    psi_begin_step(&s->encoder, PSI_FILTERING);
+    PSI_TRY(psi_find_seating_vartime(&seating, &scratch, party, plan, entries, err));
+    PSI_TRY(PSI_NEW(party->arena, table, run->measures.storage, err));
+    for (size_t i = 0; i < psi_pool_size(party->pool); i++) s->tables[i] = psi_memory_view(table);
+    PSI_TRY(psi_he_tabulate(&w, s->r, &seating, (psi_view){0}, psi_memory_sink(&table), err));
+    psi_begin_step(&s->encoder, PSI_TRANSFER);
+    memcpy(run->measures.steps, s->encoder.seconds, sizeof s->encoder.seconds);
+    return PSI_OK;
+}
+
+static psi_status answer_oprf(server *s, psi_error *err) {
+    psi_oprf_side *side = &s->encoder.side;
+    const size_t asked = psi_he_asked(s->run);
+    for (size_t done = 0; done < asked; done += side->batch)
+        PSI_TRY(side->oprf->answer(side, NULL, 0, (size_t)psi_min(side->batch, asked - done), err));
+    return PSI_OK;
+}
+
+static psi_status answer_queries(server *s, psi_error *err) {
+    const psi_party *party = &s->run->party;
+    const psi_he_plan *p = &s->grant.plan;
+    psi_answerer *answerer;
+    uint8_t *opening;
+    uint8_t *query;
+    uint8_t *replies;
+    PSI_TRY(PSI_NEW(party->arena, opening, psi_he_opening_size(p), err));
+    PSI_TRY(PSI_NEW(party->arena, query, psi_he_query_size(p), err));
+    PSI_TRY(PSI_NEW(party->arena, replies, psi_he_replies_size(p), err));
+    PSI_TRY(psi_recv(party->ch, opening, psi_he_opening_size(p), err));
+    PSI_TRY(psi_answerer_new(&answerer, party->arena, party, s->r, p, s->tables, opening, err));
+    for (uint64_t i = 0; i < (uint64_t)psi_he_batches(s->run, p) * p->bundles; i++) {
+        PSI_TRY(psi_recv(party->ch, query, psi_he_query_size(p), err));
+        PSI_TRY(psi_answer_bundle(answerer, replies, query, (size_t)(i % p->bundles), err));
+        PSI_TRY(psi_send(party->ch, replies, psi_he_replies_size(p), err));
+    }
+    return PSI_OK;
+}
+
+psi_status psi_he_serve(psi_run *run, psi_error *err) {
+    const psi_party *party = &run->party;
+    const size_t asked = psi_he_asked(run);
+    server *s;
+    PSI_TRY(PSI_NEW(party->arena, s, 1, err));
+    PSI_TRY(PSI_NEW(party->arena, s->tables, psi_pool_size(party->pool), err));
+    s->run = run;
+    s->encoder.side = psi_he_oprf(run, &s->header.key);
+
+    psi_enter(run, PSI_ONLINE);
+    if (asked > 0)
+        PSI_TRY(s->encoder.side.oprf->expect_query(&s->encoder.side, s->encoder.side.batch, err));
+    psi_enter(run, PSI_SETUP);
+    PSI_TRY(run->db ? consult_database(s, err) : plan_for_set(s, err));
+    PSI_TRY(psi_he_adopt(run, &s->grant, err));
+    PSI_TRY(psi_rns_new(&s->r, party->arena, party->be, &s->grant.plan.shape, err));
+    if (!run->db) PSI_TRY(encode_set(s, err));
+    PSI_TRY(psi_send(party->ch, &s->grant, sizeof s->grant, err));
+
+    psi_enter(run, PSI_ONLINE);
+    if (run->db) PSI_TRY(psi_db_charge(run->db, run->budget, run->client, asked, err));
+    PSI_TRY(answer_oprf(s, err));
+    if (asked > 0) PSI_TRY(answer_queries(s, err));
+    return psi_hear_farewell(run, err);
+}

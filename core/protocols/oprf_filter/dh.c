@@ -1,0 +1,98 @@
+/* DH-PSI: Figure 2 of Kiss et al. 2017. The client builds the filter. See docs/dh.md.
+ *
+ * A count (De Cristofaro, Gasti and Tsudik 2012) is the same, but that the server answers all the
+ * requests at once and in another order. Both exponents are then fresh, and nothing is stored. */
+#include "oprf/powers.h"
+#include "protocols/oprf_filter/oprf_filter.h"
+
+static psi_status begin_count(psi_flow **out, psi_run *run, psi_error *err) {
+    psi_oprf_key *key;
+    PSI_TRY(psi_flow_new(out, run, err));
+    PSI_TRY(PSI_NEW(run->party.arena, key, 1, err));
+    psi_oprf_side *side = &(*out)->encoder.side;
+    side->key = key;
+    side->batch = (size_t)psi_max(run->client_size, 1);
+    (*out)->grant = (psi_grant){.items = run->server_size, .whole = 1, .budget_left = UINT64_MAX};
+    psi_flow_plan(*out);
+    return side->oprf->make_key(side, key, err);
+}
+
+/* Sorting the answers is the shuffle: their order then says no more than they do. A client could
+ * still mark an item by how often it asked about it, so repeats are refused. */
+static psi_status answer_in_another_order(const psi_oprf_side *side, psi_records requests,
+                                          psi_error *err) {
+    psi_pool *pool = side->party->pool;
+    bool repeated;
+    PSI_TRY(psi_records_sort_vartime(pool, requests, err));
+    PSI_TRY(psi_records_repeat_vartime(pool, &repeated, requests, err));
+    if (repeated) return psi_fail(err, PSI_ERR_PEER, "the client repeated an element in a count");
+    PSI_TRY(psi_powers_raise(side, requests.bytes, requests.count, err));
+    PSI_TRY(psi_records_sort_vartime(pool, requests, err));
+    return psi_send(side->party->ch, requests.bytes, requests.count * requests.width, err);
+}
+
+static psi_status serve(psi_run *run, psi_error *err) {
+    if (run->op != PSI_COUNT_OP) return psi_flow_serve(run, err);
+    psi_flow *f;
+    PSI_TRY(begin_count(&f, run, err));
+    psi_records requests = {NULL, run->client_size, f->encoder.side.oprf->value_size};
+    PSI_TRY(
+        PSI_NEW(run->party.arena, requests.bytes, (uint64_t)requests.count * requests.width, err));
+    psi_enter(run, PSI_ONLINE);
+    PSI_TRY(psi_expect(run->party.ch, requests.bytes, requests.count * requests.width, err));
+    PSI_TRY(psi_flow_send_set(f, err));
+    psi_enter(run, PSI_ONLINE);
+    if (requests.count > 0) PSI_TRY(psi_await(run->party.ch, err));
+    PSI_TRY(answer_in_another_order(&f->encoder.side, requests, err));
+    return psi_hear_farewell(run, err);
+}
+
+static psi_status query(psi_run *run, psi_error *err) {
+    if (run->op != PSI_COUNT_OP) return psi_flow_query(run, err);
+    const size_t n = run->client_size;
+    psi_flow *f;
+    psi_block *tags;
+    uint8_t *filter;
+    uint8_t *found;
+    PSI_TRY(begin_count(&f, run, err));
+    psi_oprf_side *side = &f->encoder.side;
+    run->measures.storage = psi_filter_size(&f->publication.filter);
+    PSI_TRY(PSI_NEW(run->party.arena, filter, run->measures.storage, err));
+    PSI_TRY(PSI_NEW(run->party.arena, tags, n, err));
+    PSI_TRY(PSI_NEW(run->party.arena, found, n, err));
+    psi_enter(run, PSI_ONLINE);
+    if (n > 0) PSI_TRY(side->oprf->post_query(side, run->set->items, n, err));
+    psi_enter(run, PSI_SETUP);
+    PSI_TRY(psi_receive_filter(&f->encoder, &f->publication, NULL,
+                               psi_memory_sink(&(uint8_t *){filter}), err));
+    psi_flow_end_setup(f);
+    psi_enter(run, PSI_ONLINE);
+    if (n > 0) PSI_TRY(side->oprf->query(side, tags, run->set->items, NULL, 0, n, err));
+    PSI_TRY(psi_say_farewell(run, err));
+    PSI_TRY(psi_filter_find_vartime(&f->publication.filter, psi_memory_view(filter), found, tags, n,
+                                    err));
+    for (size_t i = 0; i < n; i++) run->count += found[i];
+    run->count = psi_min(run->count, run->server_size);
+    return PSI_OK;
+}
+
+/* A count holds all its requests at once, and the server sorts them. */
+static uint64_t memory(const psi_share *share) {
+    const uint64_t requests = share->op == PSI_COUNT_OP ? share->client_size : 0;
+    return psi_flow_memory(share) +
+           (share->serving ? 2 : 1) * requests * psi_oprf_dh_p256.value_size;
+}
+
+const psi_protocol psi_protocol_dh = {
+    .name = "dh",
+    .summary = "Diffie-Hellman; the fast way to a count",
+    .paper = "Kiss, Liu, Schneider, Asokan and Pinkas 2017",
+    .server_learns = "the size of the client's set, and which requests a client's state repeats",
+    .client_learns = "the intersection or its size, and the size of the server's set",
+    .options = {PSI_FLOW_OPTIONS(65536), PSI_GROUP_OPTION},
+    .oprfs = {&psi_oprf_dh_p256, &psi_oprf_dh_modp},
+    .more_ops = PSI_OP_BIT(PSI_COUNT_OP),
+    .memory = memory,
+    .serve = serve,
+    .query = query,
+};

@@ -1,0 +1,148 @@
+#include "protocols/oprf_filter/oprf_filter.h"
+
+#include <math.h>
+
+#include "oprf/stock.h"
+
+/* Bytes of slots that a client holds at once, whatever the server asks: a 32-bit one must cope. */
+enum { MAX_BATCH_SIZE = 1 << 29 };
+
+const char *const psi_filter_names[] = {[PSI_FILTER_CUCKOO] = "cuckoo",
+                                        [PSI_FILTER_BLOOM] = "bloom",
+                                        [PSI_FILTER_COUNTING] = "counting",
+                                        NULL};
+const char *const psi_group_names[] = {"p256", "modp2048", NULL};
+const char *const psi_adversary_names[] = {"semi-honest", "malicious", NULL};
+
+/* The first choice, for a protocol that has no such option. */
+static size_t choice(const psi_protocol *protocol, const double *options, const char *name) {
+    const psi_option *option = psi_option_named(protocol, name);
+    return option ? (size_t)options[option - protocol->options] : 0;
+}
+
+psi_encoder psi_flow_encoder(const psi_protocol *protocol, const double *options,
+                             const psi_party *party) {
+    /* No protocol has both options. */
+    const size_t prf = choice(protocol, options, "group") + choice(protocol, options, "labels");
+    return (psi_encoder){.side = {.oprf = protocol->oprfs[prf],
+                                  .party = party,
+                                  .batch = (size_t)options[PSI_BATCH],
+                                  .malicious = choice(protocol, options, "adversary") == 1},
+                         .kind = (psi_filter_kind)options[PSI_FILTER],
+                         .rate = options[PSI_FPR]};
+}
+
+void psi_flow_estimate(const psi_protocol *protocol, uint64_t *setup, uint64_t *rest,
+                       uint64_t server_size, uint64_t client_size) {
+    double presets[PSI_MAX_OPTIONS];
+    for (size_t i = 0; i < PSI_MAX_OPTIONS; i++) presets[i] = protocol->options[i].preset;
+    const psi_encoder e = psi_flow_encoder(protocol, presets, NULL);
+    *setup = psi_publication_of(&e, server_size, server_size).size;
+    *rest = client_size * (e.side.oprf->slot_traffic + e.side.oprf->query_traffic);
+}
+
+psi_status psi_flow_new(psi_flow **out, psi_run *run, psi_error *err) {
+    PSI_TRY(PSI_NEW(run->party.arena, *out, 1, err));
+    psi_flow *f = *out;
+    f->run = run;
+    f->encoder = psi_flow_encoder(run->protocol, run->options, &run->party);
+    psi_oprf_side *side = &f->encoder.side;
+    side->batch = (size_t)psi_min(side->batch, psi_max(run->client_size, 1));
+    side->batch = (size_t)psi_min(side->batch, MAX_BATCH_SIZE / psi_max(side->oprf->slot_size, 1));
+    return PSI_OK;
+}
+
+static uint64_t count_fresh(const psi_flow *f) {
+    const psi_run *run = f->run;
+    uint64_t covered = 0;
+    for (size_t i = 0; i < PSI_MAX_STOCKS; i++)
+        covered +=
+            run->preparing ? run->bookmark.stocks[i].count - f->legs[i].first : f->legs[i].count;
+    if (run->preparing && !f->encoder.side.oprf->slot_size) return 0;
+    return run->client_size - psi_min(covered, run->client_size);
+}
+
+void psi_flow_plan(psi_flow *f) {
+    psi_run *run = f->run;
+    const psi_grant *g = &f->grant;
+    const psi_oprf *oprf = f->encoder.side.oprf;
+    const uint64_t asked = run->preparing ? 0 : run->client_size;
+    run->server_size = (size_t)g->items;
+    f->publication = psi_publication_of(&f->encoder, g->items,
+                                        run->stored ? psi_stored_capacity(g->items) : g->items);
+    f->fresh = count_fresh(f);
+    run->expected_bytes =
+        (g->whole ? f->publication.size : (g->added + g->removed) * oprf->value_size) +
+        f->fresh * oprf->slot_traffic + asked * oprf->query_traffic;
+
+    psi_measures *m = &run->measures;
+    psi_note(run, "security_bits", oprf->security_bits);
+    m->security_bits = oprf->security_bits;
+    m->filter_rate = f->encoder.rate;
+    m->false_positive_bound = fmin(f->encoder.rate * (double)asked, 1);
+    m->service = (psi_service){.version = g->edition.version,
+                               .added = g->added,
+                               .removed = g->removed,
+                               .budget_left = g->budget_left,
+                               .slots_made = oprf->slot_size ? f->fresh : 0,
+                               .slots_taken = run->preparing ? 0 : asked - f->fresh,
+                               .stored = run->stored,
+                               .stateful = run->stateful,
+                               .preparing = run->preparing,
+                               .whole = g->whole};
+}
+
+void psi_flow_end_setup(psi_flow *f) {
+    psi_begin_step(&f->encoder, PSI_TRANSFER);
+    memcpy(f->run->measures.steps, f->encoder.seconds, sizeof f->encoder.seconds);
+}
+
+static psi_status request_batch(psi_flow *f, psi_lookahead role, uint64_t done, uint64_t all,
+                                psi_error *err) {
+    if (done >= all || f->run->preparing) return PSI_OK;
+    psi_enter(f->run, PSI_ONLINE);
+    return role.requests(role.context, done, psi_next_batch(f, done, all), err);
+}
+
+psi_status psi_look_ahead_in_leg(psi_flow *f, psi_lookahead role, uint64_t done, uint64_t all,
+                                 psi_error *err) {
+    if (!psi_slots_are_ots(f->encoder.side.oprf)) return PSI_OK;
+    if (done == 0) PSI_TRY(request_batch(f, role, 0, all, err));
+    return request_batch(f, role, done + f->encoder.side.batch, all, err);
+}
+
+/* An order's proof comes before its requests, so where there is one, only the order goes ahead. */
+psi_status psi_look_ahead(psi_flow *f, psi_lookahead role, uint64_t done, psi_error *err) {
+    const psi_oprf_side *side = &f->encoder.side;
+    const uint64_t next = done + side->batch;
+    if (done == 0 || side->malicious) PSI_TRY(request_batch(f, role, done, f->fresh, err));
+    psi_enter(f->run, PSI_BASE);
+    if (next < f->fresh) PSI_TRY(role.order(side, psi_next_batch(f, next, f->fresh), err));
+    if (!side->malicious) PSI_TRY(request_batch(f, role, next, f->fresh, err));
+    psi_enter(f->run, PSI_BASE);
+    return PSI_OK;
+}
+
+static psi_status begin_queries(psi_flow *f, const psi_block *items, uint64_t end, psi_error *err) {
+    psi_oprf_side *side = &f->encoder.side;
+    const uint64_t all = side->oprf->post_query && !f->run->preparing ? f->run->client_size : 0;
+    const psi_phase phase = f->run->phase;
+    while (f->begun < psi_min(end, all)) {
+        const size_t n = psi_next_batch(f, f->begun, all);
+        psi_enter(f->run, PSI_ONLINE);
+        PSI_TRY(items ? side->oprf->post_query(side, items + f->begun, n, err)
+                      : side->oprf->expect_query(side, n, err));
+        psi_enter(f->run, phase);
+        f->begun += n;
+    }
+    return PSI_OK;
+}
+
+/* A client that has a key of its own learns from the grant whether that still holds. */
+psi_status psi_query_at_once(psi_flow *f, const psi_block *items, psi_error *err) {
+    return begin_queries(f, items, f->encoder.side.oprf->finish ? 0 : f->encoder.side.batch, err);
+}
+
+psi_status psi_query_ahead(psi_flow *f, const psi_block *items, uint64_t done, psi_error *err) {
+    return begin_queries(f, items, done + 2 * (uint64_t)f->encoder.side.batch, err);
+}

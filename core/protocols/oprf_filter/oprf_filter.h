@@ -1,0 +1,109 @@
+/* PSI from an oblivious PRF and a filter: the flow that Kiss, Liu, Schneider, Asokan and Pinkas
+ * 2017 give their four protocols. The server learns the size of the client's set; the client, the
+ * intersection and the server's size.
+ *
+ *     grant    the server says which edition it has, and which prepared slots the run may spend
+ *     setup    it sends a filter of its items' tags, or
+ *     update   only what has changed, to a client that kept an earlier one
+ *     base     the parties prepare a slot for each item that has none, if the PRF needs slots
+ *     online   the client gets its items' tags, hangs up, and looks them up
+ *
+ * Base and online alternate in batches. `psi prepare` stops after base, and keeps the slots. Except
+ * with RSA, the client's messages run a batch ahead, so that the link does not idle. */
+#ifndef PSI_PROTOCOLS_OPRF_FILTER_OPRF_FILTER_H
+#define PSI_PROTOCOLS_OPRF_FILTER_OPRF_FILTER_H
+
+#include "protocol/protocol.h"
+
+PSI_MUST_USE psi_status psi_flow_serve(psi_run *run, psi_error *err);
+PSI_MUST_USE psi_status psi_flow_query(psi_run *run, psi_error *err);
+uint64_t psi_flow_memory(const psi_share *share);
+
+/* For work on a database, or in a run. The key is left for the caller to lend. */
+psi_encoder psi_flow_encoder(const psi_protocol *protocol, const double *options,
+                             const psi_party *party);
+/* About how many bytes a run with the preset options sends: in setup, and in its other phases. */
+void psi_flow_estimate(const psi_protocol *protocol, uint64_t *setup, uint64_t *rest,
+                       uint64_t server_size, uint64_t client_size);
+
+/* ---- Options. Every such protocol opens with PSI_FLOW_OPTIONS. ---- */
+
+enum { PSI_FPR, PSI_FILTER, PSI_BATCH, PSI_OWN_OPTIONS };
+extern const char *const psi_filter_names[], *const psi_group_names[], *const psi_adversary_names[];
+
+/* clang-format off */
+#define PSI_FLOW_OPTIONS(batch) \
+    {.name = "fpr", .help = "false-positive rate for each client item", .preset = 1e-9, \
+     .range = {1e-24, 0.5, false}, .fixed = true}, \
+    {.name = "filter", .help = "the kind of filter that the client gets", \
+     .choices = psi_filter_names, .fixed = true}, \
+    {.name = "batch", .help = "client items in one round trip", .preset = (batch), \
+     .range = {1, 65536, true}}
+#define PSI_GROUP_OPTION \
+    {.name = "group", .help = "the curve, or the paper's 2,048-bit group", \
+     .choices = psi_group_names, .fixed = true}
+#define PSI_ADVERSARY_OPTION \
+    {.name = "adversary", .help = "the client that the server guards its key against", \
+     .choices = psi_adversary_names}
+/* clang-format on */
+
+#define PSI_FLOW_ROLES                                                                             \
+    .server_learns = "the size of the client's set",                                               \
+    .client_learns = "the intersection and the size of the server's set", .serve = psi_flow_serve, \
+    .query = psi_flow_query, .memory = psi_flow_memory
+
+/* ---- What the two roles share ---- */
+
+/* Sent as it lies in memory. The legs follow it if the client has a state, and the key's public
+ * part if the publication is whole. */
+typedef struct psi_grant {
+    psi_edition edition; /* all zero without a database */
+    uint64_t items;
+    uint64_t whole, added, removed; /* the whole publication follows, or else this many values */
+    uint64_t budget_left;           /* after this run; UINT64_MAX if there is none */
+} psi_grant;
+
+typedef struct psi_flow {
+    psi_run *run;
+    psi_encoder encoder;
+    psi_grant grant;
+    psi_leg legs[PSI_MAX_STOCKS];
+    psi_publication publication;
+    uint64_t fresh; /* items, or slots for later, that the legs do not cover */
+    uint64_t begun; /* items whose queries have gone ahead */
+} psi_flow;
+
+/* What is posted from the flow lasts as long as the channel. */
+PSI_MUST_USE psi_status psi_flow_new(psi_flow **out, psi_run *run, psi_error *err);
+/* Draws the conclusions from the grant and the legs, for the flow and for the record. */
+void psi_flow_plan(psi_flow *f);
+/* The setup of a server that has no database. */
+PSI_MUST_USE psi_status psi_flow_send_set(psi_flow *f, psi_error *err);
+/* Notes how long the steps of setup took. */
+void psi_flow_end_setup(psi_flow *f);
+
+static inline size_t psi_next_batch(const psi_flow *f, uint64_t done, uint64_t all) {
+    return (size_t)psi_min(all - done, f->encoder.side.batch);
+}
+
+/* What one role does with the client's messages ahead of time: it posts them, or expects them.
+ * `done` counts the slots before the batch. */
+typedef struct psi_lookahead {
+    psi_status (*order)(const psi_oprf_side *side, size_t n, psi_error *err);
+    psi_status (*requests)(void *context, uint64_t done, size_t n, psi_error *err);
+    void *context;
+} psi_lookahead;
+
+/* Call these as a batch begins: one from a leg, or a fresh one whose order has been checked. */
+PSI_MUST_USE psi_status psi_look_ahead_in_leg(psi_flow *f, psi_lookahead role, uint64_t done,
+                                              uint64_t all, psi_error *err);
+PSI_MUST_USE psi_status psi_look_ahead(psi_flow *f, psi_lookahead role, uint64_t done,
+                                       psi_error *err);
+
+/* For a PRF without slots. The server passes no items. Call the first before the grant, and the
+ * second as each batch begins. */
+PSI_MUST_USE psi_status psi_query_at_once(psi_flow *f, const psi_block *items, psi_error *err);
+PSI_MUST_USE psi_status psi_query_ahead(psi_flow *f, const psi_block *items, uint64_t done,
+                                        psi_error *err);
+
+#endif

@@ -1,0 +1,124 @@
+#include "sort/piles.h"
+
+#include <pthread.h>
+
+#include "sort/sort.h"
+
+/* Pages lie an odd number of cache lines apart, so that the piles' tops do not crowd into a few of
+ * its sets. Their links lie apart from them, where a walk finds them in the cache. */
+enum { STRIDE = PSI_PAGE_BLOCKS + 4, MAX_COUNTED_BITS = 18 };
+
+struct psi_pages {
+    pthread_mutex_t lock;
+    psi_page *freed; /* the last to be freed comes first, as it is still in the cache */
+    psi_page *all;
+    psi_block *blocks;
+    size_t used;
+};
+
+psi_status psi_pages_new(psi_pages **out, psi_arena *arena, size_t n, size_t piles,
+                         unsigned threads, psi_error *err) {
+    /* Each thread may have one page that is not full in each pile, and one that it is emptying. */
+    const uint64_t count = n / PSI_PAGE_BLOCKS + psi_min(n, (uint64_t)piles * threads) + threads;
+    PSI_TRY(PSI_NEW(arena, *out, 1, err));
+    **out = (psi_pages){.lock = PTHREAD_MUTEX_INITIALIZER};
+    PSI_TRY(PSI_NEW(arena, (*out)->all, count, err));
+    return PSI_NEW(arena, (*out)->blocks, count * STRIDE, err);
+}
+
+psi_block *psi_pages_lend(psi_pages *pages) { return pages->blocks; }
+
+void psi_page_free(psi_pages *pages, psi_page *page) {
+    pthread_mutex_lock(&pages->lock);
+    page->next = pages->freed;
+    pages->freed = page;
+    pthread_mutex_unlock(&pages->lock);
+}
+
+static psi_page *page_of(const psi_pages *pages, const psi_top *top) {
+    return top->end ? &pages->all[(top->end - pages->blocks) / STRIDE] : NULL;
+}
+
+/* While a page is on top, its count is of the blocks below it. */
+void psi_top_grow(psi_pages *pages, psi_top *top) {
+    pthread_mutex_lock(&pages->lock);
+    psi_page *page = pages->freed ? pages->freed : &pages->all[pages->used++];
+    if (pages->freed) pages->freed = page->next;
+    pthread_mutex_unlock(&pages->lock);
+
+    psi_page *full = page_of(pages, top);
+    page->blocks = pages->blocks + (page - pages->all) * STRIDE;
+    page->next = full;
+    page->count = full ? full->count + PSI_PAGE_BLOCKS : 0;
+    if (full) full->count = PSI_PAGE_BLOCKS;
+    *top = (psi_top){page->blocks, page->blocks + PSI_PAGE_BLOCKS};
+}
+
+psi_status psi_piles_new(psi_piles *out, psi_arena *arena, psi_pages *pages, size_t count,
+                         unsigned threads, psi_error *err) {
+    *out = (psi_piles){.pages = pages, .count = count, .stride = count + 8, .threads = threads};
+    return PSI_NEW(arena, out->tops, (uint64_t)threads * out->stride, err);
+}
+
+size_t psi_pile_size(const psi_piles *piles, size_t pile) {
+    size_t size = 0;
+    for (unsigned w = 0; w < piles->threads; w++) {
+        const psi_top *top = &psi_tops_of(piles, w)[pile];
+        const psi_page *page = page_of(piles->pages, top);
+        if (page) size += page->count + (size_t)(top->next - page->blocks);
+    }
+    return size;
+}
+
+psi_page *psi_pile_take(const psi_piles *piles, size_t pile) {
+    psi_page *first = NULL;
+    psi_page **end = &first;
+    for (unsigned w = 0; w < piles->threads; w++) {
+        psi_top *top = &psi_tops_of(piles, w)[pile];
+        psi_page *page = page_of(piles->pages, top);
+        if (!page) continue;
+        page->count = (size_t)(top->next - page->blocks);
+        while (*end) end = &(*end)->next;
+        *end = page;
+        *top = (psi_top){0};
+    }
+    return first;
+}
+
+psi_status psi_pile_sorter_new(psi_pile_sorter *out, psi_arena *arena, size_t most,
+                               psi_error *err) {
+    out->counted_bits = (unsigned)psi_min(psi_floor_log2(most) + 2, MAX_COUNTED_BITS);
+    PSI_TRY(PSI_NEW(arena, out->cursors, (size_t)1 << out->counted_bits, err));
+    return PSI_NEW(arena, out->sorted, (uint64_t)most + 1, err);
+}
+
+/* A counting sort on the next bits leaves the blocks almost in order. */
+size_t psi_pile_sort_vartime(const psi_pile_sorter *sorter, const psi_piles *piles, size_t pile,
+                             unsigned shared_bits) {
+    uint32_t *const cursors = sorter->cursors;
+    psi_block *const out = sorter->sorted;
+    const size_t keys = (size_t)1 << sorter->counted_bits;
+    const unsigned shift = 64 - shared_bits - sorter->counted_bits;
+    psi_page *page = psi_pile_take(piles, pile);
+    memset(cursors, 0, keys * sizeof *cursors);
+    for (const psi_page *p = page; p; p = p->next) {
+        psi_page_read_ahead(p->next);
+        for (const psi_block *b = p->blocks, *end = b + p->count; b < end; b++)
+            cursors[(b->hi >> shift) & (keys - 1)]++;
+    }
+
+    uint32_t size = 0;
+    for (size_t key = 0; key < keys; key++) {
+        const uint32_t counted = cursors[key];
+        cursors[key] = size;
+        size += counted;
+    }
+    for (psi_page *next; page; page = next) {
+        for (const psi_block *b = page->blocks, *end = b + page->count; b < end; b++)
+            out[cursors[(b->hi >> shift) & (keys - 1)]++] = *b;
+        next = page->next;
+        psi_page_free(piles->pages, page);
+    }
+    psi_finish_sort_vartime(out, size);
+    return size;
+}
