@@ -5,7 +5,7 @@ install(FILES $<TARGET_FILE:psilab_shared> RENAME libpsilab.so DESTINATION psila
 
 # The playbooks, and all that `make arm64` needs to build a device's program.
 install(DIRECTORY accel ansible cmake completions core scripts DESTINATION psilab/source
-        USE_SOURCE_PERMISSIONS PATTERN tests EXCLUDE PATTERN __pycache__ EXCLUDE)
+        USE_SOURCE_PERMISSIONS REGEX "/(tests|conftest.py|__pycache__)$" EXCLUDE)
 install(FILES CMakeLists.txt Makefile pyproject.toml DESTINATION psilab/source)
 
 install_manual(${SKBUILD_DATA_DIR}/share)

@@ -33,5 +33,4 @@ test-thread: configure-thread python-test
 	$(call compile,build/thread) --target psi core_pool_test core_timeouts_test
 	export TSAN_OPTIONS=halt_on_error=1 && \
 	$(fixed_addresses) $(call ctest,build/thread) --tests-regex '^core_(pool|timeouts)$$' && \
-	$(fixed_addresses) $(python) -m pytest --numprocesses $(JOBS) \
-		--override-ini pythonpath=core/tests/command core/tests/thread
+	$(fixed_addresses) $(python) -m pytest --numprocesses $(JOBS) core/tests/thread

@@ -1,4 +1,4 @@
-"""End-to-end tests of the psi command. `make pytest` builds the programs and runs them."""
+"""Fixtures for the tests of the psi command. `make pytest` builds the programs and runs them."""
 
 import pytest
 
