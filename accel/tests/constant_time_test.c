@@ -96,7 +96,7 @@ static void use_wide_numbers(psi_arena *arena, const psi_backend *be) {
 
 /* These use every ring kernel, on a secret key, secret errors and a secret plaintext. */
 static void no_sampling_encryption_or_decryption_leaks(void) {
-    const psi_bfv_shape shape = {2048, 12289, 36, 18};
+    const psi_bfv_params params = {2048, 12289, 36, 18};
     const psi_rng rng = {draw_secrets, &(uint64_t){1}};
     for (const psi_ring_kernels *const *k = psi_ring_candidates; *k; k++) {
         if ((*k)->needs & ~psi_cpu_features()) {
@@ -109,11 +109,11 @@ static void no_sampling_encryption_or_decryption_leaks(void) {
         psi_backend be = *variants();
         psi_rns *r;
         psi_bfv_owner owner;
-        uint64_t *slots = (void *)new_secrets(&arena, shape.degree / 2);
-        uint8_t *bytes = (void *)new_secrets(&arena, shape.degree);
+        uint64_t *slots = (void *)new_secrets(&arena, params.degree / 2);
+        uint8_t *bytes = (void *)new_secrets(&arena, params.degree);
         be.ring = *k;
         CONTEXT("%s", be.ring->name);
-        CHECK_OK(psi_rns_new(&r, &arena, &be, &shape, &err));
+        CHECK_OK(psi_rns_new(&r, &arena, &be, &params, &err));
         CHECK_OK(psi_bfv_owner_new(&owner, &arena, r, &be, &rng, &err));
         CHECK_OK(psi_make_relin_key(&owner, bytes, &err));
         (void)psi_bfv_decrypt(&owner, slots, bytes);

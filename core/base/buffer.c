@@ -1,7 +1,7 @@
 #include "base/buffer.h"
 
+#include "base/available_memory.h"
 #include "base/bits.h"
-#include "base/room.h"
 
 static void release(void *b) { psi_arena_release(&((psi_buffer *)b)->arena); }
 
@@ -11,17 +11,17 @@ psi_status psi_buffer_new(psi_buffer **out, psi_arena *arena, psi_error *err) {
     return psi_buffer_grow(*out, 256, err);
 }
 
-psi_status psi_buffer_grow(psi_buffer *b, uint64_t room, psi_error *err) {
+psi_status psi_buffer_grow(psi_buffer *b, uint64_t capacity, psi_error *err) {
     PSI_SCRATCH(larger);
     char *bytes;
-    room = psi_max(room, 2 * (uint64_t)b->room);
-    PSI_TRY(psi_require_room("reading the set needs", room, err));
-    PSI_TRY(PSI_NEW(&larger, bytes, room, err));
+    capacity = psi_max(capacity, 2 * (uint64_t)b->capacity);
+    PSI_TRY(psi_require_memory("reading the set needs", capacity, err));
+    PSI_TRY(PSI_NEW(&larger, bytes, capacity, err));
     if (b->size > 0) memcpy(bytes, b->bytes, b->size);
     psi_arena_release(&b->arena);
     psi_arena_adopt(&b->arena, &larger);
     b->bytes = bytes;
-    b->room = (size_t)room;
+    b->capacity = (size_t)capacity;
     return PSI_OK;
 }
 

@@ -44,7 +44,7 @@ void psi_json_text(psi_json *json, const char *key, const char *text) {
 }
 
 void psi_json_number(psi_json *json, const char *key, double value) {
-    const psi_numeral numeral = psi_format_number(value);
+    const psi_number_text numeral = psi_format_number(value);
     put(json, key, isfinite(value) ? numeral.text : "null");
 }
 

@@ -44,8 +44,8 @@ psi_status psi_parse_number(double *out, const char *name, const char *text, psi
     return PSI_OK;
 }
 
-psi_numeral psi_format_number(double value) {
-    psi_numeral numeral;
+psi_number_text psi_format_number(double value) {
+    psi_number_text numeral;
     locale_t before = enter_c_locale();
     for (int digits = 15; digits <= 17; digits++) {
         (void)snprintf(numeral.text, sizeof numeral.text, "%.*g", digits, value);

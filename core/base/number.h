@@ -18,9 +18,9 @@ PSI_MUST_USE psi_status psi_parse_number(double *out, const char *name, const ch
 bool psi_in_range(double value, psi_range range);
 
 /* The shortest text that reads back as the same value. */
-typedef struct psi_numeral {
+typedef struct psi_number_text {
     char text[32];
-} psi_numeral;
-psi_numeral psi_format_number(double value);
+} psi_number_text;
+psi_number_text psi_format_number(double value);
 
 #endif

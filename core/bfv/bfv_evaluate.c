@@ -5,15 +5,15 @@ static psi_limbs narrow(const psi_rns *r) { return psi_first_limbs(r->narrow); }
 static psi_limbs wide(const psi_rns *r) { return psi_first_limbs(r->wide); }
 static psi_limbs beyond(const psi_rns *r) { return wide(r) & ~narrow(r); }
 
-psi_status psi_cipher_new(psi_cipher *out, psi_arena *arena, const psi_rns *r, size_t limbs,
-                          psi_error *err) {
+psi_status psi_ciphertext_new(psi_ciphertext *out, psi_arena *arena, const psi_rns *r, size_t limbs,
+                              psi_error *err) {
     PSI_TRY(PSI_NEW(arena, out->c[0], 2 * limbs * r->n, err));
     out->c[1] = out->c[0] + limbs * r->n;
     return PSI_OK;
 }
 
 /* floor(q / t) is (q - (q mod t)) / t, and the NTT of a constant is that constant throughout. */
-void psi_cipher_of_one(const psi_rns *r, psi_cipher out) {
+void psi_ciphertext_of_one(const psi_rns *r, psi_ciphertext out) {
     const uint64_t t = r->plain.q;
     for (size_t i = 0; i < r->narrow; i++) {
         const uint64_t q = r->primes[i].q;
@@ -24,12 +24,12 @@ void psi_cipher_of_one(const psi_rns *r, psi_cipher out) {
     memset(out.c[1], 0, r->narrow * r->n * sizeof(uint64_t));
 }
 
-psi_status psi_cipher_read(const psi_rns *r, psi_cipher out, size_t limbs, const uint8_t **in,
-                           psi_uniforms *uniforms, psi_error *err) {
+psi_status psi_ciphertext_read(const psi_rns *r, psi_ciphertext out, size_t limbs,
+                               const uint8_t **in, psi_uniform_stream *uniforms, psi_error *err) {
     for (size_t i = 0; i < limbs; i++) {
         uint64_t *limb = out.c[0] + i * r->n;
         uint64_t borrows = 0;
-        *in = psi_unpack_numbers(limb, r->n, psi_limb_bits(&r->shape, i), *in);
+        *in = psi_unpack_numbers(limb, r->n, psi_limb_bits(&r->params, i), *in);
         for (size_t c = 0; c < r->n; c++) borrows |= r->primes[i].q - 1 - limb[c];
         if (borrows >> 63)
             return psi_fail(err, PSI_ERR_PEER, "the client sent a ciphertext that is not reduced");
@@ -38,10 +38,10 @@ psi_status psi_cipher_read(const psi_rns *r, psi_cipher out, size_t limbs, const
 }
 
 psi_status psi_relin_key_read(psi_relin_key *out, psi_arena *arena, const psi_rns *r,
-                              const uint8_t *in, psi_uniforms *uniforms, psi_error *err) {
-    for (size_t i = 0; r->shape.special_bits && i < r->narrow; i++) {
-        PSI_TRY(psi_cipher_new(&out->parts[i], arena, r, r->narrow + 1, err));
-        PSI_TRY(psi_cipher_read(r, out->parts[i], r->narrow + 1, &in, uniforms, err));
+                              const uint8_t *in, psi_uniform_stream *uniforms, psi_error *err) {
+    for (size_t i = 0; r->params.special_bits && i < r->narrow; i++) {
+        PSI_TRY(psi_ciphertext_new(&out->parts[i], arena, r, r->narrow + 1, err));
+        PSI_TRY(psi_ciphertext_read(r, out->parts[i], r->narrow + 1, &in, uniforms, err));
     }
     return PSI_OK;
 }
@@ -52,11 +52,11 @@ psi_status psi_evaluator_new(psi_evaluator *out, psi_arena *arena, const psi_rns
     for (size_t c = 0; c < 3; c++) PSI_TRY(PSI_NEW(arena, out->sum[c], r->wide * r->n, err));
     PSI_TRY(PSI_NEW(arena, out->poly, r->wide * r->n, err));
     PSI_TRY(PSI_NEW(arena, out->work, (r->wide + 1) * r->n, err));
-    return psi_cipher_new(&out->switched, arena, r, r->narrow + 1, err);
+    return psi_ciphertext_new(&out->switched, arena, r, r->narrow + 1, err);
 }
 
 /* A limb at a time, which stays in the cache. */
-void psi_multiply_plain(psi_evaluator *e, psi_cipher out, bool adding, psi_cipher x,
+void psi_multiply_plain(psi_evaluator *e, psi_ciphertext out, bool adding, psi_ciphertext x,
                         const int32_t *plain) {
     for (size_t i = 0; i < e->r->narrow; i++) {
         psi_rns_of_small(e->r, e->poly, plain, 1U << i);
@@ -66,7 +66,7 @@ void psi_multiply_plain(psi_evaluator *e, psi_cipher out, bool adding, psi_ciphe
     }
 }
 
-void psi_widen(psi_evaluator *e, psi_cipher x) {
+void psi_extend_basis(psi_evaluator *e, psi_ciphertext x) {
     const psi_rns *r = e->r;
     for (size_t c = 0; c < 2; c++) {
         memcpy(e->poly, x.c[c], r->narrow * r->n * sizeof *e->poly);
@@ -76,7 +76,7 @@ void psi_widen(psi_evaluator *e, psi_cipher x) {
     }
 }
 
-void psi_add_product(psi_evaluator *e, psi_cipher a, psi_cipher b) {
+void psi_add_product(psi_evaluator *e, psi_ciphertext a, psi_ciphertext b) {
     for (size_t i = 0; i < 2; i++) {
         for (size_t j = 0; j < 2; j++) {
             uint64_t *sum = e->sum[i + j];
@@ -115,7 +115,7 @@ static void switch_key(psi_evaluator *e, const uint64_t *c2) {
     }
 }
 
-void psi_settle_products(psi_evaluator *e, psi_cipher out, bool adding) {
+void psi_relinearise_sum(psi_evaluator *e, psi_ciphertext out, bool adding) {
     const psi_rns *r = e->r;
     for (size_t c = 0; c < 3; c++) scale_down(e, e->sum[c]);
     switch_key(e, e->sum[2]);
@@ -127,10 +127,10 @@ void psi_settle_products(psi_evaluator *e, psi_cipher out, bool adding) {
     e->products = 0;
 }
 
-void psi_make_reply(psi_evaluator *e, uint8_t *out, psi_cipher x) {
+void psi_make_reply(psi_evaluator *e, uint8_t *out, psi_ciphertext x) {
     const psi_rns *r = e->r;
     for (size_t c = 0; c < 2; c++) {
-        const unsigned bits = psi_reply_bits(&r->shape, c);
+        const unsigned bits = psi_reply_bits(&r->params, c);
         psi_rns_inverse(r, x.c[c], narrow(r));
         psi_rns_switch(r, e->poly, bits, x.c[c], e->work);
         out = psi_pack_numbers(out, e->poly, r->n, bits);

@@ -3,9 +3,9 @@
 #include "bfv/bfv.h"
 
 static psi_status draw_small(psi_bfv_owner *o, uint64_t *out, psi_limbs limbs,
-                             void (*shape)(int32_t *, const uint64_t *, size_t), psi_error *err) {
+                             void (*params)(int32_t *, const uint64_t *, size_t), psi_error *err) {
     PSI_TRY(psi_random(o->rng, out, o->r->n * sizeof *out, err));
-    shape(o->small, out, o->r->n);
+    params(o->small, out, o->r->n);
     psi_rns_of_small(o->r, out, o->small, limbs);
     return PSI_OK;
 }
@@ -18,28 +18,28 @@ psi_status psi_bfv_owner_new(psi_bfv_owner *out, psi_arena *arena, const psi_rns
     PSI_TRY(PSI_NEW(arena, out->other, (r->narrow + 1) * r->n, err));
     PSI_TRY(PSI_NEW(arena, out->small, r->n, err));
     PSI_TRY(psi_random(rng, &out->seed, sizeof out->seed, err));
-    PSI_TRY(psi_uniforms_open(&out->uniforms, arena, be, out->seed, err));
-    return draw_small(out, out->secret, psi_first_limbs(r->wide), psi_shape_secret, err);
+    PSI_TRY(psi_uniform_stream_open(&out->uniforms, arena, be, out->seed, err));
+    return draw_small(out, out->secret, psi_first_limbs(r->wide), psi_sample_secret, err);
 }
 
 /* Writes c0 = body + e - c1 s. */
 static psi_status conceal(psi_bfv_owner *o, uint8_t **out, size_t count, psi_error *err) {
     const psi_rns *r = o->r;
     const psi_limbs limbs = psi_first_limbs(count);
-    PSI_TRY(draw_small(o, o->other, limbs, psi_shape_error, err));
+    PSI_TRY(draw_small(o, o->other, limbs, psi_sample_error, err));
     psi_rns_scale_add(r, o->body, o->body, o->other, 1, limbs);
     PSI_TRY(psi_draw_uniform(&o->uniforms, r, o->other, limbs, err));
     psi_rns_multiply_add(r, o->other, NULL, o->other, o->secret, limbs);
     psi_rns_scale_add(r, o->body, o->body, o->other, -1, limbs);
     for (size_t i = 0; i < count; i++)
-        *out = psi_pack_numbers(*out, o->body + i * r->n, r->n, psi_limb_bits(&r->shape, i));
+        *out = psi_pack_numbers(*out, o->body + i * r->n, r->n, psi_limb_bits(&r->params, i));
     return PSI_OK;
 }
 
 /* Part i holds the special prime times s^2 in limb i, and zero in the others. */
 psi_status psi_make_relin_key(psi_bfv_owner *o, uint8_t *out, psi_error *err) {
     const psi_rns *r = o->r;
-    for (size_t i = 0; r->shape.special_bits && i < r->narrow; i++) {
+    for (size_t i = 0; r->params.special_bits && i < r->narrow; i++) {
         memset(o->body, 0, (r->narrow + 1) * r->n * sizeof *o->body);
         psi_rns_multiply_add(r, o->body, NULL, o->secret, o->secret, 1U << i);
         psi_rns_scale_add(r, o->body, NULL, o->body, (int64_t)r->primes[r->narrow].q, 1U << i);
@@ -79,8 +79,8 @@ static void multiply_by_secret(const psi_bfv_owner *o, uint64_t *c1, unsigned bi
 
 double psi_bfv_decrypt(psi_bfv_owner *o, uint64_t *slots, const uint8_t *reply) {
     const psi_rns *r = o->r;
-    const unsigned coarse = psi_reply_bits(&r->shape, 0);
-    const unsigned bits = psi_reply_bits(&r->shape, 1);
+    const unsigned coarse = psi_reply_bits(&r->params, 0);
+    const unsigned bits = psi_reply_bits(&r->params, 1);
     const uint64_t step = UINT64_C(1) << bits;
     uint64_t worst = 0;
     (void)psi_unpack_numbers(o->body, r->n, bits, psi_unpack_numbers(slots, r->n, coarse, reply));

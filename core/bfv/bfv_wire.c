@@ -1,22 +1,22 @@
 /* The sizes of BFV's messages, and their packing. */
 #include "bfv/bfv.h"
 
-uint64_t psi_fresh_size(const psi_bfv_shape *s) {
+uint64_t psi_fresh_size(const psi_bfv_params *s) {
     return (uint64_t)s->degree / 8 * s->modulus_bits;
 }
 
-uint64_t psi_relin_key_size(const psi_bfv_shape *s) {
+uint64_t psi_relin_key_size(const psi_bfv_params *s) {
     const uint64_t part = (uint64_t)s->degree / 8 * (s->modulus_bits + s->special_bits);
     return s->special_bits ? psi_narrow_limbs(s) * part : 0;
 }
 
 /* Rounding c0 adds at most 1/16 of a step to the noise. Rounding c1, which the secret multiplies,
  * adds a deviation of sqrt(n / 18), or at most 1/128 of a step. */
-unsigned psi_reply_bits(const psi_bfv_shape *s, size_t c) {
+unsigned psi_reply_bits(const psi_bfv_params *s, size_t c) {
     return psi_ceil_log2(s->plain_modulus) + (c == 0 ? 3 : s->degree > 4096 ? 12 : 11);
 }
 
-uint64_t psi_reply_size(const psi_bfv_shape *s) {
+uint64_t psi_reply_size(const psi_bfv_params *s) {
     return (uint64_t)s->degree / 8 * (psi_reply_bits(s, 0) + psi_reply_bits(s, 1));
 }
 

@@ -7,7 +7,7 @@ unsigned psi_secure_bits(uint32_t degree) {
 }
 
 /* Primes of these sizes exist for every degree, and those of q exceed any centred plaintext. */
-bool psi_bfv_shape_valid(const psi_bfv_shape *s) {
+bool psi_bfv_params_valid(const psi_bfv_params *s) {
     const uint64_t t = s->plain_modulus;
     return s->modulus_bits > PSI_MAX_PLAIN_BITS + 1 &&
            (uint64_t)s->modulus_bits + s->special_bits <= psi_secure_bits(s->degree) &&
@@ -15,13 +15,13 @@ bool psi_bfv_shape_valid(const psi_bfv_shape *s) {
            t > 1 && t >> PSI_MAX_PLAIN_BITS == 0 && psi_prime_below(t + 1, s->degree) == t;
 }
 
-size_t psi_narrow_limbs(const psi_bfv_shape *s) {
+size_t psi_narrow_limbs(const psi_bfv_params *s) {
     return (size_t)psi_ceil_div(s->modulus_bits, PSI_PRIME_BITS);
 }
 
 /* A sum of up to 2^9 products, scaled by t / q, is below 2^8 t n q, and must lie well within the
  * other primes' range. Without products, one prime more serves to decrypt. */
-size_t psi_wide_limbs(const psi_bfv_shape *s) {
+size_t psi_wide_limbs(const psi_bfv_params *s) {
     const unsigned range =
         s->modulus_bits + psi_ceil_log2(s->plain_modulus) + psi_ceil_log2(s->degree) + 12;
     const uint64_t more =
@@ -29,14 +29,14 @@ size_t psi_wide_limbs(const psi_bfv_shape *s) {
     return psi_narrow_limbs(s) + 1 + (size_t)more;
 }
 
-unsigned psi_limb_bits(const psi_bfv_shape *s, size_t limb) {
+unsigned psi_limb_bits(const psi_bfv_params *s, size_t limb) {
     const size_t narrow = psi_narrow_limbs(s);
     if (limb < narrow) return (unsigned)((s->modulus_bits + limb) / narrow);
     return limb == narrow && s->special_bits ? s->special_bits : PSI_PRIME_BITS;
 }
 
 static uint64_t unused_prime(const psi_rns *r, size_t limb) {
-    const psi_bfv_shape *s = &r->shape;
+    const psi_bfv_params *s = &r->params;
     for (uint64_t q = UINT64_C(1) << psi_limb_bits(s, limb);;) {
         q = psi_prime_below(q, r->n);
         bool used = limb < r->narrow && q == s->plain_modulus;
@@ -46,15 +46,15 @@ static uint64_t unused_prime(const psi_rns *r, size_t limb) {
 }
 
 psi_status psi_rns_new(psi_rns **out, psi_arena *arena, const psi_backend *be,
-                       const psi_bfv_shape *shape, psi_error *err) {
+                       const psi_bfv_params *params, psi_error *err) {
     PSI_TRY(PSI_NEW(arena, *out, 1, err));
     psi_rns *r = *out;
-    *r = (psi_rns){.shape = *shape,
-                   .n = shape->degree,
-                   .narrow = psi_narrow_limbs(shape),
-                   .wide = psi_wide_limbs(shape)};
+    *r = (psi_rns){.params = *params,
+                   .n = params->degree,
+                   .narrow = psi_narrow_limbs(params),
+                   .wide = psi_wide_limbs(params)};
     PSI_TRY(psi_ring_kernels_of(&r->k, be, err));
-    PSI_TRY(psi_prime_init(&r->plain, arena, shape->plain_modulus, r->n, err));
+    PSI_TRY(psi_prime_init(&r->plain, arena, params->plain_modulus, r->n, err));
     for (size_t i = 0; i < r->wide; i++)
         PSI_TRY(psi_prime_init(&r->primes[i], arena, unused_prime(r, i), r->n, err));
     for (size_t j = 0; j < r->wide; j++)

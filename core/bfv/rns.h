@@ -10,24 +10,24 @@
 enum { PSI_MAX_LIMBS = 12, PSI_MAX_PLAIN_BITS = 25 };
 
 /* BFV's parameters, as they are sent and stored. The primes follow from them. */
-typedef struct psi_bfv_shape {
+typedef struct psi_bfv_params {
     uint32_t degree, plain_modulus; /* n and t */
     uint32_t modulus_bits;          /* of q */
     uint32_t special_bits;          /* of the prime for relinearising; 0 if nothing is multiplied */
-} psi_bfv_shape;
+} psi_bfv_params;
 
 /* The most bits that q and the special prime may have together, or 0 for a degree that we lack. */
 unsigned psi_secure_bits(uint32_t degree);
-bool psi_bfv_shape_valid(const psi_bfv_shape *shape);
-size_t psi_narrow_limbs(const psi_bfv_shape *shape);
-size_t psi_wide_limbs(const psi_bfv_shape *shape);
+bool psi_bfv_params_valid(const psi_bfv_params *params);
+size_t psi_narrow_limbs(const psi_bfv_params *params);
+size_t psi_wide_limbs(const psi_bfv_params *params);
 /* The limb's prime is the greatest of at most these bits that is not taken. */
-unsigned psi_limb_bits(const psi_bfv_shape *shape, size_t limb);
+unsigned psi_limb_bits(const psi_bfv_params *params, size_t limb);
 
 /* It never changes, so threads may share it. */
 typedef struct psi_rns {
     const psi_ring_kernels *k;
-    psi_bfv_shape shape;
+    psi_bfv_params params;
     size_t n, narrow, wide; /* the limbs of q, and of all the primes */
     psi_prime plain, primes[PSI_MAX_LIMBS];
     uint64_t inverses[PSI_MAX_LIMBS][PSI_MAX_LIMBS]; /* of prime i modulo prime j */
@@ -35,7 +35,7 @@ typedef struct psi_rns {
 
 /* The shape is valid. */
 PSI_MUST_USE psi_status psi_rns_new(psi_rns **out, psi_arena *arena, const psi_backend *be,
-                                    const psi_bfv_shape *shape, psi_error *err);
+                                    const psi_bfv_params *params, psi_error *err);
 
 /* A set of limbs, a bit each. */
 typedef unsigned psi_limbs;

@@ -106,7 +106,7 @@ static bool remove_vartime(const psi_filter *f, uint8_t *shard, psi_block tag) {
     return true;
 }
 
-static bool build_vartime(const psi_filter *f, const psi_shard_draft *draft) {
+static bool build_vartime(const psi_filter *f, const psi_shard_input *draft) {
     memset(draft->bytes, 0, (size_t)f->shard_size);
     for (size_t i = 0; i < draft->count; i++) (void)insert_vartime(f, draft->bytes, draft->tags[i]);
     return true;

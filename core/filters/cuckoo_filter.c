@@ -197,7 +197,7 @@ static inline bool offer(const table *t, uint8_t *words, uint32_t bucket, print 
 }
 
 /* Every tag tries its first bucket, and those left over their second. Few then need a search. */
-static bool fit(const psi_filter *f, psi_shard_draft draft, uint64_t salt) {
+static bool fit(const psi_filter *f, psi_shard_input draft, uint64_t salt) {
     uint32_t *left = draft.spare;
     table t = table_of(f, salt);
     t.counts = memset(draft.spare + draft.count, 0, t.buckets);
@@ -222,7 +222,7 @@ static bool fit(const psi_filter *f, psi_shard_draft draft, uint64_t salt) {
     return true;
 }
 
-static bool build_vartime(const psi_filter *f, const psi_shard_draft *draft) {
+static bool build_vartime(const psi_filter *f, const psi_shard_input *draft) {
     for (uint64_t salt = 0; salt < SALTS; salt++)
         if (fit(f, *draft, salt)) return true;
     return false;

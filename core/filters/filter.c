@@ -39,7 +39,7 @@ psi_filter psi_filter_plan(psi_filter_kind kind, uint64_t capacity, double rate)
 /* Builds a wave of shards at a time, one a worker. */
 typedef struct builder {
     const psi_filter *f;
-    psi_shard_draft *drafts;
+    psi_shard_input *drafts;
     size_t most;    /* tags in one shard */
     uint64_t first; /* of the wave */
     psi_reader reader;
@@ -98,7 +98,7 @@ static psi_status build_slice(void *context, psi_slice slice, psi_error *err) {
     const builder *b = context;
     const psi_filter f = *b->f;
     for (size_t i = slice.begin; i < slice.end; i++) {
-        const psi_shard_draft draft = b->drafts[i];
+        const psi_shard_input draft = b->drafts[i];
         for (size_t t = 0; t < draft.count; t++)
             if (psi_shard_of(&f, draft.tags[t]) != b->first + i)
                 return psi_fail(err, PSI_ERR_INPUT, "the filter's tags are out of order");

@@ -32,8 +32,8 @@ static inline psi_block shift_fields(psi_block spot, psi_block y, psi_binning b)
     return psi_xor(spot, (psi_block){top | (third & 0x1fffff), top | third >> 21});
 }
 
-psi_status psi_binning_spots(const psi_binning *b, psi_aes *hash, psi_block *spots,
-                             const psi_block *items, size_t n, psi_error *err) {
+psi_status psi_binning_hashes(const psi_binning *b, psi_aes *hash, psi_block *spots,
+                              const psi_block *items, size_t n, psi_error *err) {
     const psi_binning ours = *b;
     for (size_t at = 0; at < n; at += BATCH) {
         const size_t end = (size_t)psi_min(n, at + BATCH);
@@ -52,7 +52,7 @@ static psi_status enter_split(psi_binning b, psi_aes *hash, psi_block *items, si
     PSI_TRY(PSI_NEW(&scratch, spots, BATCH, err));
     for (size_t at = 0; at < n; at += BATCH) {
         const size_t count = (size_t)psi_min(n - at, BATCH);
-        PSI_TRY(psi_binning_spots(&b, hash, spots, items + at, count, err));
+        PSI_TRY(psi_binning_hashes(&b, hash, spots, items + at, count, err));
         for (size_t i = 0; i < count; i++) {
             psi_read_ahead(&items[at + i]);
             const psi_block bin = {.hi = (uint64_t)psi_bin(spots[i], z, b.bins) << shift};

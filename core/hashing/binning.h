@@ -50,8 +50,8 @@ static inline psi_block psi_stash_input(const psi_binning *b, psi_block y, unsig
 
 /* Function z puts split item i in bin psi_bin(spots[i], z, bins). A whole item is its own spot.
  * hash has one public key. */
-PSI_MUST_USE psi_status psi_binning_spots(const psi_binning *b, psi_aes *hash, psi_block *spots,
-                                          const psi_block *items, size_t n, psi_error *err);
+PSI_MUST_USE psi_status psi_binning_hashes(const psi_binning *b, psi_aes *hash, psi_block *spots,
+                                           const psi_block *items, size_t n, psi_error *err);
 
 /* Replaces items with their inputs under function z. Each also shows its bin, in bits that are no
  * part of a split input: it is psi_bin with the field and the bins of psi_binning_parts. */

@@ -24,8 +24,8 @@ bool psi_key_form_named(psi_key_form *out, const char *name) {
     return false;
 }
 
-psi_key_words psi_key_form_words(const char *name) {
-    psi_key_words out;
+psi_key_form_text psi_key_form_describe(const char *name) {
+    psi_key_form_text out;
     psi_key_form form;
     if (psi_key_form_named(&form, name) && form.more_columns > 0)
         (void)snprintf(out.text, sizeof out.text, "%s in %u columns", psi_kind_names[form.kind],

@@ -29,11 +29,11 @@ typedef struct psi_key_form {
 /* As a hello and a database hold it: "email", or "text-2" for two columns. */
 void psi_key_form_name(char out[PSI_NAME_SIZE], psi_key_form form);
 bool psi_key_form_named(psi_key_form *out, const char *name);
-typedef struct psi_key_words {
+typedef struct psi_key_form_text {
     char text[48];
-} psi_key_words;
+} psi_key_form_text;
 /* Such a name for people: "text in 2 columns". One that is unknown stays as it is. */
-psi_key_words psi_key_form_words(const char *name);
+psi_key_form_text psi_key_form_describe(const char *name);
 
 typedef struct psi_key_rules {
     psi_kind kind;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/available_memory.h"
 #include "base/random.h"
-#include "base/room.h"
 #include "items/digest.h"
 
 enum { AHEAD = 16 };
@@ -71,7 +71,8 @@ psi_status psi_set_of_digests(psi_set **out, psi_buffer *digests, psi_error *err
     PSI_TRY(PSI_NEW(&arena, set, 1, err));
     set->items = (void *)digests->bytes;
     set->positions = digests->size / sizeof *set->items;
-    PSI_TRY(psi_require_room("finding the set's repeats needs", 6 * (uint64_t)set->positions, err));
+    PSI_TRY(
+        psi_require_memory("finding the set's repeats needs", 6 * (uint64_t)set->positions, err));
     PSI_TRY(drop_repeats_vartime(set, &arena, err));
     psi_arena_adopt(&arena, &digests->arena);
     psi_arena_adopt(&set->arena, &arena);

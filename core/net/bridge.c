@@ -46,10 +46,10 @@ static size_t account(lane *l, ptrdiff_t moved, size_t size) {
 }
 
 /* Returns once the lane has ended, or has moved nothing for this long. */
-static void await_lane(const psi_bridge *b, const lane *l, double patience) {
+static void await_lane(const psi_bridge *b, const lane *l, double linger) {
     const struct timespec nap = psi_timespec(0.001);
     unsigned calls = l->calls;
-    for (double moved = psi_now(); !l->ended && !b->stopping && psi_now() < moved + patience;) {
+    for (double moved = psi_now(); !l->ended && !b->stopping && psi_now() < moved + linger;) {
         (void)nanosleep(&nap, NULL);
         if (calls == l->calls) continue;
         calls = l->calls;
@@ -172,9 +172,9 @@ void psi_bridge_explain(const psi_bridge *b, psi_error *err) {
         blame(err, "write", b->outward.cause);
 }
 
-void psi_bridge_close(psi_bridge *b, double patience) {
+void psi_bridge_close(psi_bridge *b, double linger) {
     (void)shutdown(b->party, SHUT_RDWR);
-    await_lane(b, &b->outward, patience);
+    await_lane(b, &b->outward, linger);
     b->stopping = true;
     b->transport.stop(b->transport.context);
     pthread_join(b->outward.thread, NULL);

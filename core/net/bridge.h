@@ -13,6 +13,6 @@ PSI_MUST_USE psi_status psi_bridge_open(psi_bridge **out, int *socket,
 /* The socket merely ends. If a callback was the cause, this puts its reason in *err. */
 void psi_bridge_explain(const psi_bridge *bridge, psi_error *err);
 /* Gives each write that is still due this many seconds, and then stops the transport. */
-void psi_bridge_close(psi_bridge *bridge, double patience);
+void psi_bridge_close(psi_bridge *bridge, double linger);
 
 #endif

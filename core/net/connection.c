@@ -27,7 +27,7 @@ psi_status psi_connection_new(psi_connection **out, const psi_transport *transpo
     *out = NULL;
     psi_connection *connection = malloc(sizeof *connection);
     if (!connection) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
-    *connection = (psi_connection){.patience = 1}; /* without a run, only finish is due */
+    *connection = (psi_connection){.linger = 1}; /* without a run, only finish is due */
     const psi_status status =
         psi_bridge_open(&connection->bridge, &connection->socket, transport, err);
     if (status == PSI_OK)
@@ -51,7 +51,7 @@ void psi_connection_cancel(psi_connection *connection) {
 
 psi_status psi_connection_conclude(psi_connection *connection, psi_status status, double timeout,
                                    psi_error *err) {
-    connection->patience = status == PSI_ERR_TIMEOUT ? 0 : timeout;
+    connection->linger = status == PSI_ERR_TIMEOUT ? 0 : timeout;
     if (status != PSI_ERR_IO && status != PSI_ERR_TIMEOUT) return status;
     if (psi_is_cancelled(&connection->cancelled))
         return psi_fail(err, PSI_ERR_IO, "the run was cancelled");
@@ -63,7 +63,7 @@ void psi_connection_free(psi_connection *connection) {
     if (!connection) return;
     if (connection->bridge)
         psi_bridge_close(connection->bridge,
-                         psi_is_cancelled(&connection->cancelled) ? 0 : connection->patience);
+                         psi_is_cancelled(&connection->cancelled) ? 0 : connection->linger);
     else
         close(connection->socket);
     free(connection);

@@ -11,7 +11,7 @@ struct psi_connection {
     char host[PSI_HOST_SIZE]; /* as a client dialled it; otherwise empty */
     bool cancelled;           /* read and written atomically */
     psi_bridge *bridge;       /* NULL over TCP */
-    double patience;          /* with the bridge's last writes, in seconds */
+    double linger;            /* with the bridge's last writes, in seconds */
 };
 
 /* Takes over the socket, even on failure. */

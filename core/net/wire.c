@@ -25,7 +25,7 @@ static uint32_t next_length(const psi_message *message) {
     return (uint32_t)psi_min(message->size - message->done, PSI_MAX_FRAME);
 }
 
-static void advance(psi_transfer *transfer, psi_queue *queue, size_t bytes) {
+static void advance(psi_frame_progress *transfer, psi_queue *queue, size_t bytes) {
     psi_message *message = transfer->message;
     transfer->left -= bytes;
     message->done += bytes;
@@ -58,7 +58,7 @@ static void check_preamble(psi_wire *wire) {
         psi_describe(&wire->failure, PSI_ERR_PEER,
                      "version mismatch: the %s speaks wire version %u and this program version %u",
                      wire->peer, theirs->version, PSI_WIRE_VERSION);
-    wire->in = (psi_transfer){.greeted = true};
+    wire->in = (psi_frame_progress){.greeted = true};
 }
 
 /* Finds where a frame's payload goes. Data that nobody has asked for yet stays in the stream,
@@ -100,7 +100,7 @@ static void end_frame(psi_wire *wire) {
     if ((wire->in.head.frame.type_and_flight & 0xff) == PSI_FRAME_ABORT)
         psi_describe(&wire->failure, PSI_ERR_PEER, "the %s gave up: %s", wire->peer,
                      (const char *)wire->reason_in);
-    wire->in = (psi_transfer){.greeted = true};
+    wire->in = (psi_frame_progress){.greeted = true};
 }
 
 /* Returns how many bytes came. */
@@ -130,7 +130,7 @@ static size_t read_payload(psi_wire *wire) {
 
 /* Returns whether it is waiting for the stream. A flood of frames cannot keep it from returning. */
 static bool pump_in(psi_wire *wire, bool skimming) {
-    psi_transfer *in = &wire->in;
+    psi_frame_progress *in = &wire->in;
     for (size_t steps = 0; !failed(wire) && !wire->ended; steps++) {
         if (in->head_done < HEAD_SIZE) {
             if (steps >= MAX_STEPS) return true;
@@ -159,10 +159,11 @@ bool psi_wire_between_frames(const psi_wire *wire) {
 }
 
 static void start_frame(psi_wire *wire, psi_frame_type type, psi_message *message) {
-    wire->out = (psi_transfer){.head.frame = {type | message->flight << 8, next_length(message)},
-                               .message = message,
-                               .left = next_length(message),
-                               .greeted = true};
+    wire->out =
+        (psi_frame_progress){.head.frame = {type | message->flight << 8, next_length(message)},
+                             .message = message,
+                             .left = next_length(message),
+                             .greeted = true};
 }
 
 void psi_wire_notify(psi_wire *wire, psi_frame_type type, const char *text) {
@@ -173,7 +174,7 @@ void psi_wire_notify(psi_wire *wire, psi_frame_type type, const char *text) {
 
 /* Returns whether it is waiting for the stream. After a failure, only a notice may still go. */
 static bool pump_out(psi_wire *wire) {
-    psi_transfer *out = &wire->out;
+    psi_frame_progress *out = &wire->out;
     while (!failed(wire) || out->message == &wire->notice_out) {
         if (psi_wire_between_frames(wire)) {
             psi_message *next = oldest(&wire->outbox);
@@ -198,7 +199,7 @@ static bool pump_out(psi_wire *wire) {
         out->head_done += of_head;
         if (out->message) advance(out, &wire->outbox, (size_t)put - of_head);
         if (out->head_done < HEAD_SIZE || out->left > 0) return true;
-        *out = (psi_transfer){.greeted = true};
+        *out = (psi_frame_progress){.greeted = true};
     }
     return false;
 }

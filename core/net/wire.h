@@ -41,7 +41,7 @@ typedef struct psi_queue {
 } psi_queue;
 
 /* The frame that is passing in one direction. */
-typedef struct psi_transfer {
+typedef struct psi_frame_progress {
     union {
         psi_preamble preamble;
         psi_frame frame;
@@ -50,13 +50,13 @@ typedef struct psi_transfer {
     psi_message *message; /* whose bytes follow the head, if any do */
     size_t left;
     bool greeted; /* the preamble has passed */
-} psi_transfer;
+} psi_frame_progress;
 
 typedef struct psi_wire {
     psi_stream stream;
     const char *peer; /* "server" or "client" */
     psi_queue outbox, inbox;
-    psi_transfer out, in;
+    psi_frame_progress out, in;
     psi_message notice_out, notice_in; /* the payloads of keep-alive and abort frames */
     uint8_t reason_in[PSI_MAX_REASON + 1];
     uint64_t bytes_written, bytes_read, payload_read;

@@ -25,7 +25,7 @@ static psi_status evaluate_vartime(void *self, unsigned worker, psi_block *value
     return psi_bark_evaluate_vartime(b->workers[worker], values, n, b->keys, which, err);
 }
 
-static psi_status evaluate_place(void *self, unsigned worker, psi_block *values, size_t n,
+static psi_status evaluate_stash(void *self, unsigned worker, psi_block *values, size_t n,
                                  uint32_t place, psi_error *err) {
     static const uint32_t first[PSI_KEY_BATCH];
     const batched *b = self;
@@ -38,11 +38,11 @@ psi_status psi_bark_start(psi_batched *out, const psi_party *party, bool sending
     PSI_TRY(PSI_NEW(party->arena, b, 1, err));
     *out = (psi_batched){.self = b,
                          .bin_size = code_size,
-                         .place_size = code_size,
+                         .stash_key_size = code_size,
                          .query = query,
                          .absorb = absorb,
                          .evaluate = evaluate_vartime,
-                         .evaluate_place = evaluate_place};
+                         .evaluate_stash = evaluate_stash};
     if (!sending) return psi_bark_receivers_new(&b->workers, party, code_size, err);
     PSI_TRY(PSI_NEW(party->arena, b->keys, (uint64_t)psi_pool_size(party->pool) * PSI_CHUNK, err));
     return psi_bark_senders_new(&b->workers, party, code_size, err);

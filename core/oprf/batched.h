@@ -20,7 +20,7 @@ typedef struct psi_chunk {
 /* Each function takes self, and the number of the thread that calls it. */
 typedef struct psi_batched {
     void *self;
-    size_t bin_size, place_size; /* one key's share of u, in the table and in the stash */
+    size_t bin_size, stash_key_size; /* one key's share of u, in the table and in the stash */
 
     /* The receiver writes u, and replaces each input with its PRF value. */
     psi_status (*query)(void *self, unsigned worker, psi_block *values, psi_chunk chunk,
@@ -31,7 +31,7 @@ typedef struct psi_batched {
     psi_status (*evaluate)(void *self, unsigned worker, psi_block *values, size_t n,
                            const uint32_t *which, psi_error *err);
     /* The same under one key, while slot 0 holds the stash. */
-    psi_status (*evaluate_place)(void *self, unsigned worker, psi_block *values, size_t n,
+    psi_status (*evaluate_stash)(void *self, unsigned worker, psi_block *values, size_t n,
                                  uint32_t place, psi_error *err);
 } psi_batched;
 

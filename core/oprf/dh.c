@@ -65,7 +65,7 @@ static psi_status tag_answers(void *context, psi_slice slice, psi_error *err) {
 static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *items,
                         const void *slots, uint64_t first, size_t n, psi_error *err) {
     (void)slots, (void)first;
-    psi_powers_room room;
+    psi_powers_buffers room;
     PSI_TRY(psi_powers_ask(side, &room, messages_of(items), n, err));
     return psi_parallel(side->party->pool, n, tag_answers, &(job){side, tags, room.elements}, err);
 }

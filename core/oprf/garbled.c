@@ -55,11 +55,11 @@ typedef struct state {
     size_t reply_size;
     worker *workers;
 
-    psi_ot_supply supply;
+    psi_slot_sender sender;
     psi_garbled_key *key;
     psi_garbling *garblings;
     size_t wave; /* how many of those are made at once */
-    psi_ot_stock stock;
+    psi_slot_receiver receiver;
 
     psi_pads pads; /* of the stock that is being spent */
     psi_block *d;
@@ -131,7 +131,8 @@ static psi_status evaluate(psi_oprf_side *side, void *values, const psi_block *i
 
 /* ---- Preparing slots ---- */
 
-static psi_status open_supply(psi_oprf_side *side, const psi_seed *seed, psi_error *err) {
+static psi_status precompute_open_sender(psi_oprf_side *side, const psi_seed *seed,
+                                         psi_error *err) {
     const psi_party *party = side->party;
     const unsigned threads = psi_pool_size(party->pool);
     state *s;
@@ -149,23 +150,23 @@ static psi_status open_supply(psi_oprf_side *side, const psi_seed *seed, psi_err
     psi_block key = psi_load_block(side->key->secret);
     psi_garbled_key_init(s->key, &key, delta);
     psi_wipe(&key, sizeof key);
-    if (!s->two_labels) return psi_ot_supply_open(&s->supply, side, delta, err);
+    if (!s->two_labels) return psi_slot_sender_open(&s->sender, side, delta, err);
     PSI_TRY(psi_transfer_open(&s->workers->transfer, party, seed, err));
-    return psi_ot_supply_open(&s->supply, side, &s->workers->transfer.pads.delta, err);
+    return psi_slot_sender_open(&s->sender, side, &s->workers->transfer.pads.delta, err);
 }
 
 static psi_status garble_slots(void *context, psi_slice slice, psi_error *err) {
     const job *j = context;
-    const psi_ot_supply *supply = &j->s->supply;
+    const psi_slot_sender *sender = &j->s->sender;
     worker *w = &j->s->workers[slice.worker];
     for (size_t i = slice.begin; i < slice.end; i++) {
         psi_garbling *garbling = &j->s->garblings[i];
-        PSI_TRY(psi_pads_of(&w->pads, (psi_block *)&w->slot, supply->first + j->first + i,
+        PSI_TRY(psi_pads_of(&w->pads, (psi_block *)&w->slot, sender->first + j->first + i,
                             sizeof w->slot / sizeof(psi_block), err));
         if (j->s->two_labels)
             w->inputs = w->slot.reply.m;
         else
-            psi_xor_rows(w->inputs.of, w->slot.reply.m.of, supply->q[j->first + i].of);
+            psi_xor_rows(w->inputs.of, w->slot.reply.m.of, sender->q[j->first + i].of);
         garbling->hash_key = w->slot.hash_key;
         PSI_TRY(psi_aes_circuit_garble(w->circuit, garbling, &w->inputs, j->s->key, err));
         garbling->colours = psi_xor(garbling->colours, w->slot.reply.output_pad);
@@ -173,36 +174,36 @@ static psi_status garble_slots(void *context, psi_slice slice, psi_error *err) {
     return PSI_OK;
 }
 
-static psi_status supply(psi_oprf_side *side, size_t n, psi_error *err) {
+static psi_status precompute_send(psi_oprf_side *side, size_t n, psi_error *err) {
     state *s = side->state;
-    PSI_TRY(psi_ot_supply_next(&s->supply, side, n, err));
+    PSI_TRY(psi_slot_sender_next(&s->sender, side, n, err));
     for (job j = {.s = s}; j.first < n; j.first += s->wave) {
         const size_t count = (size_t)psi_min(n - j.first, s->wave);
         PSI_TRY(psi_parallel(side->party->pool, count, garble_slots, &j, err));
         for (size_t i = 0, at = j.first; i < count; i++, at++) {
             if (s->two_labels)
                 PSI_TRY(psi_transfer_send_shift(&s->workers->transfer, side->party,
-                                                &s->supply.q[at], s->supply.first + at, err));
+                                                &s->sender.q[at], s->sender.first + at, err));
             PSI_TRY(psi_send(side->party->ch, &s->garblings[i], sizeof *s->garblings, err));
         }
     }
     return PSI_OK;
 }
 
-static psi_status open_stock(psi_oprf_side *side, psi_error *err) {
+static psi_status precompute_open_receiver(psi_oprf_side *side, psi_error *err) {
     state *s;
     PSI_TRY(state_of(&s, side, err));
-    return psi_ot_stock_open(&s->stock, side, err);
+    return psi_slot_receiver_open(&s->receiver, side, err);
 }
 
-static psi_status order(psi_oprf_side *side, size_t n, psi_error *err) {
-    return psi_ot_stock_order(&((state *)side->state)->stock, side, n, err);
+static psi_status precompute_request(psi_oprf_side *side, size_t n, psi_error *err) {
+    return psi_slot_receiver_request(&((state *)side->state)->receiver, side, n, err);
 }
 
-static psi_status collect(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
+static psi_status precompute_receive(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
     state *s = side->state;
     for (slot *next = slots; n > 0; n--, next++) {
-        PSI_TRY(psi_ot_stock_take(&s->stock, &next->ots, err));
+        PSI_TRY(psi_slot_receiver_take(&s->receiver, &next->ots, err));
         if (s->two_labels)
             PSI_TRY(
                 psi_transfer_receive_shift(&s->workers->transfer, side->party, &next->ots, err));
@@ -226,7 +227,7 @@ static void *reply_at(const state *s, size_t i) { return s->replies + i * s->rep
 static psi_status make_reply(reply *out, const psi_pads *pads, uint64_t number, psi_block d,
                              psi_error *err) {
     PSI_TRY(psi_pads_of(pads, (psi_block *)out, number, sizeof *out / sizeof(psi_block), err));
-    psi_apply_request(out->m.of, d, pads->delta);
+    psi_apply_correction(out->m.of, d, pads->delta);
     return PSI_OK;
 }
 
@@ -248,7 +249,7 @@ static psi_status answer(psi_oprf_side *side, const psi_seed *seed, uint64_t fir
     PSI_TRY(online_state_of(&s, side, err));
     PSI_TRY(open_pads(&s->pads, side->party, seed, err));
     if (s->two_labels) PSI_TRY(psi_transfer_open(&s->workers->transfer, side->party, seed, err));
-    PSI_TRY(psi_receive_requests(side, s->d, n, err));
+    PSI_TRY(psi_receive_corrections(side, s->d, n, err));
     for (size_t at = 0; at < n; at += PIECE) {
         const size_t count = (size_t)psi_min(n - at, PIECE);
         for (size_t i = 0, k = at; i < count; i++, k++)
@@ -288,7 +289,7 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
     state *s;
     PSI_TRY(online_state_of(&s, side, err));
     PSI_TRY(make_circuits(s, side->party, err));
-    PSI_TRY(psi_send_requests(side, s->d, items, slots, first, n, err));
+    PSI_TRY(psi_send_corrections(side, s->d, items, slots, first, n, err));
     for (size_t at = 0; at < n; at += PIECE) {
         const size_t count = (size_t)psi_min(n - at, PIECE);
         job j = {s, .out = tags + at, .items = items + at, .slots = (const slot *)slots + at};
@@ -303,9 +304,10 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
         .security_bits = 117, .value_size = sizeof(psi_block), .slot_size = sizeof(slot),          \
         .slot_traffic = (ot_messages) * sizeof(psi_ot_rows) + sizeof(psi_garbling),                \
         .query_traffic = sizeof(psi_block) + sizeof(reply_type), .make_key = make_key,             \
-        .evaluate = evaluate, .open_supply = open_supply, .supply = supply,                        \
-        .open_stock = open_stock, .order = order, .collect = collect, .answer = answer,            \
-        .query = query,                                                                            \
+        .evaluate = evaluate, .precompute_open_sender = precompute_open_sender,                    \
+        .precompute_send = precompute_send, .precompute_open_receiver = precompute_open_receiver,  \
+        .precompute_request = precompute_request, .precompute_receive = precompute_receive,        \
+        .answer = answer, .query = query,                                                          \
     }
 
 const psi_oprf psi_oprf_garbled = GARBLED(1, reply);

@@ -9,7 +9,7 @@
  * The client takes k_0 for a 0, or divides by k_1 to get a k_0 for a 1, and raises G to the
  * product. A slot that served twice would give away factors of the key, or the XOR of two items. */
 #include "oprf/nr_key.h"
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 #include "pk/group.h"
 
 enum {
@@ -49,8 +49,8 @@ typedef struct state {
     psi_nr_key *key;
 
     psi_pads pads; /* of the stock that is being supplied */
-    psi_ot_supply supply;
-    psi_ot_stock stock;
+    psi_slot_sender sender;
+    psi_slot_receiver receiver;
 
     psi_block *d;
     reply *replies;
@@ -133,43 +133,45 @@ static psi_status evaluate(psi_oprf_side *side, void *values, const psi_block *i
 
 /* ---- Preparing slots ---- */
 
-static psi_status open_supply(psi_oprf_side *side, const psi_seed *seed, psi_error *err) {
+static psi_status precompute_open_sender(psi_oprf_side *side, const psi_seed *seed,
+                                         psi_error *err) {
     state *s;
     PSI_TRY(state_of(&s, side, err));
     PSI_TRY(open_pads(&s->pads, side->party, seed, err));
-    return psi_ot_supply_open(&s->supply, side, &s->pads.delta, err);
+    return psi_slot_sender_open(&s->sender, side, &s->pads.delta, err);
 }
 
-static psi_status supply(psi_oprf_side *side, size_t n, psi_error *err) {
+static psi_status precompute_send(psi_oprf_side *side, size_t n, psi_error *err) {
     state *s = side->state;
     psi_ot_rows *m = &s->workers->slot.m;
-    PSI_TRY(psi_ot_supply_next(&s->supply, side, n, err));
+    PSI_TRY(psi_slot_sender_next(&s->sender, side, n, err));
     for (size_t i = 0; i < n; i++) {
-        PSI_TRY(psi_pads_of(&s->pads, m->of, s->supply.first + i, PSI_COUNT(m->of), err));
-        psi_xor_rows(s->supply.q[i].of, s->supply.q[i].of, m->of);
+        PSI_TRY(psi_pads_of(&s->pads, m->of, s->sender.first + i, PSI_COUNT(m->of), err));
+        psi_xor_rows(s->sender.q[i].of, s->sender.q[i].of, m->of);
     }
-    return psi_send(side->party->ch, s->supply.q, n * sizeof *s->supply.q, err);
+    return psi_send(side->party->ch, s->sender.q, n * sizeof *s->sender.q, err);
 }
 
-static psi_status open_stock(psi_oprf_side *side, psi_error *err) {
+static psi_status precompute_open_receiver(psi_oprf_side *side, psi_error *err) {
     state *s;
     PSI_TRY(state_of(&s, side, err));
-    return psi_ot_stock_open(&s->stock, side, err);
+    return psi_slot_receiver_open(&s->receiver, side, err);
 }
 
-static psi_status order(psi_oprf_side *side, size_t n, psi_error *err) {
-    return psi_ot_stock_order(&((state *)side->state)->stock, side, n, err);
+static psi_status precompute_request(psi_oprf_side *side, size_t n, psi_error *err) {
+    return psi_slot_receiver_request(&((state *)side->state)->receiver, side, n, err);
 }
 
 /* The server's message for the whole order takes the place of the one that it answers. */
-static psi_status collect(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
-    psi_ot_stock *stock = &((state *)side->state)->stock;
+static psi_status precompute_receive(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
+    psi_slot_receiver *receiver = &((state *)side->state)->receiver;
     for (psi_slot_ots *next = slots; n > 0; n--, next++) {
-        const size_t i = stock->taken;
-        PSI_TRY(psi_ot_stock_take(stock, next, err));
+        const size_t i = receiver->taken;
+        PSI_TRY(psi_slot_receiver_take(receiver, next, err));
         if (i == 0)
-            PSI_TRY(psi_recv(side->party->ch, stock->u, stock->ordered * sizeof *stock->u, err));
-        psi_xor_rows(next->t.of, next->t.of, stock->u[i].of);
+            PSI_TRY(psi_recv(side->party->ch, receiver->u, receiver->ordered * sizeof *receiver->u,
+                             err));
+        psi_xor_rows(next->t.of, next->t.of, receiver->u[i].of);
     }
     return PSI_OK;
 }
@@ -214,7 +216,7 @@ static psi_residue make_reply(const state *s, worker *w, reply *out, uint64_t nu
     psi_ot_rows *keys = &w->slot.m;
     psi_residue product = s->order.one;
     out->salt = w->slot.salt;
-    psi_apply_request(keys->of, d, w->pads.delta);
+    psi_apply_correction(keys->of, d, w->pads.delta);
     hash_keys(s, w, keys, number, out->salt);
     for (size_t i = 0; i < 128; i++) {
         product = psi_residue_multiply(&s->order, product, w->k[i]);
@@ -251,7 +253,7 @@ static psi_status answer(psi_oprf_side *side, const psi_seed *seed, uint64_t fir
     PSI_TRY(expand_key(s, side, err));
     for (unsigned w = 0; w < psi_pool_size(party->pool); w++)
         PSI_TRY(open_pads(&s->workers[w].pads, party, seed, err));
-    PSI_TRY(psi_receive_requests(side, s->d, n, err));
+    PSI_TRY(psi_receive_corrections(side, s->d, n, err));
     for (size_t at = 0; at < n; at += PIECE) {
         const size_t count = (size_t)psi_min(n - at, PIECE);
         job j = {s, .first = first + at, .items = s->d + at};
@@ -307,7 +309,7 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
     const psi_party *party = side->party;
     state *s;
     PSI_TRY(online_state_of(&s, side, err));
-    PSI_TRY(psi_send_requests(side, s->d, items, slots, first, n, err));
+    PSI_TRY(psi_send_corrections(side, s->d, items, slots, first, n, err));
     for (size_t at = 0; at < n; at += PIECE) {
         const size_t count = (size_t)psi_min(n - at, PIECE);
         job j = {s, .out = tags + at, .items = items + at,
@@ -324,9 +326,11 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
         .security_bits = (bits), .value_size = sizeof(psi_block),                                  \
         .slot_size = sizeof(psi_slot_ots), .slot_traffic = 2 * sizeof(psi_ot_rows),                \
         .query_traffic = sizeof(psi_block) + sizeof(reply) + (element_size), .detail = &(group),   \
-        .make_key = make_key, .evaluate = evaluate, .open_supply = open_supply, .supply = supply,  \
-        .open_stock = open_stock, .order = order, .collect = collect, .answer = answer,            \
-        .query = query,                                                                            \
+        .make_key = make_key, .evaluate = evaluate,                                                \
+        .precompute_open_sender = precompute_open_sender, .precompute_send = precompute_send,      \
+        .precompute_open_receiver = precompute_open_receiver,                                      \
+        .precompute_request = precompute_request, .precompute_receive = precompute_receive,        \
+        .answer = answer, .query = query,                                                          \
     }
 
 const psi_oprf psi_oprf_nr_p256 = NR(psi_group_p256, PSI_P256_SIZE, 128);

@@ -35,9 +35,9 @@ typedef struct psi_oprf_side {
     void *state;    /* the PRF's own, NULL at first, in the party's arena */
 
     /* For sending ahead, where slots are OTs (stock.h). Each is NULL until it is in use. */
-    struct psi_ot_supply *supply;
-    struct psi_ot_stock *stock;
-    struct psi_requests *requests;
+    struct psi_slot_sender *sender;
+    struct psi_slot_receiver *receiver;
+    struct psi_corrections *corrections;
 } psi_oprf_side;
 
 /* Every count is at least 1. Each function uses all of the party's threads, draws randomness only
@@ -60,12 +60,12 @@ struct psi_oprf {
                          psi_error *err);
 
     /* The server opens a stock and supplies its next n slots, as often as is agreed. */
-    psi_status (*open_supply)(psi_oprf_side *side, const psi_seed *seed, psi_error *err);
-    psi_status (*supply)(psi_oprf_side *side, size_t n, psi_error *err);
+    psi_status (*precompute_open_sender)(psi_oprf_side *side, const psi_seed *seed, psi_error *err);
+    psi_status (*precompute_send)(psi_oprf_side *side, size_t n, psi_error *err);
     /* The client opens it and orders the same n, which it then collects in any parts it likes. */
-    psi_status (*open_stock)(psi_oprf_side *side, psi_error *err);
-    psi_status (*order)(psi_oprf_side *side, size_t n, psi_error *err);
-    psi_status (*collect)(psi_oprf_side *side, void *slots, size_t n, psi_error *err);
+    psi_status (*precompute_open_receiver)(psi_oprf_side *side, psi_error *err);
+    psi_status (*precompute_request)(psi_oprf_side *side, size_t n, psi_error *err);
+    psi_status (*precompute_receive)(psi_oprf_side *side, void *slots, size_t n, psi_error *err);
 
     /* One round trip, which spends n slots from number `first` on. They are on a 16-byte boundary,
      * and may be read-only. No stock need have been opened in this run. */

@@ -16,11 +16,11 @@ psi_status psi_powers_make_key(const psi_oprf_side *side, psi_oprf_key *out, psi
 
 /* Queries take the two rooms in turn, so that one can travel while another is worked on. */
 typedef struct state {
-    psi_powers_room rooms[2];
+    psi_powers_buffers rooms[2];
     uint64_t begun, ended;
 } state;
 
-static psi_status begin_query(psi_powers_room **out, psi_oprf_side *side, psi_error *err) {
+static psi_status begin_query(psi_powers_buffers **out, psi_oprf_side *side, psi_error *err) {
     psi_arena *arena = side->party->arena;
     if (!side->state) side->state = psi_alloc(arena, 1, sizeof(state), err);
     state *s = side->state;
@@ -36,7 +36,7 @@ static bool went_ahead(const psi_oprf_side *side) {
     return s && s->ended < s->begun;
 }
 
-static psi_powers_room *end_query(const psi_oprf_side *side) {
+static psi_powers_buffers *end_query(const psi_oprf_side *side) {
     state *s = side->state;
     return &s->rooms[s->ended++ % 2];
 }
@@ -62,7 +62,7 @@ psi_status psi_powers_post(psi_oprf_side *side, psi_messages messages, size_t n,
     const psi_party *party = side->party;
     const psi_prime_group *group = psi_group_of(side);
     const bool blinded = !side->oprf->finish;
-    psi_powers_room *room;
+    psi_powers_buffers *room;
     PSI_TRY(begin_query(&room, side, err));
     if (blinded && !room->blinds) PSI_TRY(PSI_NEW(party->arena, room->blinds, side->batch, err));
     if (blinded) PSI_TRY(psi_exponents_random(group, room->blinds, n, party->rng, err));
@@ -71,7 +71,7 @@ psi_status psi_powers_post(psi_oprf_side *side, psi_messages messages, size_t n,
     return psi_post(party->ch, room->elements, n * group->element_size, err);
 }
 
-psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_room *out, psi_messages messages,
+psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_buffers *out, psi_messages messages,
                           size_t n, psi_error *err) {
     if (!went_ahead(side)) PSI_TRY(psi_powers_post(side, messages, n, err));
     *out = *end_query(side);
@@ -79,7 +79,7 @@ psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_room *out, psi_message
 }
 
 psi_status psi_powers_expect(psi_oprf_side *side, size_t n, psi_error *err) {
-    psi_powers_room *room;
+    psi_powers_buffers *room;
     PSI_TRY(begin_query(&room, side, err));
     return psi_expect(side->party->ch, room->elements, n * psi_group_of(side)->element_size, err);
 }

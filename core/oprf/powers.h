@@ -30,10 +30,10 @@ PSI_MUST_USE psi_status psi_powers_of_hashes(const psi_oprf_side *side, void *ou
 PSI_MUST_USE psi_status psi_powers_raise(const psi_oprf_side *side, void *elements, size_t n,
                                          psi_error *err);
 
-typedef struct psi_powers_room {
+typedef struct psi_powers_buffers {
     uint8_t *elements;  /* each request, and then its answer */
     psi_scalar *blinds; /* only at a client that has no key */
-} psi_powers_room;
+} psi_powers_buffers;
 
 /* Posts the messages' hashes, raised to the client's key if the PRF has a `finish`, and otherwise
  * each to a fresh blind. */
@@ -41,7 +41,7 @@ PSI_MUST_USE psi_status psi_powers_post(psi_oprf_side *side, psi_messages messag
                                         psi_error *err);
 /* Does that, unless it was done ahead, and gets the server's answers. They are unchecked, and last
  * until the next call of either. */
-PSI_MUST_USE psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_room *out,
+PSI_MUST_USE psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_buffers *out,
                                        psi_messages messages, size_t n, psi_error *err);
 
 #endif

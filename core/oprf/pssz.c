@@ -190,7 +190,7 @@ static psi_status evaluate_vartime(void *self, unsigned worker, psi_block *value
     return PSI_OK;
 }
 
-static psi_status evaluate_place_vartime(void *self, unsigned worker, psi_block *values, size_t n,
+static psi_status evaluate_stash_vartime(void *self, unsigned worker, psi_block *values, size_t n,
                                          uint32_t place, psi_error *err) {
     (void)err;
     const pssz *p = self;
@@ -248,10 +248,10 @@ psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending
                                    PSI_PSSZ_CODE_BITS, err));
     *out = (psi_batched){.self = p,
                          .bin_size = p->bin_ots * sizeof(word),
-                         .place_size = p->place_ots * sizeof(word),
+                         .stash_key_size = p->place_ots * sizeof(word),
                          .query = query,
                          .absorb = absorb,
                          .evaluate = evaluate_vartime,
-                         .evaluate_place = evaluate_place_vartime};
+                         .evaluate_stash = evaluate_stash_vartime};
     return PSI_OK;
 }

@@ -150,18 +150,19 @@ static psi_status answer(psi_oprf_side *side, const psi_seed *seed, uint64_t fir
 /* ---- The client ---- */
 
 /* It makes its slots alone, so there is nothing to open, order or supply. */
-static psi_status open_supply(psi_oprf_side *side, const psi_seed *seed, psi_error *err) {
+static psi_status precompute_open_sender(psi_oprf_side *side, const psi_seed *seed,
+                                         psi_error *err) {
     (void)side, (void)seed, (void)err;
     return PSI_OK;
 }
 
-static psi_status open_stock(psi_oprf_side *side, psi_error *err) {
-    return open_supply(side, NULL, err);
+static psi_status precompute_open_receiver(psi_oprf_side *side, psi_error *err) {
+    return precompute_open_sender(side, NULL, err);
 }
 
 static psi_status order_or_supply(psi_oprf_side *side, size_t n, psi_error *err) {
     (void)n;
-    return open_stock(side, err);
+    return precompute_open_receiver(side, err);
 }
 
 /* Every r comes from the seed and its slot's place, so that threads draw nothing. */
@@ -189,7 +190,7 @@ static psi_status collect_slice(void *context, psi_slice slice, psi_error *err) 
     return PSI_OK;
 }
 
-static psi_status collect(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
+static psi_status precompute_receive(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
     job j = {.new_slots = slots};
     PSI_TRY(begin(&j, side, err));
     PSI_TRY(psi_random(side->party->rng, &j.blinds, sizeof j.blinds, err));
@@ -236,11 +237,11 @@ const psi_oprf psi_oprf_rsa = {
     .query_traffic = 2 * sizeof(psi_big),
     .make_key = make_key,
     .evaluate = evaluate,
-    .open_supply = open_supply,
-    .supply = order_or_supply,
-    .open_stock = open_stock,
-    .order = order_or_supply,
-    .collect = collect,
+    .precompute_open_sender = precompute_open_sender,
+    .precompute_send = order_or_supply,
+    .precompute_open_receiver = precompute_open_receiver,
+    .precompute_request = order_or_supply,
+    .precompute_receive = precompute_receive,
     .answer = answer,
     .query = query,
 };

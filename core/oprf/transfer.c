@@ -37,7 +37,7 @@ psi_status psi_transfer_mask(psi_transfer *t, const psi_backend *be, psi_block z
                              psi_block one[128], psi_transfer_id id, psi_block d, psi_error *err) {
     psi_block *keys = t->rows[0];
     PSI_TRY(psi_pads_of(&t->pads, keys, id.number, 128, err));
-    psi_apply_request(keys, d, t->pads.delta);
+    psi_apply_correction(keys, d, t->pads.delta);
     add_masks(t, be, zero, id);
     for (size_t i = 0; i < 128; i++) keys[i] = psi_xor(keys[i], t->pads.delta);
     add_masks(t, be, one, id);

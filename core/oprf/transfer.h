@@ -8,7 +8,7 @@
 #ifndef PSI_OPRF_TRANSFER_H
 #define PSI_OPRF_TRANSFER_H
 
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 
 /* Starts as {0}. For one thread at a time. */
 typedef struct psi_transfer {

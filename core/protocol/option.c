@@ -35,8 +35,8 @@ psi_status psi_option_parse(double *out, const psi_option *option, const char *t
                     psi_option_choices(option, ", ").text, text);
 }
 
-psi_numeral psi_option_show(const psi_option *option, double value) {
-    psi_numeral shown = psi_format_number(value);
+psi_number_text psi_option_show(const psi_option *option, double value) {
+    psi_number_text shown = psi_format_number(value);
     if (option->choices && psi_option_allows(option, value))
         (void)snprintf(shown.text, sizeof shown.text, "%s", option->choices[(size_t)value]);
     return shown;

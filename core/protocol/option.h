@@ -21,7 +21,7 @@ bool psi_option_allows(const psi_option *option, double value);
 PSI_MUST_USE psi_status psi_option_parse(double *out, const psi_option *option, const char *text,
                                          psi_error *err);
 /* A value that the option does not allow is shown as a number. */
-psi_numeral psi_option_show(const psi_option *option, double value);
+psi_number_text psi_option_show(const psi_option *option, double value);
 
 /* The choices, with this between them. */
 typedef struct psi_choice_list {

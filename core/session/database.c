@@ -32,8 +32,8 @@ psi_status psi_db_require_form(const psi_db *db, psi_key_form form, psi_error *e
     psi_key_form_name(name, form);
     if (strncmp(name, db->terms.item_kind, PSI_NAME_SIZE) == 0) return PSI_OK;
     return psi_fail(err, PSI_ERR_USAGE, "%s was built for the item kind %s, and cannot take %s",
-                    db->folder->path, psi_key_form_words(db->terms.item_kind).text,
-                    psi_key_form_words(name).text);
+                    db->folder->path, psi_key_form_describe(db->terms.item_kind).text,
+                    psi_key_form_describe(name).text);
 }
 
 psi_status psi_db_config(psi_config *out, const psi_db *db, const psi_config *given,

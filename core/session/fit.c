@@ -1,6 +1,6 @@
 #include "session/fit.h"
 
-#include "base/room.h"
+#include "base/available_memory.h"
 #include "session/operations.h"
 
 /* A client also has a flag for each item. */
@@ -37,13 +37,13 @@ uint64_t psi_planned_memory(const psi_config *cfg, const uint64_t sizes[2], psi_
 }
 
 psi_status psi_require_party_fits(psi_role role, uint64_t bytes, psi_error *err) {
-    return psi_require_room(role == PSI_SERVER ? "the server needs" : "the client needs", bytes,
-                            err);
+    return psi_require_memory(role == PSI_SERVER ? "the server needs" : "the client needs", bytes,
+                              err);
 }
 
 psi_status psi_require_pair_fits(const uint64_t bytes[2], psi_error *err) {
     const psi_role larger = bytes[PSI_SERVER] > bytes[PSI_CLIENT] ? PSI_SERVER : PSI_CLIENT;
-    PSI_TRY(psi_require_shared_room("the two parties need", bytes[PSI_SERVER] + bytes[PSI_CLIENT],
-                                    err));
+    PSI_TRY(psi_require_shared_memory("the two parties need", bytes[PSI_SERVER] + bytes[PSI_CLIENT],
+                                      err));
     return psi_require_party_fits(larger, bytes[larger], err);
 }

@@ -135,8 +135,8 @@ static psi_status agree(psi_run *run, psi_agreement *out, const psi_hello *serve
     if (client->protocol[0])
         PSI_TRY(require_same("protocol", server->protocol, client->protocol, err));
     if (strcmp(client->store, "prepare") != 0)
-        PSI_TRY(require_same("item kind", psi_key_form_words(server->item_kind).text,
-                             psi_key_form_words(client->item_kind).text, err));
+        PSI_TRY(require_same("item kind", psi_key_form_describe(server->item_kind).text,
+                             psi_key_form_describe(client->item_kind).text, err));
     if (psi_link_shapes(&server->link) && psi_link_shapes(&client->link))
         return psi_fail(err, PSI_ERR_PEER,
                         "both parties emulate a link; one is enough, as it shapes both directions");

@@ -1,8 +1,8 @@
 #include "session/session.h"
 
 #include "accel/profiler.h"
+#include "base/available_memory.h"
 #include "base/clock.h"
-#include "base/room.h"
 #include "base/secret.h"
 #include "net/metered.h"
 #include "session/fit.h"
@@ -62,7 +62,7 @@ static psi_status require_memory(session *s, psi_error *err) {
     s->working_memory = psi_working_memory(&s->run, s->part->role, s->cfg->threads);
     if (psi_require_party_fits(s->part->role, s->working_memory, err) == PSI_OK) return PSI_OK;
     return psi_fail(&s->refusal, PSI_ERR_MEMORY, "it would run out of memory, as it needs %s",
-                    psi_show_amount(s->working_memory).text);
+                    psi_format_size(s->working_memory).text);
 }
 
 static psi_status converse(session *s, psi_error *err) {

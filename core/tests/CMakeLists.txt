@@ -1,6 +1,6 @@
 add_compile_options(-O1) # the library is what is tested, and has its own level
 
-add_library(core_fixtures STATIC duet.c fixtures.c spy.c tap.c windows.c)
+add_library(core_fixtures STATIC two_party.c fixtures.c spy.c tap.c windows.c)
 target_link_libraries(core_fixtures PUBLIC psi_files)
 
 # Each NAME_test.c is a program. Those in slow/ make hundreds of runs, or wait on the clock, and so
@@ -20,11 +20,11 @@ target_link_options(core_bulk_test PRIVATE -Wl,--wrap=mmap64)
 target_link_options(core_memory_test PRIVATE -Wl,--wrap=free)
 if(NOT CMAKE_CROSSCOMPILING)
   # Not among the fixtures, as it stands in for parts of the system.
-  add_library(core_scenes OBJECT scenes.c)
-  target_link_libraries(core_scenes PUBLIC core_fixtures)
-  target_link_options(core_scenes INTERFACE -Wl,--wrap=getrandom)
-  target_link_libraries(core_faults_test PRIVATE core_scenes)
-  target_link_libraries(core_allocations_test PRIVATE core_scenes)
+  add_library(core_scenarios OBJECT scenarios.c)
+  target_link_libraries(core_scenarios PUBLIC core_fixtures)
+  target_link_options(core_scenarios INTERFACE -Wl,--wrap=getrandom)
+  target_link_libraries(core_faults_test PRIVATE core_scenarios)
+  target_link_libraries(core_allocations_test PRIVATE core_scenarios)
   foreach(function malloc posix_memalign mmap64 pthread_create open_memstream)
     target_link_options(core_allocations_test PRIVATE -Wl,--wrap=${function})
   endforeach()

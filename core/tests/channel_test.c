@@ -1,7 +1,7 @@
 /* Two honest channels: messages, counts and giving up. */
 #include <semaphore.h>
 
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 typedef struct exchange {
     size_t size;
@@ -9,11 +9,12 @@ typedef struct exchange {
     const char *reason;
 } exchange;
 
-static duet *run_parts(psi_arena *arena, part *server, part *client, exchange *e, size_t most) {
-    duet *d = new_bare_duet(arena, 0);
+static two_party *run_parts(psi_arena *arena, role_function *server, role_function *client,
+                            exchange *e, size_t most) {
+    two_party *d = new_bare_two_party(arena, 0);
     CONTEXT("%zu bytes (the seed), at most %zu at a time", e->size, most);
     server_of(d)->tap.most = client_of(d)->tap.most = most;
-    play_parts(d, server, client, e);
+    run_roles(d, server, client, e);
     return d;
 }
 
@@ -47,7 +48,7 @@ static psi_status reply(const psi_party *party, void *context, psi_error *err) {
 static void check_message(size_t size, size_t frames, size_t most) {
     PSI_SCRATCH(arena);
     exchange e = {.size = size};
-    duet *d = run_parts(&arena, reply, ask, &e, most);
+    two_party *d = run_parts(&arena, reply, ask, &e, most);
     check_both_succeeded(d);
     CHECK(frame_count(&client_of(d)->tap) == frames);
     for (size_t role = 0; role < 2; role++) {
@@ -139,7 +140,8 @@ static void check_reason(const char *reason, size_t size, size_t most) {
     PSI_SCRATCH(arena);
     char expected[PSI_MAX_REASON + 32];
     (void)snprintf(expected, sizeof expected, "the server gave up: %.*s", PSI_MAX_REASON, reason);
-    duet *d = run_parts(&arena, give_up, ask, &(exchange){.size = size, .reason = reason}, most);
+    two_party *d =
+        run_parts(&arena, give_up, ask, &(exchange){.size = size, .reason = reason}, most);
     CHECK(client_of(d)->status == PSI_ERR_PEER);
     CHECK(strcmp(client_of(d)->err.message, expected) == 0);
 }
@@ -171,8 +173,8 @@ static void a_party_that_hangs_up_is_gone_at_once(void) {
     PSI_SCRATCH(arena);
     sem_t noticed;
     CHECK(sem_init(&noticed, 0, 0) == 0);
-    duet *d = new_bare_duet(&arena, 0);
-    play_parts(d, listen_to_the_end, hang_up_and_stay, &noticed);
+    two_party *d = new_bare_two_party(&arena, 0);
+    run_roles(d, listen_to_the_end, hang_up_and_stay, &noticed);
     CHECK(server_of(d)->status == PSI_ERR_IO && frame_count(&client_of(d)->tap) == 1);
     CHECK(sem_destroy(&noticed) == 0);
 }

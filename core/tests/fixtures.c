@@ -69,9 +69,9 @@ buffer *new_buffer(psi_arena *arena) {
 }
 
 void append(buffer *b, const void *bytes, size_t size) {
-    if (b->size + size >= b->room) {
-        b->room = 2 * (b->size + size) + 64;
-        uint8_t *grown = realloc(b->bytes, b->room);
+    if (b->size + size >= b->capacity) {
+        b->capacity = 2 * (b->size + size) + 64;
+        uint8_t *grown = realloc(b->bytes, b->capacity);
         CHECK(grown);
         b->bytes = grown;
     }

@@ -23,7 +23,7 @@ const psi_backend *backends(void);
 /* Bytes that grow at the end. */
 typedef struct buffer {
     uint8_t *bytes;
-    size_t size, room;
+    size_t size, capacity;
 } buffer;
 buffer *new_buffer(psi_arena *arena);
 void append(buffer *b, const void *bytes, size_t size);

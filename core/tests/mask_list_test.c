@@ -1,7 +1,7 @@
 /* Lists of masks: their format, look-ups, false positives and what a peer may not send. */
 #include <math.h>
 
-#include "masks/mask_piles.h"
+#include "masks/mask_buckets.h"
 #include "tests/masks.h"
 
 static psi_mask_form form;
@@ -41,35 +41,36 @@ static const psi_block *decode(psi_arena *arena, span list, size_t count, unsign
 }
 
 /* Deals masks as three threads would, or if there is a width, the queries for them. */
-static psi_piles deal(psi_arena *arena, const psi_block *masks, size_t n, unsigned pile_bits,
-                      unsigned width) {
+static psi_paged_buckets deal(psi_arena *arena, const psi_block *masks, size_t n,
+                              unsigned bucket_bits, unsigned width) {
     psi_error err;
     psi_pages *pages;
-    psi_piles piles;
-    CHECK_OK(psi_pages_new(&pages, arena, n, (size_t)1 << pile_bits, 3, &err));
-    CHECK_OK(psi_piles_new(&piles, arena, pages, (size_t)1 << pile_bits, 3, &err));
+    psi_paged_buckets piles;
+    CHECK_OK(psi_pages_new(&pages, arena, n, (size_t)1 << bucket_bits, 3, &err));
+    CHECK_OK(psi_paged_buckets_new(&piles, arena, pages, (size_t)1 << bucket_bits, 3, &err));
     for (uint32_t i = 0; i < n; i++)
-        psi_deal(pages, &psi_tops_of(&piles, i % 3)[psi_pile_of(masks[i], pile_bits)],
-                 width ? psi_query_of(psi_query_form_of(width), masks[i], i) : masks[i]);
+        psi_scatter(pages, &psi_write_cursors(&piles, i % 3)[psi_bucket_of(masks[i], bucket_bits)],
+                    width ? psi_query_of(psi_query_form_of(width), masks[i], i) : masks[i]);
     return piles;
 }
 
 static void check_piles(psi_pool *pool, const psi_mask_list *list, const psi_block *asked, size_t n,
-                        const uint8_t *expected, unsigned pile_bits) {
+                        const uint8_t *expected, unsigned bucket_bits) {
     PSI_SCRATCH(arena);
     psi_error err;
     psi_mask_list again;
     const unsigned bits = list->high_bits + list->low_bits;
-    if (bits <= pile_bits || bits > 104 || (bits > 96 && psi_min(pile_bits, list->high_bits) < 8))
+    if (bits <= bucket_bits || bits > 104 ||
+        (bits > 96 && psi_min(bucket_bits, list->high_bits) < 8))
         return;
-    const psi_piles held = deal(&arena, asked, list->count, pile_bits, 0);
+    const psi_paged_buckets held = deal(&arena, asked, list->count, bucket_bits, 0);
     CHECK_OK(psi_mask_list_new(&again, &arena, list->count, bits, form, &err));
-    CHECK_OK(psi_mask_list_from_piles_vartime(&again, pool, &held, pile_bits, &err));
+    CHECK_OK(psi_mask_list_from_buckets_vartime(&again, pool, &held, bucket_bits, &err));
     CHECK(same_bytes(bytes_of(list), bytes_of(&again)));
 
-    const psi_piles queries = deal(&arena, asked, n, pile_bits, bits);
+    const psi_paged_buckets queries = deal(&arena, asked, n, bucket_bits, bits);
     uint8_t *found = memset(NEW(&arena, uint8_t, n), 0xff, n);
-    CHECK_OK(psi_mask_list_match_vartime(list, pool, found, &queries, pile_bits, &err));
+    CHECK_OK(psi_mask_list_match_vartime(list, pool, found, &queries, bucket_bits, &err));
     CHECK(memcmp(found, expected, n) == 0);
 }
 

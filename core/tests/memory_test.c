@@ -1,5 +1,5 @@
 /* Arenas, and the room that there is for them. */
-#include "base/room.h"
+#include "base/available_memory.h"
 #include "tests/folders.h"
 
 static void memory_is_zeroed_and_aligned_with_slack(void) {
@@ -106,7 +106,7 @@ static void put_file(const psi_folder *root, const char *name, const char *text)
 }
 
 static bool room_is(const psi_folder *root, uint64_t bytes, const char *words) {
-    const psi_room room = psi_shared_room(root->path);
+    const psi_available_memory room = psi_available_shared_memory(root->path);
     return room.bytes == bytes && strstr(room.where, words);
 }
 
@@ -135,11 +135,11 @@ static void the_tightest_shared_limit_is_found(void) {
 
 static void a_need_beyond_reach_is_named(void) {
     psi_error err;
-    CHECK_OK(psi_require_room("it needs", 32 << 20, &err));
-    CHECK_FAILS(psi_require_shared_room("they need", UINT64_C(1) << 50, &err), PSI_ERR_MEMORY,
+    CHECK_OK(psi_require_memory("it needs", 32 << 20, &err));
+    CHECK_FAILS(psi_require_shared_memory("they need", UINT64_C(1) << 50, &err), PSI_ERR_MEMORY,
                 "they need at least 1048576.0 GiB, and there is ");
     if (sizeof(void *) == 4)
-        CHECK_FAILS(psi_require_room("it needs", UINT64_C(1) << 32, &err), PSI_ERR_MEMORY,
+        CHECK_FAILS(psi_require_memory("it needs", UINT64_C(1) << 32, &err), PSI_ERR_MEMORY,
                     "it needs at least 4096.0 MiB");
 }
 

@@ -3,7 +3,7 @@
 #include "ot/endemic.h"
 #include "ot/iknp.h"
 #include "ot/random.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 #include "tests/windows.h"
 
 /* One call of less than a chunk, one of none, and one of more. */
@@ -16,13 +16,14 @@ typedef struct trial {
     psi_block received[EXTENDED], q[EXTENDED], u[2][EXTENDED]; /* u is by role */
 } trial;
 
-static trial *run_trial(psi_arena *arena, part *sender, part *receiver, uint64_t seed) {
+static trial *run_trial(psi_arena *arena, role_function *sender, role_function *receiver,
+                        uint64_t seed) {
     trial *t = NEW(arena, trial, 1);
-    duet *d = new_bare_duet(arena, seed);
+    two_party *d = new_bare_two_party(arena, seed);
     seed = ~seed;
     seeded_bytes(&seed, t->choices, sizeof t->choices);
     seeded_bytes(&seed, &t->delta, sizeof t->delta);
-    play_parts(d, sender, receiver, t);
+    run_roles(d, sender, receiver, t);
     check_both_succeeded(d);
     return t;
 }

@@ -1,6 +1,6 @@
 /* RFC 9497's vectors, and one small run of each public-key PRF. The rest is in slow/. */
 #include "oprf/rfc9497.h"
-#include "tests/asking.h"
+#include "tests/oprf_fixture.h"
 
 /* Appendix A.3.1. */
 static const char key_hex[] = "159749d750713afe245d2d39ccfaae8381c53ce92d098a9375ee70739c7ac0bf";
@@ -53,8 +53,8 @@ static void the_published_vectors(void) {
         from_hex(input, size, v->input);
         psi_rfc9497_batch batches[] = {{outputs[0], 32, input, size, 1},
                                        {outputs[1], 32, input, size, 1}};
-        duet *d = new_bare_duet(&arena, size);
-        play_parts(d, serve_vector, ask_vector, batches);
+        two_party *d = new_bare_two_party(&arena, size);
+        run_roles(d, serve_vector, ask_vector, batches);
         check_both_succeeded(d);
         CHECK(is_hex(payload_of(&client_of(d)->tap, 0), v->blinded));
         CHECK(is_hex(payload_of(&server_of(d)->tap, 0), v->evaluated));
@@ -78,7 +78,7 @@ static void a_query_gives_the_evaluated_tags(void) {
     for (size_t i = 0; i < PSI_COUNT(all); i++) {
         PSI_SCRATCH(arena);
         trial t = new_trial(&arena, all[i], 1, 1);
-        ask_and_check(new_bare_duet(&arena, i), &t);
+        ask_and_check(new_bare_two_party(&arena, i), &t);
     }
 }
 

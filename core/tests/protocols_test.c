@@ -1,13 +1,13 @@
 /* Every protocol in the table against the plain intersection, on sets of every shape. */
 #include "session/machine.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 static const char *protocol;
 static uint64_t seed = 100;
 
 static void check_sizes(sizes n) {
     PSI_SCRATCH(arena);
-    play_and_check(new_duet(&arena, protocol, n, seed++));
+    run_and_check(new_two_party(&arena, protocol, n, seed++));
 }
 
 static void empty_sets(void) {
@@ -33,17 +33,18 @@ static void lopsided_sets(void) {
 
 static void several_threads(void) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, protocol, (sizes){affordable(protocol, 5000), 11, 6}, seed++);
+    two_party *d =
+        new_two_party(&arena, protocol, (sizes){affordable(protocol, 5000), 11, 6}, seed++);
     use_threads(d, 3, 2);
-    play_and_check(d);
+    run_and_check(d);
 }
 
 static void repeats_count_once_and_match_everywhere(void) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, protocol, (sizes){30, 20, 0}, seed++);
+    two_party *d = new_two_party(&arena, protocol, (sizes){30, 20, 0}, seed++);
     for (size_t i = 0; i < 30; i++) server_of(d)->items[i] = i % 10;
     for (size_t i = 0; i < 20; i++) client_of(d)->items[i] = 7 + i * i % 6;
-    play_and_check(d);
+    run_and_check(d);
     const psi_report *report = &server_of(d)->result->report;
     CHECK(report->sizes[PSI_SERVER] == 10 && report->sizes[PSI_CLIENT] == 4);
     CHECK(psi_result_matches(client_of(d)->result) == 2);
@@ -51,8 +52,9 @@ static void repeats_count_once_and_match_everywhere(void) {
 
 static void both_reports_give_the_traffic_that_passed(void) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, protocol, (sizes){affordable(protocol, 300), 5, 2}, seed++);
-    play_and_check(d);
+    two_party *d =
+        new_two_party(&arena, protocol, (sizes){affordable(protocol, 300), 5, 2}, seed++);
+    run_and_check(d);
     for (const side *s = d->sides; s < d->sides + 2; s++) {
         const psi_report *report = &s->result->report;
         uint64_t by_phase = 0;

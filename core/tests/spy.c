@@ -29,7 +29,7 @@ static void untagged_hash(const psi_hash_key *key, psi_block *out, const psi_blo
     }
 }
 
-void plant(duet *d, unsigned flaws) {
+void inject_flaws(two_party *d, unsigned flaws) {
     psi_backend flawed = sound = server_of(d)->cfg->backend;
     if (flaws & ZERO_PRG) flawed.prg = zero_prg;
     if (flaws & REWINDING_PRG) flawed.prg = rewinding_prg;
@@ -41,7 +41,7 @@ void plant(duet *d, unsigned flaws) {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static psi_backend watched;
-static sightings *seen;
+static observations *seen;
 
 static void note(buffer *b, const psi_block *blocks, size_t n) {
     pthread_mutex_lock(&lock);
@@ -92,13 +92,13 @@ static bool garble(void *pi, const psi_circuits *c, psi_block *tables, const psi
     return watched.garble(pi, c, tables, delta);
 }
 
-const sightings *watch(psi_arena *arena, side *s) {
-    seen = NEW(arena, sightings, 1);
-    *seen = (sightings){.keys = new_buffer(arena),
-                        .ciphertexts = new_buffer(arena),
-                        .streams = new_buffer(arena),
-                        .hashed = new_buffer(arena),
-                        .tweaks = new_buffer(arena)};
+const observations *spy_on(psi_arena *arena, side *s) {
+    seen = NEW(arena, observations, 1);
+    *seen = (observations){.keys = new_buffer(arena),
+                           .ciphertexts = new_buffer(arena),
+                           .streams = new_buffer(arena),
+                           .hashed = new_buffer(arena),
+                           .tweaks = new_buffer(arena)};
     psi_backend *be = &s->cfg->backend;
     watched = *be;
     be->set_key = set_key;

@@ -3,7 +3,7 @@
 #ifndef PSI_TESTS_SPY_H
 #define PSI_TESTS_SPY_H
 
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 /* With any of these, a run still gives the right intersection. */
 typedef enum flaw {
@@ -12,18 +12,18 @@ typedef enum flaw {
     REWINDING_PRG = 2, /* every call starts its streams again */
     UNTAGGED_HASH = 4  /* the row hash skips its last four bytes */
 } flaw;
-void plant(duet *d, unsigned flaws);
+void inject_flaws(two_party *d, unsigned flaws);
 
 /* Blocks, in no order. */
-typedef struct sightings {
+typedef struct observations {
     buffer *keys, *ciphertexts, *streams;
     buffer *hashed; /* the first block of each hashed row */
     buffer
         *tweaks; /* the XOR of its others; or a garbled table's, beside a fingerprint of the key */
     psi_block delta;
-} sightings;
+} observations;
 
 /* For one side at a time, after any flaw has been planted. */
-const sightings *watch(psi_arena *arena, side *s);
+const observations *spy_on(psi_arena *arena, side *s);
 
 #endif

@@ -44,7 +44,7 @@ static void numbers_are_written_short_and_exact(void) {
         seeded_bytes(&seed, &value, sizeof value);
         if (!isfinite(value)) continue;
         CONTEXT("%a", value);
-        const psi_numeral numeral = psi_format_number(value);
+        const psi_number_text numeral = psi_format_number(value);
         const char *rest = psi_scan_number(&back, numeral.text);
         CHECK(rest && !*rest && back == value);
     }

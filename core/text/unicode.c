@@ -21,7 +21,7 @@ static bool is_ascii_without_nul(const char *bytes, size_t size) {
     return seen < 0x80;
 }
 
-size_t psi_sound_length(psi_text text) {
+size_t psi_valid_text_length(psi_text text) {
     enum { STRETCH = 128 };
     for (psi_text rest = text; rest.size > 0;) {
         const char *due = rest.bytes + psi_min(rest.size, STRETCH);

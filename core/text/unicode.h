@@ -9,7 +9,7 @@
  */
 int32_t psi_take_character(psi_text *text);
 /* The length of the longest start that is UTF-8 and holds no NUL. */
-size_t psi_sound_length(psi_text text);
+size_t psi_valid_text_length(psi_text text);
 /* White space, and the marks of no width that come with pasted text. */
 bool psi_is_space(int32_t character);
 /* What can drive a terminal, end a line or reorder the text around it. */

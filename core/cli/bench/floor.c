@@ -4,11 +4,11 @@
 #include <math.h>
 #include <poll.h>
 
+#include "base/available_memory.h"
 #include "base/bits.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/pool.h"
-#include "base/room.h"
 #include "net/stream.h"
 #include "net/tcp.h"
 
@@ -96,7 +96,7 @@ static void read_at_random(const volatile uint8_t *bytes, size_t size, uint64_t 
 
 static psi_status measure_reading(double best[FLOORS], psi_error *err) {
     PSI_SCRATCH(arena);
-    const size_t size = (size_t)psi_min(BEYOND_CACHES, psi_shared_room("").bytes / 4);
+    const size_t size = (size_t)psi_min(BEYOND_CACHES, psi_available_shared_memory("").bytes / 4);
     uint8_t *bytes;
     uint64_t state = 0;
     PSI_TRY(PSI_NEW(&arena, bytes, size, err));

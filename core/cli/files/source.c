@@ -167,11 +167,11 @@ static psi_status pass_on(psi_source *in, psi_buffer *text, psi_text lines, uint
                           psi_error *err) {
     const size_t start = text->size;
     if (in->named != PSI_UTF8 && in->seen == ONLY_ASCII && !is_ascii(lines))
-        in->seen = psi_sound_length(lines) == lines.size ? UNICODE : AS_NAMED;
+        in->seen = psi_valid_text_length(lines) == lines.size ? UNICODE : AS_NAMED;
     PSI_TRY(in->seen == AS_NAMED ? convert_legacy(text, lines, in->named, err)
                                  : psi_buffer_append(text, lines.bytes, lines.size, err));
     if (in->any_bytes && in->width == NARROW && in->seen != AS_NAMED) return PSI_OK;
-    const size_t sound = start + psi_sound_length(psi_text_after(text_in(text), start));
+    const size_t sound = start + psi_valid_text_length(psi_text_after(text_in(text), start));
     if (sound == text->size) return PSI_OK;
     return psi_fail(err, PSI_ERR_INPUT, "%s, line %" PRIu64 " %s", in->name,
                     line + psi_count_line_ends((psi_text){text->bytes, sound}),

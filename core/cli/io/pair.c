@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/room.h"
+#include "base/available_memory.h"
 #include "cli/bench/judge.h"
 #include "cli/io/display.h"
 #include "net/tcp.h"
@@ -143,9 +143,9 @@ static psi_status require_memory(const pair *p, uint64_t server_size, uint64_t c
     uint64_t needs[2];
     for (psi_role role = 0; role < 2; role++)
         needs[role] = psi_planned_memory(p->cfg, sizes, role, p->lifetime);
-    PSI_TRY(psi_require_shared_room("the two parties need", needs[0] + needs[1], err));
+    PSI_TRY(psi_require_shared_memory("the two parties need", needs[0] + needs[1], err));
     if (!p->judged) return PSI_OK;
-    return psi_require_room("checking the result needs", joined, err);
+    return psi_require_memory("checking the result needs", joined, err);
 }
 
 psi_status run_pair(pair *p, psi_arena *arena, psi_error *err) {

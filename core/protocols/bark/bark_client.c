@@ -10,8 +10,8 @@ typedef struct client {
     psi_block *y;        /* the permuted items, until they are placed */
     psi_block *values;   /* one for each bin of the wave */
     psi_pages *pages;
-    psi_piles queries[PSI_TABLES];
-    unsigned pile_bits;
+    psi_paged_buckets queries[PSI_TABLES];
+    unsigned bucket_bits;
     unsigned matched; /* tables */
 } client;
 
@@ -25,11 +25,12 @@ static psi_status place_items(client *c, psi_error *err) {
     const psi_tables *t = c->t;
     const psi_party *party = &t->run->party;
     const size_t m = t->run->client_size;
-    c->pile_bits = psi_pile_bits(psi_max(t->run->server_size, m / 2));
-    const size_t piles = (size_t)1 << c->pile_bits;
+    c->bucket_bits = psi_bucket_bits(psi_max(t->run->server_size, m / 2));
+    const size_t piles = (size_t)1 << c->bucket_bits;
     PSI_TRY(psi_pages_new(&c->pages, party->arena, m, PSI_TABLES * piles, t->threads, err));
     for (unsigned z = 0; z < PSI_TABLES; z++)
-        PSI_TRY(psi_piles_new(&c->queries[z], party->arena, c->pages, piles, t->threads, err));
+        PSI_TRY(
+            psi_paged_buckets_new(&c->queries[z], party->arena, c->pages, piles, t->threads, err));
     PSI_TRY(
         PSI_NEW(party->arena, c->values, psi_min(psi_tables_wave(t) * PSI_CHUNK, t->bins), err));
     PSI_TRY(PSI_NEW(party->arena, c->occupants, (uint64_t)PSI_TABLES * t->bins, err));
@@ -43,17 +44,17 @@ static psi_status place_items(client *c, psi_error *err) {
 static void deal_queries_vartime(const client *c, unsigned worker, psi_block *values,
                                  const uint32_t *occupants, size_t count) {
     const psi_query_form form = psi_query_form_of(c->t->mask_bits);
-    const unsigned pile_bits = c->pile_bits;
+    const unsigned bucket_bits = c->bucket_bits;
     const uint32_t empty = (uint32_t)c->t->run->client_size;
-    psi_top *tops = psi_tops_of(&c->queries[c->t->z], worker);
+    psi_write_cursor *tops = psi_write_cursors(&c->queries[c->t->z], worker);
     uint16_t piles[PSI_CHUNK] = {0};
     size_t n = 0;
     for (size_t j = 0; j < count; j++) {
-        piles[n] = (uint16_t)psi_pile_of(values[j], pile_bits);
+        piles[n] = (uint16_t)psi_bucket_of(values[j], bucket_bits);
         values[n] = psi_query_of(form, values[j], occupants[j]);
         n += occupants[j] != empty;
     }
-    for (size_t j = 0; j < n; j++) psi_deal(c->pages, &tops[piles[j]], values[j]);
+    for (size_t j = 0; j < n; j++) psi_scatter(c->pages, &tops[piles[j]], values[j]);
 }
 
 static psi_status query_chunks_vartime(void *context, psi_slice slice, psi_error *err) {
@@ -94,7 +95,7 @@ static psi_status match_next_table(client *c, psi_error *err) {
     psi_tables *t = c->t;
     const unsigned z = c->matched++;
     PSI_TRY(psi_mask_list_match_vartime(&t->lists[z], t->run->party.pool, t->run->matched,
-                                        &c->queries[z], c->pile_bits, err));
+                                        &c->queries[z], c->bucket_bits, err));
     psi_arena_release(&t->list_arenas[z]);
     return PSI_OK;
 }

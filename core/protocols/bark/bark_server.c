@@ -8,8 +8,8 @@ _Static_assert((int)PSI_PAGE_BLOCKS <= (int)PSI_KEY_BATCH, "a page is evaluated 
 typedef struct server {
     psi_tables *t;
     psi_pages *pages;
-    psi_piles items, masks;
-    unsigned pile_bits;
+    psi_paged_buckets items, masks;
+    unsigned bucket_bits;
     psi_bark_key *keys; /* one for each bin of the wave */
     psi_page **work;    /* the pages of the wave's items */
 } server;
@@ -19,7 +19,7 @@ static psi_status deal_items_vartime(void *context, psi_slice slice, psi_error *
     const psi_tables *t = s->t;
     const unsigned z = t->z;
     const uint32_t bins = t->bins;
-    psi_top *tops = psi_tops_of(&s->items, slice.worker);
+    psi_write_cursor *tops = psi_write_cursors(&s->items, slice.worker);
     psi_block y[PSI_KEY_BATCH];
     for (size_t at = slice.begin; at < slice.end; at += PSI_KEY_BATCH) {
         const size_t n = (size_t)psi_min(slice.end - at, PSI_KEY_BATCH);
@@ -27,7 +27,7 @@ static psi_status deal_items_vartime(void *context, psi_slice slice, psi_error *
         PSI_TRY(psi_aes_encrypt(t->permutations[slice.worker], 0, y, x, n, err));
         for (size_t i = 0; i < n; i++) {
             psi_read_ahead(&x[i]);
-            psi_deal(s->pages, &tops[psi_bin(y[i], z, bins) >> PSI_CHUNK_LOG], y[i]);
+            psi_scatter(s->pages, &tops[psi_bin(y[i], z, bins) >> PSI_CHUNK_LOG], y[i]);
         }
     }
     return PSI_OK;
@@ -51,7 +51,7 @@ static psi_status mask_pages_vartime(void *context, psi_slice slice, psi_error *
     const unsigned z = s.t->z;
     const uint32_t bins = s.t->bins;
     const uint32_t first_bin = (uint32_t)s.t->wave * PSI_CHUNK;
-    psi_top *tops = psi_tops_of(&s.masks, slice.worker);
+    psi_write_cursor *tops = psi_write_cursors(&s.masks, slice.worker);
     for (size_t p = slice.begin; p < slice.end; p++) {
         psi_page *page = s.work[p];
         psi_block *values = page->blocks;
@@ -64,7 +64,7 @@ static psi_status mask_pages_vartime(void *context, psi_slice slice, psi_error *
         if (p + 1 < slice.end) psi_page_read_ahead(s.work[p + 1]);
         PSI_TRY(psi_bark_evaluate_vartime(s.t->oprf[slice.worker], values, n, s.keys, which, err));
         for (size_t i = 0; i < n; i++)
-            psi_deal(s.pages, &tops[psi_pile_of(values[i], s.pile_bits)], values[i]);
+            psi_scatter(s.pages, &tops[psi_bucket_of(values[i], s.bucket_bits)], values[i]);
         psi_page_free(s.pages, page);
     }
     return PSI_OK;
@@ -78,7 +78,7 @@ static psi_status serve_wave(server *s, psi_error *err) {
     for (size_t i = 0; i < psi_tables_wave(t); i++) {
         const psi_chunk chunk = psi_tables_chunk(t, i);
         PSI_TRY(psi_recv(party->ch, chunk.u, chunk.count * t->code_size, err));
-        for (psi_page *page = psi_pile_take(&s->items, t->wave + i); page; page = page->next)
+        for (psi_page *page = psi_bucket_take(&s->items, t->wave + i); page; page = page->next)
             s->work[pages++] = page;
     }
     PSI_TRY(psi_parallel(party->pool, psi_tables_wave(t), absorb_chunks, s, err));
@@ -92,7 +92,7 @@ static psi_status send_masks(server *s, psi_error *err) {
     if (psi_all_sent(party->ch))
         for (unsigned z = 0; z < t->z; z++) psi_arena_release(&t->list_arenas[z]);
     PSI_TRY(psi_tables_open_list(t, err));
-    PSI_TRY(psi_mask_list_from_piles_vartime(list, party->pool, &s->masks, s->pile_bits, err));
+    PSI_TRY(psi_mask_list_from_buckets_vartime(list, party->pool, &s->masks, s->bucket_bits, err));
     return psi_post(party->ch, list->words, list->size, err);
 }
 
@@ -101,11 +101,11 @@ static psi_status make_room(server *s, psi_error *err) {
     psi_arena *arena = t->run->party.arena;
     const size_t n = t->run->server_size;
     const size_t wave = psi_tables_wave(t);
-    s->pile_bits = psi_pile_bits(n);
-    const size_t piles = (size_t)1 << s->pile_bits;
+    s->bucket_bits = psi_bucket_bits(n);
+    const size_t piles = (size_t)1 << s->bucket_bits;
     PSI_TRY(psi_pages_new(&s->pages, arena, n, t->chunks + piles, t->threads, err));
-    PSI_TRY(psi_piles_new(&s->items, arena, s->pages, t->chunks, t->threads, err));
-    PSI_TRY(psi_piles_new(&s->masks, arena, s->pages, piles, t->threads, err));
+    PSI_TRY(psi_paged_buckets_new(&s->items, arena, s->pages, t->chunks, t->threads, err));
+    PSI_TRY(psi_paged_buckets_new(&s->masks, arena, s->pages, piles, t->threads, err));
     PSI_TRY(PSI_NEW(arena, s->work, n / PSI_PAGE_BLOCKS + wave * t->threads, err));
     return PSI_NEW(arena, s->keys, psi_min(wave * PSI_CHUNK, t->bins), err);
 }

@@ -7,7 +7,7 @@
 #define PSI_PROTOCOLS_BARK_BARK_TABLES_H
 
 #include "hashing/cuckoo.h"
-#include "masks/mask_piles.h"
+#include "masks/mask_buckets.h"
 #include "oprf/bark.h"
 #include "protocol/masks.h"
 

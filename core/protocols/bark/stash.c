@@ -8,7 +8,7 @@ psi_status psi_stash_begin(psi_stash_flow *f, psi_run *run, const psi_stash_plan
                            psi_error *err) {
     const psi_party *party = &run->party;
     const psi_binning *b = &plan->binning;
-    const uint64_t stash_size = (uint64_t)b->stash * plan->oprf.place_size;
+    const uint64_t stash_size = (uint64_t)b->stash * plan->oprf.stash_key_size;
     const uint64_t chunk_size = psi_min(b->bins, PSI_CHUNK) * plan->oprf.bin_size;
     *f = (psi_stash_flow){.run = run,
                           .plan = *plan,

@@ -42,8 +42,8 @@ static psi_status find_spots(void *context, psi_slice slice, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_aes *hash;
     PSI_TRY(psi_aes_new(&hash, &scratch, c->f.run->party.be, &c->f.spot_key, 1, err));
-    return psi_binning_spots(&c->f.plan.binning, hash, c->spots + slice.begin, c->y + slice.begin,
-                             slice.end - slice.begin, err);
+    return psi_binning_hashes(&c->f.plan.binning, hash, c->spots + slice.begin, c->y + slice.begin,
+                              slice.end - slice.begin, err);
 }
 
 /* Step 2. */
@@ -72,7 +72,7 @@ static psi_status query_stash_vartime(client *c, psi_error *err) {
         values[j] = psi_stash_input(&plan->binning, c->y[psi_entry_item(entries[j])],
                                     psi_entry_function(entries[j]));
     PSI_TRY(plan->oprf.query(plan->oprf.self, 0, values, chunk, err));
-    return psi_send(c->f.run->party.ch, chunk.u, chunk.count * plan->oprf.place_size, err);
+    return psi_send(c->f.run->party.ch, chunk.u, chunk.count * plan->oprf.stash_key_size, err);
 }
 
 /* An empty bin asks about an item under PSI_NO_FUNCTION, for which there are no masks. Any other

@@ -50,7 +50,7 @@ static psi_status mask_for_place(void *context, psi_slice slice, psi_error *err)
             psi_read_ahead(&items[i]);
             items[i] = psi_stash_input(&plan.binning, items[i], 0);
         }
-        PSI_TRY(plan.oprf.evaluate_place(plan.oprf.self, slice.worker, items, n, s->place, err));
+        PSI_TRY(plan.oprf.evaluate_stash(plan.oprf.self, slice.worker, items, n, s->place, err));
     }
     return PSI_OK;
 }
@@ -60,7 +60,7 @@ static psi_status serve_stash(server *s, psi_error *err) {
     const psi_run *run = s->f.run;
     const psi_batched *oprf = &s->f.plan.oprf;
     const psi_chunk chunk = psi_stash_chunk(&s->f);
-    PSI_TRY(psi_recv(run->party.ch, chunk.u, chunk.count * oprf->place_size, err));
+    PSI_TRY(psi_recv(run->party.ch, chunk.u, chunk.count * oprf->stash_key_size, err));
     PSI_TRY(oprf->absorb(oprf->self, 0, 0, chunk, err));
     for (s->place = 0; s->place < chunk.count; s->place++) {
         PSI_TRY(psi_encrypt_set(run, s->work, &s->f.item_key, err));

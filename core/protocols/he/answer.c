@@ -1,24 +1,24 @@
 #include "protocols/he/answer.h"
 
 typedef struct power {
-    psi_cipher cipher;
+    psi_ciphertext cipher;
     size_t ladder, rung;
     bool widened; /* as it is a factor of some product */
 } power;
 
 typedef struct worker {
     psi_evaluator evaluator;
-    psi_cipher result, inner;
+    psi_ciphertext result, inner;
 } worker;
 
-struct psi_answerer {
+struct psi_he_evaluator {
     const psi_rns *r;
     const psi_he_plan *plan;
     psi_pool *pool;
     const psi_view *tables;
-    psi_uniforms uniforms;
+    psi_uniform_stream uniforms;
     psi_relin_key key;
-    psi_ladder ladders[2];
+    psi_power_dag ladders[2];
     power *powers[2]; /* by rung; the low ladder's has y^0 too */
     worker *workers;
 
@@ -27,14 +27,15 @@ struct psi_answerer {
     uint8_t *replies;
 };
 
-static psi_status make_powers(psi_answerer *a, psi_arena *arena, size_t ladder, psi_error *err) {
-    const psi_ladder *l = &a->ladders[ladder];
+static psi_status make_powers(psi_he_evaluator *a, psi_arena *arena, size_t ladder,
+                              psi_error *err) {
+    const psi_power_dag *l = &a->ladders[ladder];
     PSI_TRY(PSI_NEW(arena, a->powers[ladder], l->count + 1, err));
     for (size_t i = l->count + 1; i-- > ladder;) {
         power *p = &a->powers[ladder][i];
         *p = (power){.ladder = ladder, .rung = i, .widened = p->widened || ladder == 1};
-        PSI_TRY(
-            psi_cipher_new(&p->cipher, arena, a->r, p->widened ? a->r->wide : a->r->narrow, err));
+        PSI_TRY(psi_ciphertext_new(&p->cipher, arena, a->r, p->widened ? a->r->wide : a->r->narrow,
+                                   err));
         if (l->factor[i] == 0) continue;
         a->powers[ladder][l->factor[i]].widened = true;
         a->powers[ladder][i - l->factor[i]].widened = true;
@@ -42,30 +43,30 @@ static psi_status make_powers(psi_answerer *a, psi_arena *arena, size_t ladder, 
     return PSI_OK;
 }
 
-psi_status psi_answerer_new(psi_answerer **out, psi_arena *arena, const psi_party *party,
-                            const psi_rns *r, const psi_he_plan *plan, const psi_view *tables,
-                            const uint8_t *opening, psi_error *err) {
+psi_status psi_he_evaluator_new(psi_he_evaluator **out, psi_arena *arena, const psi_party *party,
+                                const psi_rns *r, const psi_he_plan *plan, const psi_view *tables,
+                                const uint8_t *opening, psi_error *err) {
     PSI_TRY(PSI_NEW(arena, *out, 1, err));
-    psi_answerer *a = *out;
-    *a = (psi_answerer){.r = r, .plan = plan, .pool = party->pool, .tables = tables};
-    (void)psi_he_ladders(a->ladders, plan);
-    PSI_TRY(psi_uniforms_open(&a->uniforms, arena, party->be, psi_load_block(opening), err));
+    psi_he_evaluator *a = *out;
+    *a = (psi_he_evaluator){.r = r, .plan = plan, .pool = party->pool, .tables = tables};
+    (void)psi_he_power_dags(a->ladders, plan);
+    PSI_TRY(psi_uniform_stream_open(&a->uniforms, arena, party->be, psi_load_block(opening), err));
     PSI_TRY(psi_relin_key_read(&a->key, arena, r, opening + sizeof(psi_block), &a->uniforms, err));
     for (size_t i = 0; i < 2; i++) PSI_TRY(make_powers(a, arena, i, err));
-    psi_cipher_of_one(r, a->powers[0][0].cipher);
+    psi_ciphertext_of_one(r, a->powers[0][0].cipher);
     PSI_TRY(PSI_NEW(arena, a->level, a->ladders[0].count + a->ladders[1].count, err));
     PSI_TRY(PSI_NEW(arena, a->workers, psi_pool_size(a->pool), err));
     for (worker *w = a->workers; w < a->workers + psi_pool_size(a->pool); w++) {
         PSI_TRY(psi_evaluator_new(&w->evaluator, arena, r, &a->key, err));
-        PSI_TRY(psi_cipher_new(&w->result, arena, r, r->narrow, err));
-        PSI_TRY(psi_cipher_new(&w->inner, arena, r, r->wide, err));
+        PSI_TRY(psi_ciphertext_new(&w->result, arena, r, r->narrow, err));
+        PSI_TRY(psi_ciphertext_new(&w->inner, arena, r, r->wide, err));
     }
     return PSI_OK;
 }
 
 static psi_status raise_level(void *context, psi_slice slice, psi_error *err) {
     (void)err;
-    const psi_answerer *a = context;
+    const psi_he_evaluator *a = context;
     psi_evaluator *e = &a->workers[slice.worker].evaluator;
     for (size_t i = slice.begin; i < slice.end; i++) {
         const power *p = a->level[i];
@@ -73,14 +74,14 @@ static psi_status raise_level(void *context, psi_slice slice, psi_error *err) {
         const size_t factor = a->ladders[p->ladder].factor[p->rung];
         if (factor > 0) {
             psi_add_product(e, rungs[factor].cipher, rungs[p->rung - factor].cipher);
-            psi_settle_products(e, p->cipher, false);
+            psi_relinearise_sum(e, p->cipher, false);
         }
-        if (p->widened) psi_widen(e, p->cipher);
+        if (p->widened) psi_extend_basis(e, p->cipher);
     }
     return PSI_OK;
 }
 
-static psi_status raise_powers(psi_answerer *a, const uint8_t *query, psi_error *err) {
+static psi_status raise_powers(psi_he_evaluator *a, const uint8_t *query, psi_error *err) {
     for (size_t depth = 0; depth <= psi_max(a->ladders[0].deepest, a->ladders[1].deepest);
          depth++) {
         size_t count = 0;
@@ -88,8 +89,8 @@ static psi_status raise_powers(psi_answerer *a, const uint8_t *query, psi_error 
             for (size_t i = 1; i <= a->ladders[l].count; i++)
                 if (a->ladders[l].depth[i] == depth) a->level[count++] = &a->powers[l][i];
         for (size_t i = 0; depth == 0 && i < count; i++)
-            PSI_TRY(psi_cipher_read(a->r, a->level[i]->cipher, a->r->narrow, &query, &a->uniforms,
-                                    err));
+            PSI_TRY(psi_ciphertext_read(a->r, a->level[i]->cipher, a->r->narrow, &query,
+                                        &a->uniforms, err));
         PSI_TRY(psi_parallel(a->pool, count, raise_level, a, err));
     }
     return PSI_OK;
@@ -97,7 +98,7 @@ static psi_status raise_powers(psi_answerer *a, const uint8_t *query, psi_error 
 
 /* Paterson-Stockmeyer, the paper's equation (2): the sum over i of y^(iL) times the sum over j of
  * a_(iL + j) y^j. */
-static psi_status evaluate(const psi_answerer *a, worker *w, psi_view table, uint64_t offset,
+static psi_status evaluate(const psi_he_evaluator *a, worker *w, psi_view table, uint64_t offset,
                            psi_error *err) {
     const size_t degree = a->plan->partition_size;
     const size_t stride = a->plan->low_degree + 1;
@@ -110,28 +111,28 @@ static psi_status evaluate(const psi_answerer *a, worker *w, psi_view table, uin
         psi_multiply_plain(&w->evaluator, i > 0 ? w->inner : w->result, j > 0,
                            a->powers[0][j].cipher, (const void *)sheet);
         if (i == 0 || (j < stride - 1 && d < degree)) continue;
-        psi_widen(&w->evaluator, w->inner);
+        psi_extend_basis(&w->evaluator, w->inner);
         psi_add_product(&w->evaluator, w->inner, a->powers[1][i].cipher);
     }
-    if (degree >= stride) psi_settle_products(&w->evaluator, w->result, true);
+    if (degree >= stride) psi_relinearise_sum(&w->evaluator, w->result, true);
     return PSI_OK;
 }
 
 static psi_status answer_polynomials(void *context, psi_slice slice, psi_error *err) {
-    const psi_answerer *a = context;
+    const psi_he_evaluator *a = context;
     const psi_he_plan *p = a->plan;
     const uint64_t size = (uint64_t)(p->partition_size + 1) * a->r->n * sizeof(int32_t);
     worker *w = &a->workers[slice.worker];
     for (size_t i = slice.begin; i < slice.end; i++) {
         PSI_TRY(evaluate(a, w, a->tables[slice.worker],
                          a->bundle * psi_he_bundle_size(p) + i * size, err));
-        psi_make_reply(&w->evaluator, a->replies + i * psi_reply_size(&p->shape), w->result);
+        psi_make_reply(&w->evaluator, a->replies + i * psi_reply_size(&p->params), w->result);
     }
     return PSI_OK;
 }
 
-psi_status psi_answer_bundle(psi_answerer *a, uint8_t *replies, const uint8_t *query, size_t bundle,
-                             psi_error *err) {
+psi_status psi_he_evaluate_bundle(psi_he_evaluator *a, uint8_t *replies, const uint8_t *query,
+                                  size_t bundle, psi_error *err) {
     a->bundle = bundle;
     a->replies = replies;
     PSI_TRY(raise_powers(a, query, err));

@@ -1,5 +1,5 @@
 /* The client's side of he.h. */
-#include "base/room.h"
+#include "base/available_memory.h"
 #include "hashing/cuckoo.h"
 #include "oprf/rfc9497.h"
 #include "protocols/he/answer.h"
@@ -41,17 +41,17 @@ static psi_status make_room(client *c, psi_error *err) {
     const size_t n = c->run->client_size;
     const uint64_t bundles = (uint64_t)psi_he_batches(c->run, p) * p->bundles;
     const double size = (double)bundles * (double)(psi_he_query_size(p) + psi_he_replies_size(p));
-    PSI_TRY(psi_require_room("the client needs", size < 0x1p62 ? (uint64_t)size : UINT64_C(1) << 62,
-                             err));
+    PSI_TRY(psi_require_memory("the client needs",
+                               size < 0x1p62 ? (uint64_t)size : UINT64_C(1) << 62, err));
     c->bundles = (size_t)bundles;
     PSI_TRY(PSI_NEW(arena, c->queries, bundles * psi_he_query_size(p), err));
     PSI_TRY(PSI_NEW(arena, c->replies, bundles * psi_he_replies_size(p), err));
     PSI_TRY(PSI_NEW(arena, c->occupants, bundles * psi_bundle_bins(p), err));
     PSI_TRY(PSI_NEW(arena, c->values, n, err));
     PSI_TRY(PSI_NEW(arena, c->parts, n, err));
-    PSI_TRY(PSI_NEW(arena, c->sealed, (uint64_t)n * psi_sealed_size(p), err));
-    PSI_TRY(PSI_NEW(arena, c->slots, p->shape.degree, err));
-    PSI_TRY(PSI_NEW(arena, c->power, p->shape.degree, err));
+    PSI_TRY(PSI_NEW(arena, c->sealed, (uint64_t)n * psi_encrypted_label_size(p), err));
+    PSI_TRY(PSI_NEW(arena, c->slots, p->params.degree, err));
+    PSI_TRY(PSI_NEW(arena, c->power, p->params.degree, err));
     return psi_aes_new(&c->salt, arena, c->run->party.be, &p->salt, 1, err);
 }
 
@@ -60,12 +60,12 @@ static psi_status send_opening(client *c, psi_error *err) {
     const psi_he_plan *p = &c->grant.plan;
     psi_rns *r;
     uint8_t *opening;
-    PSI_TRY(psi_rns_new(&r, party->arena, party->be, &p->shape, err));
+    PSI_TRY(psi_rns_new(&r, party->arena, party->be, &p->params, err));
     PSI_TRY(psi_bfv_owner_new(&c->owner, party->arena, r, party->be, party->rng, err));
-    PSI_TRY(PSI_NEW(party->arena, opening, psi_he_opening_size(p), err));
+    PSI_TRY(PSI_NEW(party->arena, opening, psi_he_public_key_size(p), err));
     memcpy(opening, &c->owner.seed, sizeof c->owner.seed);
     PSI_TRY(psi_make_relin_key(&c->owner, opening + sizeof c->owner.seed, err));
-    return psi_post(party->ch, opening, psi_he_opening_size(p), err);
+    return psi_post(party->ch, opening, psi_he_public_key_size(p), err);
 }
 
 static psi_status place_batch_vartime(client *c, size_t batch, psi_error *err) {
@@ -78,8 +78,8 @@ static psi_status place_batch_vartime(client *c, size_t batch, psi_error *err) {
     psi_block *spots;
     PSI_TRY(PSI_NEW(&scratch, spots, n, err));
     for (size_t i = 0; i < n; i++) spots[i] = c->values[first + i].tag;
-    PSI_TRY(psi_he_split(c->salt, c->parts + first, spots, n, p->shape.plain_modulus, err));
-    PSI_TRY(psi_he_spots(c->salt, spots, spots, n, err));
+    PSI_TRY(psi_he_split(c->salt, c->parts + first, spots, n, p->params.plain_modulus, err));
+    PSI_TRY(psi_he_bin_hashes(c->salt, spots, spots, n, err));
     if (p->functions == 1) {
         table[psi_bin(spots[0], 0, bins)] = (uint32_t)first + 1;
         return PSI_OK;
@@ -106,7 +106,7 @@ static psi_status send_bundle_vartime(client *c, size_t bundle, psi_error *err) 
             if (p->sources[i] >> bit & 1)
                 r->k->multiply_add(&r->plain, c->power, NULL, c->power, c->slots, r->n, r->n);
         }
-        PSI_TRY(psi_bfv_encrypt(&c->owner, query + i * psi_fresh_size(&p->shape), c->power, err));
+        PSI_TRY(psi_bfv_encrypt(&c->owner, query + i * psi_fresh_size(&p->params), c->power, err));
     }
     return psi_post(c->run->party.ch, query, psi_he_query_size(p), err);
 }
@@ -132,7 +132,7 @@ static psi_status converse(client *c, psi_error *err) {
 
 static psi_status decrypt(client *c, const uint8_t **reply, psi_error *err) {
     const double noise = psi_bfv_decrypt(&c->owner, c->slots, *reply);
-    *reply += psi_reply_size(&c->grant.plan.shape);
+    *reply += psi_reply_size(&c->grant.plan.params);
     if (noise < PSI_MAX_NOISE) return PSI_OK;
     return psi_fail(err, PSI_ERR_CRYPTO,
                     "a reply has too much noise to trust, so there is no result: the server's "
@@ -144,7 +144,7 @@ static psi_status read_partition_vartime(client *c, const uint32_t *occupants,
                                          const uint8_t **reply, psi_error *err) {
     const psi_he_plan *p = &c->grant.plan;
     const size_t bins = psi_bundle_bins(p);
-    const size_t size = psi_sealed_size(p);
+    const size_t size = psi_encrypted_label_size(p);
     uint64_t *found = c->power;
     size_t count = 0;
     PSI_TRY(decrypt(c, reply, err));
@@ -160,7 +160,7 @@ static psi_status read_partition_vartime(client *c, const uint32_t *occupants,
         for (const uint64_t *b = found; b < found + count; b++)
             for (size_t j = 0; j < p->parts; j++)
                 psi_put_label_chunk(c->sealed + (occupants[*b] - 1) * size, size, f * p->parts + j,
-                                    psi_floor_log2(p->shape.plain_modulus),
+                                    psi_floor_log2(p->params.plain_modulus),
                                     c->slots[j * bins + *b]);
     }
     return PSI_OK;
@@ -168,13 +168,13 @@ static psi_status read_partition_vartime(client *c, const uint32_t *occupants,
 
 static psi_status open_labels_vartime(client *c, psi_error *err) {
     psi_run *run = c->run;
-    const size_t size = psi_sealed_size(&c->grant.plan);
+    const size_t size = psi_encrypted_label_size(&c->grant.plan);
     PSI_TRY(psi_texts_new(&run->texts, run->kept, err));
     for (size_t i = 0; i < psi_he_asked(run); i++) {
         psi_text label = psi_text_of("");
         if (run->matched[i])
-            PSI_TRY(psi_open_label(c->salt, &label, c->sealed + i * size, size,
-                                   c->values[i].label_key, err));
+            PSI_TRY(psi_decrypt_label(c->salt, &label, c->sealed + i * size, size,
+                                      c->values[i].label_key, err));
         if (!label.bytes) return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed label");
         PSI_TRY(psi_texts_add(run->texts, label, err));
     }

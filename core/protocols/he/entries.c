@@ -1,6 +1,6 @@
 #include "protocols/he/entries.h"
 
-#include "base/room.h"
+#include "base/available_memory.h"
 #include "oprf/rfc9497.h"
 
 enum { PIECE = 4096 };
@@ -11,7 +11,7 @@ typedef struct sealer {
     psi_aes *aes;
     size_t left;
     uint8_t nonces[256][PSI_NONCE_SIZE];
-    uint8_t room[PSI_MAX_LABEL_BYTES + PSI_SEAL_OVERHEAD];
+    uint8_t room[PSI_MAX_LABEL_BYTES + PSI_LABEL_OVERHEAD];
 } sealer;
 
 static psi_status new_sealer(sealer **out, psi_arena *arena, const psi_party *party,
@@ -24,7 +24,7 @@ static psi_status new_sealer(sealer **out, psi_arena *arena, const psi_party *pa
 static psi_status put_entry(sealer *s, psi_records entries, size_t i, psi_he_entry entry,
                             psi_text label, psi_error *err) {
     uint8_t *record = psi_record_at(entries, i);
-    const size_t size = psi_sealed_in(entries);
+    const size_t size = psi_entry_label_size(entries);
     memcpy(record + size, &entry, sizeof entry);
     if (size == 0) return PSI_OK;
     if (s->left == 0) {
@@ -32,13 +32,13 @@ static psi_status put_entry(sealer *s, psi_records entries, size_t i, psi_he_ent
         s->left = PSI_COUNT(s->nonces);
     }
     memcpy(record, s->nonces[--s->left], PSI_NONCE_SIZE);
-    return psi_seal_label(s->aes, record, size, entry.value.label_key, label, err);
+    return psi_encrypt_label(s->aes, record, size, entry.value.label_key, label, err);
 }
 
 static psi_status new_entries(psi_records *out, psi_arena *arena, size_t count, size_t sealed_size,
                               psi_error *err) {
     *out = (psi_records){.count = count, .width = sealed_size + sizeof(psi_he_entry)};
-    PSI_TRY(psi_require_room("the server needs", 2 * (uint64_t)count * out->width, err));
+    PSI_TRY(psi_require_memory("the server needs", 2 * (uint64_t)count * out->width, err));
     return PSI_NEW(arena, out->bytes, (uint64_t)count * out->width, err);
 }
 
@@ -69,11 +69,11 @@ psi_status psi_he_entries_of(psi_records *out, psi_arena *arena, const psi_he_wo
 
 psi_status psi_he_label_at(psi_aes *aes, psi_text *out, uint8_t *room, psi_records entries,
                            size_t i, psi_error *err) {
-    const size_t size = psi_sealed_in(entries);
+    const size_t size = psi_entry_label_size(entries);
     *out = psi_text_of("");
     if (size == 0) return PSI_OK;
     memcpy(room, psi_record_at(entries, i), size);
-    PSI_TRY(psi_open_label(aes, out, room, size, psi_entry_at(entries, i).value.label_key, err));
+    PSI_TRY(psi_decrypt_label(aes, out, room, size, psi_entry_at(entries, i).value.label_key, err));
     return out->bytes ? PSI_OK : psi_fail(err, PSI_ERR_INPUT, "the database has a damaged label");
 }
 
@@ -98,7 +98,7 @@ psi_status psi_he_set_of(psi_set *out, psi_arena *arena, const psi_party *party,
     sealer *s;
     *out = (psi_set){.size = entries.count, .positions = entries.count};
     PSI_TRY(PSI_NEW(arena, out->items, entries.count, err));
-    if (psi_sealed_in(entries) > 0) PSI_TRY(psi_texts_new(&out->labels, arena, err));
+    if (psi_entry_label_size(entries) > 0) PSI_TRY(psi_texts_new(&out->labels, arena, err));
     PSI_TRY(new_sealer(&s, &scratch, party, err));
     for (size_t i = 0; i < entries.count; i++) {
         psi_text label;

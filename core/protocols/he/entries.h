@@ -18,7 +18,7 @@ typedef struct psi_he_entry {
     psi_he_value value;
 } psi_he_entry;
 
-static inline size_t psi_sealed_in(psi_records entries) {
+static inline size_t psi_entry_label_size(psi_records entries) {
     return entries.width - sizeof(psi_he_entry);
 }
 
@@ -54,8 +54,8 @@ PSI_MUST_USE psi_status psi_he_label_at(psi_aes *aes, psi_text *out, uint8_t *ro
 /* ---- What the salt makes of a tag. `salt` has that one key. ---- */
 
 /* Function z puts an item in bin psi_bin(spot, z, bins) of table z. */
-static inline psi_status psi_he_spots(psi_aes *salt, psi_block *spots, const psi_block *tags,
-                                      size_t n, psi_error *err) {
+static inline psi_status psi_he_bin_hashes(psi_aes *salt, psi_block *spots, const psi_block *tags,
+                                           size_t n, psi_error *err) {
     return psi_aes_encrypt(salt, 0, spots, tags, n, err);
 }
 

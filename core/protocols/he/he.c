@@ -13,14 +13,14 @@ psi_oprf_side psi_he_oprf(const psi_run *run, const psi_oprf_key *key) {
 }
 
 static void note_plan(psi_measures *m, const psi_he_plan *p) {
-    psi_ladder ladders[2];
-    (void)psi_he_ladders(ladders, p);
+    psi_power_dag ladders[2];
+    (void)psi_he_power_dags(ladders, p);
     const double margin =
         psi_he_noise_margin(p, (unsigned[]){ladders[0].deepest, ladders[1].deepest});
-    psi_measure(m, "degree", p->shape.degree);
-    psi_measure(m, "plain_modulus", p->shape.plain_modulus);
-    psi_measure(m, "modulus_bits", p->shape.modulus_bits);
-    psi_measure(m, "special_bits", p->shape.special_bits);
+    psi_measure(m, "degree", p->params.degree);
+    psi_measure(m, "plain_modulus", p->params.plain_modulus);
+    psi_measure(m, "modulus_bits", p->params.modulus_bits);
+    psi_measure(m, "special_bits", p->params.special_bits);
     psi_measure(m, "parts", p->parts);
     psi_measure(m, "bins", (double)psi_table_bins(p) * p->functions);
     psi_measure(m, "batch_items", (double)psi_he_capacity(p));
@@ -38,7 +38,7 @@ psi_status psi_he_adopt(psi_run *run, const psi_he_grant *grant, psi_error *err)
     psi_measures *m = &run->measures;
     note_plan(m, p);
     run->server_size = (size_t)p->items;
-    run->expected_bytes = asked * psi_oprf_rfc9497.query_traffic + psi_he_opening_size(p) +
+    run->expected_bytes = asked * psi_oprf_rfc9497.query_traffic + psi_he_public_key_size(p) +
                           (uint64_t)psi_he_batches(run, p) * p->bundles *
                               (psi_he_query_size(p) + psi_he_replies_size(p));
     m->false_positive_bound = psi_he_false_positive_bound(p, asked);

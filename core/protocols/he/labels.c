@@ -5,7 +5,7 @@
 /* A block of the stream is AES of the nonce, followed by the block's number. */
 static psi_status apply_stream(psi_aes *aes, uint8_t *sealed, size_t size, psi_block key,
                                psi_error *err) {
-    psi_block stream[(PSI_MAX_LABEL_BYTES + PSI_SEAL_OVERHEAD) / sizeof(psi_block) + 1];
+    psi_block stream[(PSI_MAX_LABEL_BYTES + PSI_LABEL_OVERHEAD) / sizeof(psi_block) + 1];
     const size_t length = size - PSI_NONCE_SIZE;
     const size_t blocks = (size_t)psi_ceil_div(length, sizeof *stream);
     for (size_t i = 0; i < blocks; i++) {
@@ -20,22 +20,22 @@ static psi_status apply_stream(psi_aes *aes, uint8_t *sealed, size_t size, psi_b
     return PSI_OK;
 }
 
-psi_status psi_seal_label(psi_aes *aes, uint8_t *sealed, size_t size, psi_block key, psi_text label,
-                          psi_error *err) {
+psi_status psi_encrypt_label(psi_aes *aes, uint8_t *sealed, size_t size, psi_block key,
+                             psi_text label, psi_error *err) {
     memset(sealed + PSI_NONCE_SIZE, 0, size - PSI_NONCE_SIZE);
     memcpy(sealed + PSI_NONCE_SIZE, &(uint16_t){(uint16_t)label.size}, 2);
-    memcpy(sealed + PSI_SEAL_OVERHEAD, label.bytes, label.size);
+    memcpy(sealed + PSI_LABEL_OVERHEAD, label.bytes, label.size);
     return apply_stream(aes, sealed, size, key, err);
 }
 
-psi_status psi_open_label(psi_aes *aes, psi_text *out, uint8_t *sealed, size_t size, psi_block key,
-                          psi_error *err) {
+psi_status psi_decrypt_label(psi_aes *aes, psi_text *out, uint8_t *sealed, size_t size,
+                             psi_block key, psi_error *err) {
     uint16_t length;
     PSI_TRY(apply_stream(aes, sealed, size, key, err));
     memcpy(&length, sealed + PSI_NONCE_SIZE, sizeof length);
     *out = (psi_text){0};
-    if (length <= size - PSI_SEAL_OVERHEAD)
-        *out = (psi_text){(const char *)sealed + PSI_SEAL_OVERHEAD, length};
+    if (length <= size - PSI_LABEL_OVERHEAD)
+        *out = (psi_text){(const char *)sealed + PSI_LABEL_OVERHEAD, length};
     return PSI_OK;
 }
 

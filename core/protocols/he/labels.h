@@ -6,18 +6,18 @@
 #include "protocols/he/plan.h"
 #include "text/text.h"
 
-enum { PSI_NONCE_SIZE = 12, PSI_SEAL_OVERHEAD = PSI_NONCE_SIZE + 2 };
+enum { PSI_NONCE_SIZE = 12, PSI_LABEL_OVERHEAD = PSI_NONCE_SIZE + 2 };
 
-static inline size_t psi_sealed_size(const psi_he_plan *p) {
-    return p->labeled ? p->label_size + PSI_SEAL_OVERHEAD : 0;
+static inline size_t psi_encrypted_label_size(const psi_he_plan *p) {
+    return p->labeled ? p->label_size + PSI_LABEL_OVERHEAD : 0;
 }
 
 /* `aes` has one key, which both replace. `sealed` starts with a fresh nonce. */
-PSI_MUST_USE psi_status psi_seal_label(psi_aes *aes, uint8_t *sealed, size_t size, psi_block key,
-                                       psi_text label, psi_error *err);
+PSI_MUST_USE psi_status psi_encrypt_label(psi_aes *aes, uint8_t *sealed, size_t size, psi_block key,
+                                          psi_text label, psi_error *err);
 /* In place. The label has no bytes, not even an empty string, if its length is impossible. */
-PSI_MUST_USE psi_status psi_open_label(psi_aes *aes, psi_text *out, uint8_t *sealed, size_t size,
-                                       psi_block key, psi_error *err);
+PSI_MUST_USE psi_status psi_decrypt_label(psi_aes *aes, psi_text *out, uint8_t *sealed, size_t size,
+                                          psi_block key, psi_error *err);
 
 /* A sealed label, followed by zeros, is cut into chunks of this many bits: one for each slot. */
 uint32_t psi_label_chunk(const uint8_t *sealed, size_t size, size_t chunk, unsigned bits);

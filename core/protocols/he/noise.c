@@ -13,26 +13,26 @@ static const double tail = 9.2;
 
 /* Noise of depth d holds s^d, whose size is sqrt(d!) times that of d independent secrets, and
  * varies with the key the more for each. */
-static double growth(const psi_bfv_shape *s, unsigned depth) {
+static double growth(const psi_bfv_params *s, unsigned depth) {
     const double key_to_key = depth > 0 ? M_SQRT2 : 1;
     return (double)s->plain_modulus * s->degree / sqrt(18) * sqrt(depth + 1) * key_to_key;
 }
 
 /* Of switching keys, and of rounding three polynomials, the last of which s^2 multiplies. */
-static double settling(const psi_bfv_shape *s) {
+static double settling(const psi_bfv_params *s) {
     const size_t limbs = psi_narrow_limbs(s);
     const double digit = ldexp(2, (int)psi_limb_bits(s, limbs - 1) - (int)s->special_bits);
     return sqrt((double)s->degree * (double)limbs * 10.5 / 12) * digit + s->degree / 3.0;
 }
 
-static double at_depth(const psi_bfv_shape *s, unsigned depth) {
+static double at_depth(const psi_bfv_params *s, unsigned depth) {
     double noise = sqrt(10.5 + 1.0 / 12);
     for (unsigned d = 0; d < depth; d++) noise = 2 * noise * growth(s, d) + settling(s);
     return noise;
 }
 
 double psi_he_noise(const psi_he_plan *p, const unsigned depths[2]) {
-    const psi_bfv_shape *s = &p->shape;
+    const psi_bfv_params *s = &p->params;
     const uint32_t highs = p->partition_size / (p->low_degree + 1);
     const double t = s->plain_modulus;
     double noise = at_depth(s, depths[0]) * t * sqrt(s->degree / 12.0 * p->low_degree);
@@ -44,7 +44,7 @@ double psi_he_noise(const psi_he_plan *p, const unsigned depths[2]) {
 }
 
 double psi_he_noise_margin(const psi_he_plan *p, const unsigned depths[2]) {
-    const psi_bfv_shape *s = &p->shape;
+    const psi_bfv_params *s = &p->params;
     const double of_c0 = ldexp(s->plain_modulus, -(int)psi_reply_bits(s, 0) - 1);
     const double of_c1 =
         ldexp(s->plain_modulus * sqrt(s->degree / 18.0), -(int)psi_reply_bits(s, 1));

@@ -14,8 +14,8 @@ size_t psi_he_sources(const psi_he_plan *p) {
 }
 
 size_t psi_he_polynomials(const psi_he_plan *p) {
-    const uint64_t fragment_bits = (uint64_t)p->parts * psi_floor_log2(p->shape.plain_modulus);
-    return 1 + (size_t)psi_ceil_div(8 * psi_sealed_size(p), fragment_bits);
+    const uint64_t fragment_bits = (uint64_t)p->parts * psi_floor_log2(p->params.plain_modulus);
+    return 1 + (size_t)psi_ceil_div(8 * psi_encrypted_label_size(p), fragment_bits);
 }
 
 uint64_t psi_he_capacity(const psi_he_plan *p) {
@@ -27,43 +27,43 @@ uint64_t psi_he_capacity(const psi_he_plan *p) {
 }
 
 uint64_t psi_he_query_size(const psi_he_plan *p) {
-    return psi_he_sources(p) * psi_fresh_size(&p->shape);
+    return psi_he_sources(p) * psi_fresh_size(&p->params);
 }
 
 uint64_t psi_he_replies_size(const psi_he_plan *p) {
-    return (uint64_t)p->partitions * psi_he_polynomials(p) * psi_reply_size(&p->shape);
+    return (uint64_t)p->partitions * psi_he_polynomials(p) * psi_reply_size(&p->params);
 }
 
 uint64_t psi_he_bundle_size(const psi_he_plan *p) {
     return (uint64_t)p->partitions * psi_he_polynomials(p) * (p->partition_size + 1) *
-           p->shape.degree * sizeof(int32_t);
+           p->params.degree * sizeof(int32_t);
 }
 
 static bool within(uint32_t value, uint32_t most) { return value >= 1 && value <= most; }
 
 /* The limit on all partitions together keeps every size far from overflowing. */
 bool psi_he_plan_valid(const psi_he_plan *p) {
-    psi_ladder ladders[2];
-    return psi_bfv_shape_valid(&p->shape) && (p->functions == 1 || p->functions == 3) &&
+    psi_power_dag ladders[2];
+    return psi_bfv_params_valid(&p->params) && (p->functions == 1 || p->functions == 3) &&
            within(p->parts, PSI_MAX_PARTS) && within(p->bundles, 1 << 18) &&
            within(p->partitions, PSI_MAX_PARTITIONS / p->bundles) &&
            within(p->partition_size, PSI_MAX_PARTITION_SIZE) &&
            within(p->low_degree, p->partition_size) && p->labeled <= 1 &&
            p->label_size <= p->labeled * PSI_MAX_LABEL_BYTES && p->items <= PSI_MAX_ITEMS &&
-           psi_he_capacity(p) > 0 && psi_he_ladders(ladders, p) &&
-           (p->shape.special_bits > 0 || (ladders[0].deepest == 0 && ladders[1].count == 0));
+           psi_he_capacity(p) > 0 && psi_he_power_dags(ladders, p) &&
+           (p->params.special_bits > 0 || (ladders[0].deepest == 0 && ladders[1].count == 0));
 }
 
 /* An item matches falsely if, in some partition of its bin, each of its parts is a root. A part
  * takes each of t - 1 values for the floor or the ceiling of their share of 2^32 words. */
 double psi_he_false_positive_bound(const psi_he_plan *p, uint64_t client_items) {
-    const double one_root = 1.0 / (p->shape.plain_modulus - 1) + 0x1p-32;
+    const double one_root = 1.0 / (p->params.plain_modulus - 1) + 0x1p-32;
     double bound = (double)client_items * p->partitions;
     for (size_t i = 0; i < p->parts; i++) bound *= p->partition_size * one_root;
     return fmin(bound, 1);
 }
 
-static void climb(psi_ladder *l, const bool *is_source) {
+static void climb(psi_power_dag *l, const bool *is_source) {
     for (size_t i = 2; i <= l->count; i++) {
         unsigned best = UINT32_MAX;
         for (size_t a = 1; !is_source[i] && 2 * a <= i; a++) {
@@ -78,12 +78,12 @@ static void climb(psi_ladder *l, const bool *is_source) {
     }
 }
 
-bool psi_he_ladders(psi_ladder out[2], const psi_he_plan *p) {
+bool psi_he_power_dags(psi_power_dag out[2], const psi_he_plan *p) {
     const size_t stride = p->low_degree + 1;
-    bool is_source[2][PSI_MAX_RUNGS + 1] = {{false}};
-    out[0] = (psi_ladder){.count = p->low_degree};
-    out[1] = (psi_ladder){.count = p->partition_size / stride};
-    if (out[0].count > PSI_MAX_RUNGS || out[1].count > PSI_MAX_RUNGS) return false;
+    bool is_source[2][PSI_MAX_POWERS + 1] = {{false}};
+    out[0] = (psi_power_dag){.count = p->low_degree};
+    out[1] = (psi_power_dag){.count = p->partition_size / stride};
+    if (out[0].count > PSI_MAX_POWERS || out[1].count > PSI_MAX_POWERS) return false;
     for (size_t i = 0, count = psi_he_sources(p); i < count; i++) {
         const size_t power = p->sources[i];
         if (power > p->partition_size || (power > stride && power % stride != 0) ||

@@ -12,14 +12,14 @@
 enum {
     PSI_MAX_PARTS = 8,
     PSI_MAX_SOURCES = 64,
-    PSI_MAX_RUNGS = 512,
+    PSI_MAX_POWERS = 512,
     PSI_MAX_PARTITION_SIZE = 8192,
     PSI_MAX_PARTITIONS = 1 << 20
 };
 
 /* Sent and stored as it lies in memory. */
 typedef struct psi_he_plan {
-    psi_bfv_shape shape;
+    psi_bfv_params params;
     uint32_t functions; /* of the cuckoo table: 3, or 1 for one item at a time */
     uint32_t parts, bundles, partitions, partition_size;
     uint32_t low_degree; /* Paterson-Stockmeyer's L - 1, or the partitions' size without it */
@@ -30,7 +30,7 @@ typedef struct psi_he_plan {
     psi_block salt;               /* public: the key that gives an item's bins and parts */
 } psi_he_plan;
 
-static inline uint32_t psi_bundle_bins(const psi_he_plan *p) { return p->shape.degree / p->parts; }
+static inline uint32_t psi_bundle_bins(const psi_he_plan *p) { return p->params.degree / p->parts; }
 
 /* Each function has a table of its own. They lie end to end over the bundles. */
 static inline uint32_t psi_table_bins(const psi_he_plan *p) {
@@ -56,14 +56,14 @@ double psi_he_false_positive_bound(const psi_he_plan *p, uint64_t client_items);
 
 /* How the powers 1 to `count` of some x follow from the sources. The low ladder has x = y. The high
  * one has x = y^L. */
-typedef struct psi_ladder {
+typedef struct psi_power_dag {
     size_t count;
-    uint16_t factor[PSI_MAX_RUNGS + 1]; /* x^i = x^factor x^(i - factor), or 0 for a source */
-    uint8_t depth[PSI_MAX_RUNGS + 1];
+    uint16_t factor[PSI_MAX_POWERS + 1]; /* x^i = x^factor x^(i - factor), or 0 for a source */
+    uint8_t depth[PSI_MAX_POWERS + 1];
     unsigned deepest;
-} psi_ladder;
+} psi_power_dag;
 /* Gives each power its least depth. False if the plan's sources are no basis for the two. */
-bool psi_he_ladders(psi_ladder out[2], const psi_he_plan *p);
+bool psi_he_power_dags(psi_power_dag out[2], const psi_he_plan *p);
 
 /* ---- Noise ---- */
 
@@ -80,26 +80,26 @@ double psi_he_noise_margin(const psi_he_plan *p, const unsigned depths[2]);
 typedef enum psi_tuning { PSI_FOR_TIME, PSI_FOR_TRAFFIC } psi_tuning;
 extern const char *const psi_he_named_sets[]; /* "auto" first, and up to a NULL */
 
-typedef struct psi_he_wishes {
-    uint64_t items;      /* that the table must have room for */
-    uint64_t query_size; /* in one batch */
-    uint64_t most_asked; /* in one run, for which the false-positive bound must hold */
+typedef struct psi_he_requirements {
+    uint64_t items;       /* that the table must have room for */
+    uint64_t query_size;  /* in one batch */
+    uint64_t max_queried; /* in one run, for which the false-positive bound must hold */
     bool labeled;
     uint32_t label_size;
     psi_tuning tuning;
     size_t named; /* its place among the named sets */
-} psi_he_wishes;
+} psi_he_requirements;
 
 /* Leaves the items and the salt zero. */
-PSI_MUST_USE psi_status psi_he_choose_plan(psi_he_plan *out, const psi_he_wishes *wishes,
-                                           psi_error *err);
+PSI_MUST_USE psi_status psi_he_choose_plan(psi_he_plan *out,
+                                           const psi_he_requirements *requirements, psi_error *err);
 /* All of a named set but its labels and partitions. */
 void psi_he_named_plan(psi_he_plan *out, size_t named);
 
 /* Postage-stamp bases: every number up to the reach is a sum of at most 2^depth of the stamps. */
-typedef struct psi_stamps {
+typedef struct psi_power_basis {
     uint16_t depth, reach, count, stamps[20];
-} psi_stamps;
-extern const psi_stamps psi_stamp_bases[]; /* by depth and reach, up to a count of 0 */
+} psi_power_basis;
+extern const psi_power_basis psi_power_bases[]; /* by depth and reach, up to a count of 0 */
 
 #endif

@@ -7,7 +7,7 @@
 enum { LEAST_PLAIN_BITS = 16, MAX_CONSECUTIVE = 16 };
 
 typedef struct search {
-    const psi_he_wishes *wishes;
+    const psi_he_requirements *requirements;
     double seconds_a_byte;
     psi_he_plan plan, best;
     double best_cost;
@@ -24,15 +24,15 @@ static uint64_t fullest_bin(const psi_he_plan *p, uint64_t items) {
 /* With labels, an item cannot join a partition where another has one of its parts. Few salts must
  * leave an item that can join none. */
 static bool can_keep_apart(const psi_he_plan *p, uint64_t items) {
-    const double clash = (double)p->parts * (p->partition_size - 1) / p->shape.plain_modulus;
+    const double clash = (double)p->parts * (p->partition_size - 1) / p->params.plain_modulus;
     return !p->labeled || (double)items * p->functions * pow(clash, p->partitions) < 1.0 / 16;
 }
 
 /* In seconds of a core with AVX2, to which its kernels were timed. */
 static double estimate_work(const psi_he_plan *p, uint64_t items) {
-    const double ntt = p->shape.degree * log2(p->shape.degree) * 0.2e-9;
-    const double narrow = (double)psi_narrow_limbs(&p->shape);
-    const double wide = (double)psi_wide_limbs(&p->shape);
+    const double ntt = p->params.degree * log2(p->params.degree) * 0.2e-9;
+    const double narrow = (double)psi_narrow_limbs(&p->params);
+    const double wide = (double)psi_wide_limbs(&p->params);
     const double converting = 0.15 * (narrow + 1) * (wide - narrow + 1);
     const double widening = 2 * (wide + converting);
     const double settling = 3 * (wide + 2 * converting) + 1.8 * (narrow + 2) * (narrow + 1);
@@ -53,13 +53,13 @@ static double estimate_work(const psi_he_plan *p, uint64_t items) {
 static double traffic_cost(const search *s) {
     const psi_he_plan *p = &s->plan;
     const uint64_t bundle = psi_he_query_size(p) + psi_he_replies_size(p);
-    return s->seconds_a_byte * (double)(psi_relin_key_size(&p->shape) + p->bundles * bundle);
+    return s->seconds_a_byte * (double)(psi_relin_key_size(&p->params) + p->bundles * bundle);
 }
 
 /* Finds the least q that leaves a bit of margin. The special prime need only be so large that
  * switching keys adds less noise than a product does. */
 static bool fit_modulus(psi_he_plan *p, const unsigned depths[2]) {
-    psi_bfv_shape *s = &p->shape;
+    psi_bfv_params *s = &p->params;
     const bool multiplies = depths[0] > 0 || p->low_degree < p->partition_size;
     const unsigned most = psi_secure_bits(s->degree);
     const unsigned plain_bits = psi_floor_log2(s->plain_modulus);
@@ -76,8 +76,8 @@ static bool fit_modulus(psi_he_plan *p, const unsigned depths[2]) {
 }
 
 /* A basis that is NULL is every number. Gives the sources' new count, which may be too many. */
-static size_t add_sources(psi_he_plan *p, size_t count, const psi_stamps *basis, uint32_t reach,
-                          uint32_t stride) {
+static size_t add_sources(psi_he_plan *p, size_t count, const psi_power_basis *basis,
+                          uint32_t reach, uint32_t stride) {
     for (uint32_t i = 0; i < (basis ? basis->count : reach) && count <= PSI_MAX_SOURCES; i++) {
         const uint32_t stamp = basis ? basis->stamps[i] : i + 1;
         if (stamp > reach) break;
@@ -87,7 +87,7 @@ static size_t add_sources(psi_he_plan *p, size_t count, const psi_stamps *basis,
     return count;
 }
 
-static void try_bases(search *s, const psi_stamps *low, const psi_stamps *high) {
+static void try_bases(search *s, const psi_power_basis *low, const psi_power_basis *high) {
     psi_he_plan *p = &s->plan;
     const uint32_t stride = p->low_degree + 1;
     memset(p->sources, 0, sizeof p->sources);
@@ -95,18 +95,18 @@ static void try_bases(search *s, const psi_stamps *low, const psi_stamps *high) 
     if (add_sources(p, lows, high, p->partition_size / stride, stride) > PSI_MAX_SOURCES ||
         !fit_modulus(p, (unsigned[]){low ? low->depth : 0, high ? high->depth : 0}))
         return;
-    const double cost = traffic_cost(s) + estimate_work(p, s->wishes->items);
+    const double cost = traffic_cost(s) + estimate_work(p, s->requirements->items);
     if (cost >= s->best_cost) return;
     s->best = *p;
     s->best_cost = cost;
 }
 
-static void try_low(search *s, const psi_stamps *low, uint32_t reach) {
+static void try_low(search *s, const psi_power_basis *low, uint32_t reach) {
     s->plan.low_degree = (uint32_t)psi_min(reach, s->plan.partition_size);
     const uint32_t highs = s->plan.partition_size / (s->plan.low_degree + 1);
     unsigned depth = 0;
     try_bases(s, low, NULL);
-    for (const psi_stamps *high = psi_stamp_bases; high->count && highs > 1; high++) {
+    for (const psi_power_basis *high = psi_power_bases; high->count && highs > 1; high++) {
         if (high->depth == depth || high->reach < highs) continue;
         depth = high->depth;
         try_bases(s, low, high);
@@ -119,7 +119,7 @@ static void try_powers(search *s) {
     for (uint32_t reach = 1; reach < psi_min(degree, MAX_CONSECUTIVE); reach++)
         try_low(s, NULL, reach);
     if (degree <= PSI_MAX_SOURCES) try_low(s, NULL, degree);
-    for (const psi_stamps *low = psi_stamp_bases; low->count; low++) {
+    for (const psi_power_basis *low = psi_power_bases; low->count; low++) {
         if (low->depth == covered) continue;
         if (low->reach >= degree) covered = low->depth;
         try_low(s, low, low->reach);
@@ -130,9 +130,9 @@ static void try_powers(search *s) {
 static void try_plain_moduli(search *s, const uint32_t *moduli) {
     psi_he_plan *p = &s->plan;
     for (size_t i = 0; i <= PSI_MAX_PLAIN_BITS - LEAST_PLAIN_BITS; i++) {
-        p->shape.plain_modulus = moduli[i];
-        if (!moduli[i] || psi_he_false_positive_bound(p, s->wishes->most_asked) > 0x1p-40 ||
-            !can_keep_apart(p, s->wishes->items))
+        p->params.plain_modulus = moduli[i];
+        if (!moduli[i] || psi_he_false_positive_bound(p, s->requirements->max_queried) > 0x1p-40 ||
+            !can_keep_apart(p, s->requirements->items))
             continue;
         if (s->seconds_a_byte * (double)(p->bundles * psi_he_replies_size(p)) < s->best_cost)
             try_powers(s);
@@ -142,7 +142,7 @@ static void try_plain_moduli(search *s, const uint32_t *moduli) {
 
 static void try_partitions(search *s, const uint32_t *moduli) {
     psi_he_plan *p = &s->plan;
-    const uint64_t load = fullest_bin(p, s->wishes->items);
+    const uint64_t load = fullest_bin(p, s->requirements->items);
     for (p->partitions = 1; p->partitions <= psi_min(load, PSI_MAX_PARTITIONS / p->bundles);
          p->partitions += 1 + p->partitions / 8) {
         p->partition_size = (uint32_t)psi_ceil_div(load, p->partitions);
@@ -152,11 +152,11 @@ static void try_partitions(search *s, const uint32_t *moduli) {
 
 static void try_degree(search *s, uint32_t degree) {
     psi_he_plan *p = &s->plan;
-    const uint64_t asked = s->wishes->query_size;
+    const uint64_t asked = s->requirements->query_size;
     uint32_t moduli[PSI_MAX_PLAIN_BITS - LEAST_PLAIN_BITS + 1];
     for (size_t i = 0; i < PSI_COUNT(moduli); i++)
         moduli[i] = (uint32_t)psi_prime_below(UINT64_C(1) << (LEAST_PLAIN_BITS + i), degree);
-    p->shape.degree = degree;
+    p->params.degree = degree;
     p->functions = asked > 1 ? PSI_CUCKOO_TABLES : 1;
     const uint64_t bins = asked > 1 ? (uint64_t)p->functions * psi_cuckoo_bins(asked) : 1;
     for (p->parts = 2; p->parts <= PSI_MAX_PARTS; p->parts++) {
@@ -165,7 +165,7 @@ static void try_degree(search *s, uint32_t degree) {
     }
 }
 
-static void fill_named(psi_he_plan *p, const psi_he_wishes *w) {
+static void fill_named(psi_he_plan *p, const psi_he_requirements *w) {
     psi_he_named_plan(p, w->named);
     p->labeled = w->labeled;
     p->label_size = w->label_size;
@@ -180,13 +180,14 @@ static void fill_named(psi_he_plan *p, const psi_he_wishes *w) {
 }
 
 /* Least time is reckoned over a link of 100 Mbit/s, and least traffic over one of 1 Mbit/s. */
-psi_status psi_he_choose_plan(psi_he_plan *out, const psi_he_wishes *wishes, psi_error *err) {
-    search s = {.wishes = wishes,
-                .seconds_a_byte = wishes->tuning == PSI_FOR_TIME ? 8 / 100e6 : 8 / 1e6,
-                .plan = {.labeled = wishes->labeled, .label_size = wishes->label_size},
+psi_status psi_he_choose_plan(psi_he_plan *out, const psi_he_requirements *requirements,
+                              psi_error *err) {
+    search s = {.requirements = requirements,
+                .seconds_a_byte = requirements->tuning == PSI_FOR_TIME ? 8 / 100e6 : 8 / 1e6,
+                .plan = {.labeled = requirements->labeled, .label_size = requirements->label_size},
                 .best_cost = INFINITY};
-    if (wishes->named) fill_named(&s.best, wishes);
-    for (uint32_t degree = 2048; !wishes->named && psi_secure_bits(degree); degree *= 2)
+    if (requirements->named) fill_named(&s.best, requirements);
+    for (uint32_t degree = 2048; !requirements->named && psi_secure_bits(degree); degree *= 2)
         try_degree(&s, degree);
     *out = s.best;
     if (psi_he_plan_valid(out)) return PSI_OK;

@@ -1,5 +1,5 @@
 /* The server's side of he.h. */
-#include "base/room.h"
+#include "base/available_memory.h"
 #include "protocols/he/answer.h"
 #include "protocols/he/he.h"
 #include "protocols/he/options.h"
@@ -30,10 +30,11 @@ static psi_status consult_database(server *s, psi_error *err) {
 static psi_status plan_for_set(server *s, psi_error *err) {
     const psi_run *run = s->run;
     const psi_set *set = run->set;
-    const psi_he_wishes wishes = psi_he_wishes_of(run->options, set->size, run->client_size,
-                                                  set->labels.bytes, psi_longest_text(set->labels));
+    const psi_he_requirements requirements =
+        psi_he_requirements_of(run->options, set->size, run->client_size, set->labels.bytes,
+                               psi_longest_text(set->labels));
     s->grant.budget_left = UINT64_MAX;
-    PSI_TRY(psi_he_choose_plan(&s->grant.plan, &wishes, err));
+    PSI_TRY(psi_he_choose_plan(&s->grant.plan, &requirements, err));
     s->grant.plan.items = set->size;
     return PSI_OK;
 }
@@ -45,21 +46,24 @@ static psi_status encode_set(server *s, psi_error *err) {
     const psi_he_worker w = {&s->encoder.side, NULL, NULL};
     psi_he_plan *plan = &s->grant.plan;
     psi_records entries;
-    psi_seating seating;
+    psi_bin_assignment assignment;
     uint8_t *table;
     run->measures.storage = psi_he_table_size(plan);
-    PSI_TRY(psi_require_room(
-        "the server needs",
-        run->measures.storage + plan->items * (psi_sealed_size(plan) + sizeof(psi_he_entry)), err));
+    PSI_TRY(psi_require_memory("the server needs",
+                               run->measures.storage +
+                                   plan->items *
+                                       (psi_encrypted_label_size(plan) + sizeof(psi_he_entry)),
+                               err));
     psi_begin_step(&s->encoder, PSI_ENCRYPTION);
     PSI_TRY(w.side->oprf->make_key(w.side, &s->header.key, err));
-    PSI_TRY(psi_he_entries_of(&entries, &scratch, &w, run->set, psi_sealed_size(plan), err));
+    PSI_TRY(
+        psi_he_entries_of(&entries, &scratch, &w, run->set, psi_encrypted_label_size(plan), err));
 
     psi_begin_step(&s->encoder, PSI_FILTERING);
-    PSI_TRY(psi_find_seating_vartime(&seating, &scratch, party, plan, entries, err));
+    PSI_TRY(psi_find_assignment_vartime(&assignment, &scratch, party, plan, entries, err));
     PSI_TRY(PSI_NEW(party->arena, table, run->measures.storage, err));
     for (size_t i = 0; i < psi_pool_size(party->pool); i++) s->tables[i] = psi_memory_view(table);
-    PSI_TRY(psi_he_tabulate(&w, s->r, &seating, (psi_view){0}, psi_memory_sink(&table), err));
+    PSI_TRY(psi_he_build_table(&w, s->r, &assignment, (psi_view){0}, psi_memory_sink(&table), err));
     psi_begin_step(&s->encoder, PSI_TRANSFER);
     memcpy(run->measures.steps, s->encoder.seconds, sizeof s->encoder.seconds);
     return PSI_OK;
@@ -76,18 +80,18 @@ static psi_status answer_oprf(server *s, psi_error *err) {
 static psi_status answer_queries(server *s, psi_error *err) {
     const psi_party *party = &s->run->party;
     const psi_he_plan *p = &s->grant.plan;
-    psi_answerer *answerer;
+    psi_he_evaluator *answerer;
     uint8_t *opening;
     uint8_t *query;
     uint8_t *replies;
-    PSI_TRY(PSI_NEW(party->arena, opening, psi_he_opening_size(p), err));
+    PSI_TRY(PSI_NEW(party->arena, opening, psi_he_public_key_size(p), err));
     PSI_TRY(PSI_NEW(party->arena, query, psi_he_query_size(p), err));
     PSI_TRY(PSI_NEW(party->arena, replies, psi_he_replies_size(p), err));
-    PSI_TRY(psi_recv(party->ch, opening, psi_he_opening_size(p), err));
-    PSI_TRY(psi_answerer_new(&answerer, party->arena, party, s->r, p, s->tables, opening, err));
+    PSI_TRY(psi_recv(party->ch, opening, psi_he_public_key_size(p), err));
+    PSI_TRY(psi_he_evaluator_new(&answerer, party->arena, party, s->r, p, s->tables, opening, err));
     for (uint64_t i = 0; i < (uint64_t)psi_he_batches(s->run, p) * p->bundles; i++) {
         PSI_TRY(psi_recv(party->ch, query, psi_he_query_size(p), err));
-        PSI_TRY(psi_answer_bundle(answerer, replies, query, (size_t)(i % p->bundles), err));
+        PSI_TRY(psi_he_evaluate_bundle(answerer, replies, query, (size_t)(i % p->bundles), err));
         PSI_TRY(psi_send(party->ch, replies, psi_he_replies_size(p), err));
     }
     return PSI_OK;
@@ -108,7 +112,7 @@ psi_status psi_he_serve(psi_run *run, psi_error *err) {
     psi_enter(run, PSI_SETUP);
     PSI_TRY(run->db ? consult_database(s, err) : plan_for_set(s, err));
     PSI_TRY(psi_he_adopt(run, &s->grant, err));
-    PSI_TRY(psi_rns_new(&s->r, party->arena, party->be, &s->grant.plan.shape, err));
+    PSI_TRY(psi_rns_new(&s->r, party->arena, party->be, &s->grant.plan.params, err));
     if (!run->db) PSI_TRY(encode_set(s, err));
     PSI_TRY(psi_send(party->ch, &s->grant, sizeof s->grant, err));
 

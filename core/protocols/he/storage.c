@@ -34,7 +34,8 @@ static psi_status read_plan(psi_he_plan *out, const psi_folder *folder, const ps
         memcpy(out, bytes, sizeof *out);
         if (psi_he_plan_valid(out) && out->items == h->size &&
             files[PSI_HE_TABLE].size == psi_he_table_size(out) &&
-            files[PSI_HE_ENTRIES].size == h->size * (psi_sealed_size(out) + sizeof(psi_he_entry)))
+            files[PSI_HE_ENTRIES].size ==
+                h->size * (psi_encrypted_label_size(out) + sizeof(psi_he_entry)))
             return PSI_OK;
     }
     return psi_damaged(err, folder, PSI_LEDGER_FILE, "its plan does not fit its files");
@@ -55,7 +56,7 @@ static psi_status load(job *j, psi_error *err) {
     const uint64_t size = on->header->base.files[PSI_HE_ENTRIES].size;
     PSI_TRY(read_plan(&j->plan, on->folder, on->header, on->files[PSI_HE_PLAN], err));
     j->entries = (psi_records){.count = (size_t)j->plan.items,
-                               .width = psi_sealed_size(&j->plan) + sizeof(psi_he_entry)};
+                               .width = psi_encrypted_label_size(&j->plan) + sizeof(psi_he_entry)};
     PSI_TRY(PSI_NEW(on->arena, j->entries.bytes, size, err));
     for (size_t at = 0; at < size; at += PIECE) {
         const size_t n = (size_t)psi_min(PIECE, size - at);
@@ -77,16 +78,16 @@ static psi_status write_file(const job *j, size_t file, const char *kind, const 
     return psi_draft_finish(draft, &j->on->header->base.files[file], err);
 }
 
-static psi_status write_all(job *j, const psi_seating *seating, psi_error *err) {
+static psi_status write_all(job *j, const psi_bin_assignment *assignment, psi_error *err) {
     const psi_rewriting *on = j->on;
     const psi_he_worker w = worker_of(j->encoder);
     psi_draft *draft;
     psi_rns *r;
-    PSI_TRY(psi_rns_new(&r, on->arena, w.side->party->be, &j->plan.shape, err));
+    PSI_TRY(psi_rns_new(&r, on->arena, w.side->party->be, &j->plan.params, err));
     PSI_TRY(
         psi_draft_new(&draft, on->arena, on->folder, "table", psi_he_table_size(&j->plan), err));
     psi_timed_sink timed = {j->encoder, PSI_STORING, psi_draft_sink(draft)};
-    PSI_TRY(psi_he_tabulate(&w, r, seating, on->files[PSI_HE_TABLE], psi_timed(&timed), err));
+    PSI_TRY(psi_he_build_table(&w, r, assignment, on->files[PSI_HE_TABLE], psi_timed(&timed), err));
 
     psi_begin_step(j->encoder, PSI_STORING);
     on->header->size = j->plan.items = j->entries.count;
@@ -98,18 +99,18 @@ static psi_status write_all(job *j, const psi_seating *seating, psi_error *err) 
 
 /* It has room for some more items, and holds its bound for clients far above the usual size. */
 static psi_status plan_for(job *j, uint64_t items, bool labeled, size_t longest, psi_error *err) {
-    psi_he_wishes wishes =
-        psi_he_wishes_of(j->options, items + items / 16 + 64, USUAL_QUERY, labeled, longest);
-    wishes.most_asked = psi_max(wishes.query_size, MOST_ASKED);
-    return psi_he_choose_plan(&j->plan, &wishes, err);
+    psi_he_requirements requirements =
+        psi_he_requirements_of(j->options, items + items / 16 + 64, USUAL_QUERY, labeled, longest);
+    requirements.max_queried = psi_max(requirements.query_size, MOST_ASKED);
+    return psi_he_choose_plan(&j->plan, &requirements, err);
 }
 
 static psi_status encode_every_bin(job *j, psi_error *err) {
-    psi_seating seating;
+    psi_bin_assignment assignment;
     psi_begin_step(j->encoder, PSI_FILTERING);
-    PSI_TRY(psi_find_seating_vartime(&seating, j->on->arena, j->encoder->side.party, &j->plan,
-                                     j->entries, err));
-    return write_all(j, &seating, err);
+    PSI_TRY(psi_find_assignment_vartime(&assignment, j->on->arena, j->encoder->side.party, &j->plan,
+                                        j->entries, err));
+    return write_all(j, &assignment, err);
 }
 
 static psi_status encode_under_new_key(job *j, const psi_set *set, size_t label_size,
@@ -117,13 +118,14 @@ static psi_status encode_under_new_key(job *j, const psi_set *set, size_t label_
     const psi_he_worker w = worker_of(j->encoder);
     psi_db_header *h = j->on->header;
     PSI_TRY(plan_for(j, set->size, set->labels.bytes, label_size, err));
-    const uint64_t width = psi_sealed_size(&j->plan) + sizeof(psi_he_entry);
+    const uint64_t width = psi_encrypted_label_size(&j->plan) + sizeof(psi_he_entry);
     PSI_TRY(psi_folder_require_space(j->on->folder, psi_he_table_size(&j->plan) + set->size * width,
                                      err));
     psi_begin_step(j->encoder, PSI_ENCRYPTION);
     PSI_TRY(w.side->oprf->make_key(w.side, &h->key, err));
     PSI_TRY(psi_random(w.side->party->rng, &h->edition.key_id, sizeof(psi_block), err));
-    PSI_TRY(psi_he_entries_of(&j->entries, j->on->arena, &w, set, psi_sealed_size(&j->plan), err));
+    PSI_TRY(psi_he_entries_of(&j->entries, j->on->arena, &w, set,
+                              psi_encrypted_label_size(&j->plan), err));
     return encode_every_bin(j, err);
 }
 
@@ -155,7 +157,7 @@ psi_status psi_he_db_rotate(psi_db *db, psi_encoder *e, const double *options, p
 
 typedef struct comparer {
     psi_aes *aes;
-    uint8_t rooms[2][PSI_MAX_LABEL_BYTES + PSI_SEAL_OVERHEAD];
+    uint8_t rooms[2][PSI_MAX_LABEL_BYTES + PSI_LABEL_OVERHEAD];
 } comparer;
 
 static psi_status same_label(comparer *c, bool *same, psi_records a, size_t i, psi_records b,
@@ -209,10 +211,10 @@ static psi_status encode_changes(job *j, psi_records changes, size_t label_size,
     psi_begin_step(j->encoder, PSI_FILTERING);
     PSI_TRY(PSI_NEW(j->on->arena, touched, (uint64_t)p->bundles * psi_bundle_bins(p), err));
     PSI_TRY(psi_flag_bins_vartime(touched, party, p, changes, err));
-    psi_seating seating = {p, j->entries, touched, NULL};
+    psi_bin_assignment assignment = {p, j->entries, touched, NULL};
     if (label_size == p->label_size)
-        PSI_TRY(psi_seat_vartime(&seating, &fits, j->on->arena, party, err));
-    if (fits) return write_all(j, &seating, err);
+        PSI_TRY(psi_assign_bins_vartime(&assignment, &fits, j->on->arena, party, err));
+    if (fits) return write_all(j, &assignment, err);
     PSI_TRY(plan_for(j, j->entries.count, p->labeled, label_size, err));
     return encode_every_bin(j, err);
 }
@@ -231,10 +233,10 @@ static psi_status change(void *context, const psi_rewriting *on, psi_error *err)
         wider.label_size = (uint32_t)psi_max(wider.label_size, psi_longest_text(j->set->labels));
     psi_begin_step(j->encoder, PSI_ENCRYPTION);
     if (wider.label_size > j->plan.label_size)
-        PSI_TRY(psi_he_widen_entries(&j->entries, on->arena, w.side->party, psi_sealed_size(&wider),
-                                     err));
+        PSI_TRY(psi_he_widen_entries(&j->entries, on->arena, w.side->party,
+                                     psi_encrypted_label_size(&wider), err));
     PSI_TRY(psi_he_entries_of(&changes, on->arena, &w, j->set,
-                              j->adding ? psi_sealed_size(&wider) : 0, err));
+                              j->adding ? psi_encrypted_label_size(&wider) : 0, err));
     PSI_TRY(merge(j, &changes, err));
     if (j->entries.count > PSI_MAX_ITEMS)
         return psi_fail(err, PSI_ERR_INPUT, "that makes %zu items; the limit is %" PRIu64,

@@ -1,10 +1,10 @@
 #include "protocols/he/table.h"
 
-#include "protocols/he/columns.h"
+#include "protocols/he/interpolate.h"
 
 /* One partition of one bundle. Its sheets hold slots until they are encoded. */
 typedef struct block {
-    const psi_seating *seating;
+    const psi_bin_assignment *assignment;
     const psi_rns *r;
     const psi_backend *be;
     size_t first_bin, partition;
@@ -18,43 +18,45 @@ typedef struct block {
 typedef struct strip {
     const uint32_t *bins;
     size_t width;
-    uint32_t *seats;
+    uint32_t *cells;
     psi_block *tags;
     psi_he_parts *parts;
     psi_aes *salt;
-    psi_columns_room columns;
+    psi_interpolation columns;
 } strip;
 
 static psi_status gather(const block *b, const strip *s, psi_error *err) {
-    const psi_seating *seating = b->seating;
+    const psi_bin_assignment *assignment = b->assignment;
     const size_t count = s->columns.rows * PSI_STRIP;
     for (size_t i = 0; i < count; i++) {
         const size_t lane = i % PSI_STRIP;
-        s->seats[i] = lane < s->width ? *psi_seat(seating, b->first_bin + s->bins[lane],
+        s->cells[i] = lane < s->width ? *psi_cell(assignment, b->first_bin + s->bins[lane],
                                                   b->partition, i / PSI_STRIP)
                                       : 0;
     }
     for (size_t i = 0; i < count; i++)
-        if (s->seats[i]) s->tags[i] = psi_record_key(seating->entries, s->seats[i] - 1);
-    return psi_he_split(s->salt, s->parts, s->tags, count, seating->plan->shape.plain_modulus, err);
+        if (s->cells[i]) s->tags[i] = psi_record_key(assignment->entries, s->cells[i] - 1);
+    return psi_he_split(s->salt, s->parts, s->tags, count, assignment->plan->params.plain_modulus,
+                        err);
 }
 
 /* An empty seat has the point t - 1, which is no item's part. */
 static void fit_part(const block *b, const strip *s, size_t part) {
-    const psi_he_plan *p = b->seating->plan;
-    const psi_records entries = b->seating->entries;
-    const psi_columns_room *c = &s->columns;
+    const psi_he_plan *p = b->assignment->plan;
+    const psi_records entries = b->assignment->entries;
+    const psi_interpolation *c = &s->columns;
     const size_t count = c->rows * PSI_STRIP;
-    const unsigned bits = psi_floor_log2(p->shape.plain_modulus);
+    const unsigned bits = psi_floor_log2(p->params.plain_modulus);
     for (size_t i = 0; i < count; i++) {
-        c->points[i] = s->seats[i] ? s->parts[i].part[part] : p->shape.plain_modulus - 1;
+        c->points[i] = s->cells[i] ? s->parts[i].part[part] : p->params.plain_modulus - 1;
         for (size_t f = 0; f < c->fragments; f++)
             c->values[f * count + i] =
-                s->seats[i] ? psi_label_chunk(psi_record_at(entries, s->seats[i] - 1),
-                                              psi_sealed_in(entries), f * p->parts + part, bits)
-                            : 0;
+                s->cells[i]
+                    ? psi_label_chunk(psi_record_at(entries, s->cells[i] - 1),
+                                      psi_entry_label_size(entries), f * p->parts + part, bits)
+                    : 0;
     }
-    psi_fit_columns(c);
+    psi_interpolate(c);
     int32_t *slots = b->sheets + part * psi_bundle_bins(p);
     for (size_t sheet = 0; sheet < b->sheet_count; sheet++, slots += b->r->n)
         for (size_t lane = 0; lane < s->width; lane++)
@@ -64,15 +66,15 @@ static void fit_part(const block *b, const strip *s, size_t part) {
 static psi_status fit_strips(void *context, psi_slice slice, psi_error *err) {
     PSI_SCRATCH(scratch);
     const block *b = context;
-    const psi_he_plan *p = b->seating->plan;
+    const psi_he_plan *p = b->assignment->plan;
     const size_t count = (size_t)p->partition_size * PSI_STRIP;
     strip s;
-    PSI_TRY(PSI_NEW(&scratch, s.seats, count, err));
+    PSI_TRY(PSI_NEW(&scratch, s.cells, count, err));
     PSI_TRY(PSI_NEW(&scratch, s.tags, count, err));
     PSI_TRY(PSI_NEW(&scratch, s.parts, count, err));
     PSI_TRY(psi_aes_new(&s.salt, &scratch, b->be, &p->salt, 1, err));
-    PSI_TRY(psi_columns_room_new(&s.columns, &scratch, b->r, p->partition_size,
-                                 psi_he_polynomials(p) - 1, err));
+    PSI_TRY(psi_interpolation_new(&s.columns, &scratch, b->r, p->partition_size,
+                                  psi_he_polynomials(p) - 1, err));
     for (size_t first = slice.begin * PSI_STRIP; first < slice.end * PSI_STRIP;
          first += PSI_STRIP) {
         s.bins = b->bins + first;
@@ -113,7 +115,7 @@ static psi_status decode(void *b, psi_slice slice, psi_error *err) {
 static psi_status compute_block(block *b, psi_pool *pool, psi_view old, uint64_t offset,
                                 psi_error *err) {
     const size_t sheet_size = b->r->n * sizeof *b->sheets;
-    const bool updating = b->seating->wanted;
+    const bool updating = b->assignment->wanted;
     if (!updating) memset(b->sheets, 0, b->sheet_count * sheet_size);
     for (size_t i = 0; updating && i < b->sheet_count; i++) {
         const uint8_t *bytes;
@@ -126,13 +128,14 @@ static psi_status compute_block(block *b, psi_pool *pool, psi_view old, uint64_t
     return psi_parallel(pool, b->sheet_count, encode, b, err);
 }
 
-psi_status psi_he_tabulate(const psi_he_worker *w, const psi_rns *r, const psi_seating *seating,
-                           psi_view old, psi_sink table, psi_error *err) {
+psi_status psi_he_build_table(const psi_he_worker *w, const psi_rns *r,
+                              const psi_bin_assignment *assignment, psi_view old, psi_sink table,
+                              psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_party *party = w->side->party;
-    const psi_he_plan *p = seating->plan;
+    const psi_he_plan *p = assignment->plan;
     const uint64_t size = psi_he_bundle_size(p) / p->partitions;
-    block b = {seating, r, party->be,
+    block b = {assignment, r, party->be,
                .sheet_count = psi_he_polynomials(p) * (p->partition_size + 1)};
     PSI_TRY(PSI_NEW(&scratch, b.bins, psi_bundle_bins(p), err));
     PSI_TRY(PSI_NEW(&scratch, b.sheets, size / sizeof *b.sheets, err));
@@ -141,7 +144,8 @@ psi_status psi_he_tabulate(const psi_he_worker *w, const psi_rns *r, const psi_s
         b.partition = i % p->partitions;
         b.bin_count = 0;
         for (uint32_t bin = 0; bin < psi_bundle_bins(p); bin++)
-            if (!seating->wanted || seating->wanted[b.first_bin + bin]) b.bins[b.bin_count++] = bin;
+            if (!assignment->wanted || assignment->wanted[b.first_bin + bin])
+                b.bins[b.bin_count++] = bin;
         PSI_TRY(compute_block(&b, party->pool, old, i * size, err));
         PSI_TRY(table.put(table.context, b.sheets, (size_t)size, err));
         if (w->report_progress)

@@ -1,5 +1,5 @@
 /* The client's side of flow.h. */
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 #include "protocols/oprf_filter/oprf_filter.h"
 
 enum { COLLECTED_AT_ONCE = 1 << 20 }; /* bytes of slots on their way to a file */
@@ -193,20 +193,20 @@ typedef struct errand {
 
 static psi_status post_requests(void *context, uint64_t done, size_t n, psi_error *err) {
     const errand *e = context;
-    return psi_post_requests(e->side, e->items + done, e->file, e->first + done, n, err);
+    return psi_post_corrections(e->side, e->items + done, e->file, e->first + done, n, err);
 }
 
 static psi_lookahead posting(errand *e) {
-    return (psi_lookahead){psi_post_order, post_requests, e};
+    return (psi_lookahead){psi_precompute_post, post_requests, e};
 }
 
 /* A client that is only preparing has no items. */
 static psi_status order_batch(psi_flow *f, const psi_block *items, uint64_t done, psi_error *err) {
     psi_oprf_side *side = &f->encoder.side;
     psi_enter(f->run, PSI_BASE);
-    PSI_TRY(side->oprf->order(side, psi_next_batch(f, done, f->fresh), err));
+    PSI_TRY(side->oprf->precompute_request(side, psi_next_batch(f, done, f->fresh), err));
     if (!psi_slots_are_ots(side->oprf)) return PSI_OK;
-    PSI_TRY(psi_prove_order(side, err));
+    PSI_TRY(psi_precompute_prove(side, err));
     return psi_look_ahead(f, posting(&(errand){.side = side, .items = items}), done, err);
 }
 
@@ -248,13 +248,13 @@ static psi_status ask_afresh(client *c, psi_error *err) {
         psi_enter(f->run, PSI_BASE);
         f->run->measures.storage += size;
         PSI_TRY(PSI_NEW(side->party->arena, slots, size, err));
-        PSI_TRY(oprf->open_stock(side, err));
+        PSI_TRY(oprf->precompute_open_receiver(side, err));
     }
     for (uint64_t done = 0; done < f->fresh; done += side->batch) {
         const size_t n = psi_next_batch(f, done, f->fresh);
         if (slots) {
             PSI_TRY(order_batch(f, f->run->set->items + (c->asked - done), done, err));
-            PSI_TRY(oprf->collect(side, slots, n, err));
+            PSI_TRY(oprf->precompute_receive(side, slots, n, err));
         }
         PSI_TRY(psi_query_ahead(f, f->run->set->items, done, err));
         PSI_TRY(ask(c, slots, done, n, err));
@@ -272,7 +272,7 @@ static psi_status collect_into(psi_flow *f, psi_sink file, psi_error *err) {
         size_t left = psi_next_batch(f, done, f->fresh);
         PSI_TRY(order_batch(f, NULL, done, err));
         for (size_t n; (n = (size_t)psi_min(left, room)) > 0; left -= n) {
-            PSI_TRY(oprf->collect(side, slots, n, err));
+            PSI_TRY(oprf->precompute_receive(side, slots, n, err));
             PSI_TRY(file.put(file.context, slots, n * oprf->slot_size, err));
         }
     }
@@ -291,7 +291,7 @@ static psi_status stock_up(const client *c, psi_error *err) {
     PSI_TRY(PSI_NEW(side->party->arena, id, 1, err));
     PSI_TRY(psi_draft_new(&draft, &scratch, c->state->folder, "slots",
                           f->fresh * side->oprf->slot_size, err));
-    PSI_TRY(side->oprf->open_stock(side, err));
+    PSI_TRY(side->oprf->precompute_open_receiver(side, err));
     PSI_TRY(collect_into(f, psi_draft_sink(draft), err));
     PSI_TRY(psi_draft_finish(draft, &file, err));
     PSI_TRY(psi_recv(side->party->ch, id, sizeof *id, err));

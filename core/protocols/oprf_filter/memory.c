@@ -1,7 +1,7 @@
 /* What a party of flow.h holds at its peak. Stores are files, whose pages the kernel may drop. */
 #include <math.h>
 
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 #include "protocols/oprf_filter/oprf_filter.h"
 
 /* The bounds of sorter.c's buffer, and of flow.c's batch of slots. */

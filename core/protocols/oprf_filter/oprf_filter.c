@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 
 /* Bytes of slots that a client holds at once, whatever the server asks: a 32-bit one must cope. */
 enum { MAX_BATCH_SIZE = 1 << 29 };

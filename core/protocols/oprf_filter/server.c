@@ -1,5 +1,5 @@
 /* The server's side of flow.h. */
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 #include "protocols/oprf_filter/oprf_filter.h"
 
 typedef struct server {
@@ -92,11 +92,11 @@ static psi_status send_changes(psi_run *run, const psi_changes *c, psi_error *er
 
 static psi_status expect_requests(void *side, uint64_t done, size_t n, psi_error *err) {
     (void)done;
-    return psi_expect_requests(side, n, err);
+    return psi_expect_corrections(side, n, err);
 }
 
 static psi_lookahead expecting(psi_oprf_side *side) {
-    return (psi_lookahead){psi_expect_order, expect_requests, side};
+    return (psi_lookahead){psi_precompute_expect, expect_requests, side};
 }
 
 static psi_status answer_from_stocks(server *s, psi_error *err) {
@@ -118,10 +118,10 @@ static psi_status supply_batch(psi_flow *f, uint64_t done, size_t n, psi_error *
     psi_oprf_side *side = &f->encoder.side;
     psi_enter(f->run, PSI_BASE);
     if (psi_slots_are_ots(side->oprf)) {
-        PSI_TRY(psi_admit_order(side, n, err));
+        PSI_TRY(psi_precompute_verify(side, n, err));
         PSI_TRY(psi_look_ahead(f, expecting(side), done, err));
     }
-    return side->oprf->supply(side, n, err);
+    return side->oprf->precompute_send(side, n, err);
 }
 
 static psi_status supply_fresh(server *s, psi_error *err) {
@@ -133,7 +133,7 @@ static psi_status supply_fresh(server *s, psi_error *err) {
     if (f->fresh > 0 && oprf->slot_size) {
         psi_enter(run, PSI_BASE);
         PSI_TRY(psi_random(run->party.rng, seed, sizeof *seed, err));
-        PSI_TRY(oprf->open_supply(side, seed, err));
+        PSI_TRY(oprf->precompute_open_sender(side, seed, err));
     }
     for (uint64_t done = 0; done < f->fresh; done += side->batch) {
         const size_t n = psi_next_batch(f, done, f->fresh);

@@ -15,7 +15,7 @@ add_custom_target(fuzzers)
 foreach(file ${targets})
   get_filename_component(name ${file} NAME_WE)
   add_executable(${name} ${file})
-  target_link_libraries(${name} PRIVATE fuzz_main core_scenes)
+  target_link_libraries(${name} PRIVATE fuzz_main core_scenarios)
   add_dependencies(fuzzers ${name})
 endforeach()
 

@@ -42,6 +42,6 @@ void fuzz(psi_arena *arena, input in) {
     CHECK(set->positions == psi_texts_count(file.kept[PSI_KEPT_ROW]));
     CHECK(set->positions + psi_set_skipped(set) == file.tally.rows);
     CHECK(kind == PSI_KIND_BYTES ||
-          psi_sound_length((psi_text){rows->bytes, rows->size}) == rows->size);
+          psi_valid_text_length((psi_text){rows->bytes, rows->size}) == rows->size);
     psi_set_free(set);
 }

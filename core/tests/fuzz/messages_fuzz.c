@@ -59,7 +59,7 @@ static ssize_t read_edited(void *context, void *out, size_t size) {
 static void hang_up(void *context) { ((peer *)context)->edits.bytes = NULL; }
 
 void sow(psi_arena *arena) {
-    for (size_t number = 0; number < scene_count(); number++) {
+    for (size_t number = 0; number < scenario_count(); number++) {
         for (psi_role role = 0; role < 2; role++) {
             const tap *real = recording_for(number, role);
             buffer *seed = new_buffer(arena);
@@ -73,7 +73,7 @@ void sow(psi_arena *arena) {
 }
 
 void fuzz(psi_arena *arena, input in) {
-    const size_t number = (size_t)take_number(&in, 1) % scene_count();
+    const size_t number = (size_t)take_number(&in, 1) % scenario_count();
     const psi_role role = take_number(&in, 1) % 2;
     peer p = {.real = recording_for(number, role), .edits = in, .sent = new_buffer(arena)};
     append(p.sent, p.real->log->bytes, sizeof(psi_preamble));

@@ -3,7 +3,7 @@
 #define PSI_TESTS_REPLAY_H
 
 #include "tests/fuzz/fuzz.h"
-#include "tests/scenes.h"
+#include "tests/scenarios.h"
 
 /* What the peer of this role sends when the scene is played in full. */
 static inline const tap *recording_for(size_t number, psi_role role) {
@@ -11,11 +11,11 @@ static inline const tap *recording_for(size_t number, psi_role role) {
     static tap taps[UINT8_MAX + 1][2];
     if (!taps[number][0].log) {
         PSI_SCRATCH(arena);
-        duet *d = open_scene(&arena, scene_at(number));
+        two_party *d = open_scenario(&arena, scenario_at(number));
         for (size_t i = 0; i < 2; i++)
             d->sides[i].tap.log = taps[number][i].log = new_buffer(&lasting);
-        play(d);
-        check_scene(d, scene_at(number));
+        run_parties(d);
+        check_scenario(d, scenario_at(number));
     }
     return &taps[number][!role];
 }
@@ -36,10 +36,10 @@ static inline void never_finish(void *context) { (void)context; }
 /* Gives the party's status. A stream that never stalls leaves no excuse for a timeout. */
 static inline psi_status replay(psi_arena *arena, size_t number, psi_role role, psi_stream stream) {
     psi_error err;
-    duet *d = set_stage(arena, scene_at(number));
+    two_party *d = set_up_scenario(arena, scenario_at(number));
     side *s = &d->sides[role];
-    CHECK_OK(open_store(d, scene_at(number), role, &err));
-    play_alone(d, role, stream);
+    CHECK_OK(open_store(d, scenario_at(number), role, &err));
+    run_one_party(d, role, stream);
     check_outcome(s->status, &s->err);
     CHECK(s->status != PSI_ERR_TIMEOUT);
     return s->status;

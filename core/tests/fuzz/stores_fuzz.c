@@ -6,7 +6,7 @@
 #include "store/bulk_layout.h"
 #include "tests/folders.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/scenes.h"
+#include "tests/scenarios.h"
 
 enum { QUERY, QUERY_AFRESH, ADD, REMOVE, CHECK_ALL, USES };
 
@@ -121,14 +121,14 @@ static bool edit_store(psi_arena *arena, const psi_folder *folder, input in) {
     return changed;
 }
 
-static psi_status query(duet *d, psi_error *err) {
-    play(d);
+static psi_status query(two_party *d, psi_error *err) {
+    run_parties(d);
     for (const side *s = d->sides; s < d->sides + 2; s++) check_outcome(s->status, &s->err);
     *err = client_of(d)->err;
     return client_of(d)->status;
 }
 
-static psi_status use(duet *d, const scene *s, uint64_t how, psi_error *err) {
+static psi_status use(two_party *d, const scenario *s, uint64_t how, psi_error *err) {
     side *server = server_of(d);
     psi_config stored;
     uint64_t changed;
@@ -148,9 +148,9 @@ static psi_status use(duet *d, const scene *s, uint64_t how, psi_error *err) {
 }
 
 /* An input has a scene's stores, the party whose store is edited, a use, and the edits. */
-static const scene *scene_with_stores(uint64_t number) {
-    while (scene_at(number % scene_count())->act != UPDATING) number++;
-    return scene_at(number % scene_count());
+static const scenario *scenario_with_stores(uint64_t number) {
+    while (scenario_at(number % scenario_count())->kind != UPDATING) number++;
+    return scenario_at(number % scenario_count());
 }
 
 static void sow_piece(psi_arena *arena, const uint8_t head[4], span contents, size_t offset,
@@ -166,10 +166,10 @@ static void sow_piece(psi_arena *arena, const uint8_t head[4], span contents, si
  * the same under each protocol, and take turns. */
 void sow(psi_arena *arena) {
     piece *pieces = NEW(arena, piece, MAX_PIECES);
-    for (size_t number = 0, turn = 0; number < scene_count(); number++) {
-        if (scene_at(number)->act != UPDATING) continue;
+    for (size_t number = 0, turn = 0; number < scenario_count(); number++) {
+        if (scenario_at(number)->kind != UPDATING) continue;
         for (psi_role role = 0; role < 2; role++) {
-            (void)set_stage(arena, scene_at(number));
+            (void)set_up_scenario(arena, scenario_at(number));
             const size_t count = list_pieces(arena, pieces, store_of(role));
             for (size_t k = 0; k < 4; k++) {
                 const size_t i = k < 2 ? 0 : 1 + (turn / 8 * 2 + k) % (count - 1);
@@ -188,10 +188,10 @@ void sow(psi_arena *arena) {
 
 void fuzz(psi_arena *arena, input in) {
     psi_error err;
-    const scene *s = scene_with_stores(take_number(&in, 1));
+    const scenario *s = scenario_with_stores(take_number(&in, 1));
     const psi_role role = take_number(&in, 1) % 2;
     const uint64_t how = take_number(&in, 1) % USES;
-    duet *d = set_stage(arena, s);
+    two_party *d = set_up_scenario(arena, s);
     const bool changed = edit_store(arena, store_of(role), in);
     const psi_status status = use(d, s, role == PSI_SERVER ? how : QUERY, &err);
     check_outcome(status, &err);

@@ -26,16 +26,16 @@ static ssize_t write_until_broken(void *context, const struct iovec *parts, int 
 }
 
 /* naive costs the least. A client still follows a hello that names another protocol. */
-static size_t quickest_scene(void) {
+static size_t quickest_scenario(void) {
     size_t number = 0;
-    while (scene_at(number)->protocol != psi_protocol_named("naive")) number++;
+    while (scenario_at(number)->protocol != psi_protocol_named("naive")) number++;
     return number;
 }
 
 void sow(psi_arena *arena) {
     const psi_frame notices[] = {{PSI_FRAME_KEEP_ALIVE, 0}, {PSI_FRAME_ABORT, 4}};
     for (psi_role role = 0; role < 2; role++) {
-        const buffer *real = recording_for(quickest_scene(), role)->log;
+        const buffer *real = recording_for(quickest_scenario(), role)->log;
         buffer *seed = new_buffer(arena);
         put_number(seed, role, 3);
         append(seed, real->bytes, real->size);
@@ -52,12 +52,12 @@ void fuzz(psi_arena *arena, input in) {
     peer p = {.piece = (size_t)take_number(&in, 1)};
     p.breaks = (size_t)take_number(&in, 1);
     p.in = in;
-    const buffer *real = recording_for(quickest_scene(), role)->log;
+    const buffer *real = recording_for(quickest_scenario(), role)->log;
     const psi_stream stream = {.read = read_input,
                                .write = write_until_broken,
                                .wait = never_wait,
                                .finish = never_finish,
                                .context = &p};
-    const psi_status status = replay(arena, quickest_scene(), role, stream);
+    const psi_status status = replay(arena, quickest_scenario(), role, stream);
     if (!p.breaks && same_bytes((span){in.bytes, in.left}, span_of(real))) CHECK(status == PSI_OK);
 }

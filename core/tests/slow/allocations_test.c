@@ -8,15 +8,15 @@
 #include <sys/mman.h>
 
 #include "tests/folders.h"
-#include "tests/scenes.h"
+#include "tests/scenarios.h"
 
-static const scene *current;
+static const scenario *current;
 static bool in_libraries;
 
 /* ---- The allocators ---- */
 
 static bool fails(bool for_a_library) {
-    side *s = playing_side;
+    side *s = current_side;
     if (!s || s->in_libraries != for_a_library) return false;
     if (++s->allocations != s->failing_allocation) return false;
     errno = ENOMEM;
@@ -35,7 +35,7 @@ void *__wrap_malloc(size_t size) { return fails(false) ? NULL : __real_malloc(si
 
 /* An arena calls malloc before each of these, and reports either alike, so the first will do. */
 int __wrap_posix_memalign(void **out, size_t alignment, size_t size) {
-    if (playing_side && playing_side->allocations == 1 && fails(false)) return ENOMEM;
+    if (current_side && current_side->allocations == 1 && fails(false)) return ENOMEM;
     return __real_posix_memalign(out, alignment, size);
 }
 
@@ -114,23 +114,23 @@ static void check_cause(const side *s) {
 }
 
 /* With the stores as a trial has left them, and fresh randomness. */
-static void query_again(duet *d) {
+static void query_again(two_party *d) {
     for (side *s = d->sides; s < d->sides + 2; s++) {
         s->failing_allocation = s->part.slots = 0;
         s->tap = (tap){.log = new_buffer(d->arena)};
     }
-    play_and_check(d);
+    run_and_check(d);
 }
 
 static size_t try_run(unsigned role, size_t failing) {
     PSI_SCRATCH(arena);
-    duet *d = open_scene(&arena, current);
+    two_party *d = open_scenario(&arena, current);
     side *s = &d->sides[role];
     const side *peer = &d->sides[!role];
     aim(s, psi_role_names[role], failing);
-    play(d);
+    run_parties(d);
     check_cause(s);
-    if (s->status == PSI_OK) check_scene(d, current);
+    if (s->status == PSI_OK) check_scenario(d, current);
     /* Before the channel is up and after it has closed, the peer cannot be told. */
     const psi_error err = peer->err;
     if (peer->status != PSI_OK && peer->status != PSI_ERR_IO)
@@ -139,7 +139,7 @@ static size_t try_run(unsigned role, size_t failing) {
 
     const size_t allocations = s->allocations;
     /* What is left of a state is the same under every PRF, and those without slots are quick. */
-    if (current->act >= PREPARING && !current->protocol->oprfs[0]->slot_size) query_again(d);
+    if (current->kind >= PREPARING && !current->protocol->oprfs[0]->slot_size) query_again(d);
     return allocations;
 }
 
@@ -149,7 +149,7 @@ static void each_allocation_of_a_run_fails(void) {
 
 enum { OPEN_STATE, OPEN, BUILD, ADD, REMOVE, ROTATE, CHORES };
 
-static psi_status do_chore(unsigned chore, duet *d, const psi_set *set, psi_error *err) {
+static psi_status do_chore(unsigned chore, two_party *d, const psi_set *set, psi_error *err) {
     const side *server = server_of(d);
     uint64_t changed;
     switch (chore) {
@@ -169,15 +169,15 @@ static size_t try_chore(unsigned chore, size_t failing) {
                                               "add",          "remove", "rotate"};
     PSI_SCRATCH(arena);
     psi_error err;
-    duet *d = set_stage(&arena, current);
+    two_party *d = set_up_scenario(&arena, current);
     side *s = server_of(d);
     const psi_set *set = set_of_one(&arena, chore == REMOVE ? s->items[0] : 1);
     const uint64_t before = fingerprint(store_of(PSI_SERVER));
     if (chore > BUILD) CHECK_OK(open_store(d, current, PSI_SERVER, &err));
     aim(s, names[chore], failing);
-    playing_side = s;
+    current_side = s;
     s->status = do_chore(chore, d, set, &s->err);
-    playing_side = NULL;
+    current_side = NULL;
     check_cause(s);
     if (s->status != PSI_OK && !in_libraries) CHECK(fingerprint(store_of(PSI_SERVER)) == before);
     if (s->status != PSI_OK) CHECK_OK(do_chore(chore, d, set, &err));
@@ -195,13 +195,13 @@ static void each_allocation_of_a_chore_fails(void) {
 
 int main(void) {
     take_over_libraries();
-    for (size_t i = 0; (current = scene_at(i)); i++) {
+    for (size_t i = 0; (current = scenario_at(i)); i++) {
         if (!is_tried(current)) continue;
         (void)printf("%s\n", current->name);
         for (int pass = 0; pass < 2; pass++) {
             in_libraries = pass;
             RUN(each_allocation_of_a_run_fails);
-            if (current->act == (current->protocol->keeper ? FROM_DATABASE : PREPARING))
+            if (current->kind == (current->protocol->keeper ? FROM_DATABASE : PREPARING))
                 RUN(each_allocation_of_a_chore_fails);
         }
     }

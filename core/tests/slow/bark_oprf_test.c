@@ -78,13 +78,13 @@ static psi_status send_keys(const psi_party *party, void *context, psi_error *er
 }
 
 static const trial *run_trial(psi_arena *arena, size_t code_size, unsigned flaws) {
-    duet *d = new_bare_duet(arena, 600 + code_size);
+    two_party *d = new_bare_two_party(arena, 600 + code_size);
     trial *t = NEW(arena, trial, 1);
     t->code_size = code_size;
     seeded_bytes(&(uint64_t){server_of(d)->nonce_seed}, &t->drawn, code_size);
     use_threads(d, 2, 2);
-    plant(d, flaws);
-    play_parts(d, send_keys, receive, t);
+    inject_flaws(d, flaws);
+    run_roles(d, send_keys, receive, t);
     check_both_succeeded(d);
     CHECK(memcmp(t->received, t->at_x, sizeof t->received) == 0);
     return t;

@@ -11,10 +11,10 @@ enum { BLOCK = sizeof(psi_block), TABLES = PSI_CUCKOO_TABLES, AFTER_HELLO = 1 };
 static size_t public_ciphertexts_sent(psi_role role, unsigned flaws) {
     PSI_SCRATCH(arena);
     const size_t n = 500;
-    duet *d = new_duet(&arena, "bark", (sizes){n, n, n / 2}, 500);
-    plant(d, flaws);
-    const sightings *seen = watch(&arena, &d->sides[role]);
-    play_and_check(d);
+    two_party *d = new_two_party(&arena, "bark", (sizes){n, n, n / 2}, 500);
+    inject_flaws(d, flaws);
+    const observations *seen = spy_on(&arena, &d->sides[role]);
+    run_and_check(d);
 
     /* Two equal keys among the code's four would make fewer. */
     const span ciphertexts = span_of(seen->ciphertexts);
@@ -30,11 +30,11 @@ static void no_permuted_digest_or_code_word_is_sent(void) {
 }
 
 static span code_words(psi_arena *arena, uint64_t server_nonce, uint64_t client_nonce) {
-    duet *d = new_duet(arena, "bark", (sizes){50, 50, 20}, 501);
+    two_party *d = new_two_party(arena, "bark", (sizes){50, 50, 20}, 501);
     server_of(d)->nonce_seed = server_nonce;
     client_of(d)->nonce_seed = client_nonce;
-    const sightings *seen = watch(arena, server_of(d));
-    play_and_check(d);
+    const observations *seen = spy_on(arena, server_of(d));
+    run_and_check(d);
     return span_of(seen->ciphertexts);
 }
 
@@ -49,10 +49,10 @@ static void either_nonce_renews_the_bins_and_the_code(void) {
 /* Every empty bin has the same input, so a reused stream shows as a repeated row. */
 static size_t repeats_in_rows(size_t items, unsigned threads, unsigned flaws) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, "bark", (sizes){10, items, 0}, 502);
+    two_party *d = new_two_party(&arena, "bark", (sizes){10, items, 0}, 502);
     use_threads(d, threads, threads);
-    plant(d, flaws);
-    play_and_check(d);
+    inject_flaws(d, flaws);
+    run_and_check(d);
     const span sent = payloads_from(&arena, &client_of(d)->tap, AFTER_HELLO);
     CHECK((double)sent.size > parameter(d, "bins") * parameter(d, "code_bits") / 8);
     return count_repeats(sent, BLOCK, 1);
@@ -71,9 +71,9 @@ static void empty_bins_look_like_full_ones(void) {
 static size_t masks_sent_twice(unsigned flaws) {
     PSI_SCRATCH(arena);
     const size_t n = 3000;
-    duet *d = new_duet(&arena, "bark", (sizes){n, 1, 1}, 503);
-    plant(d, flaws);
-    play_and_check(d);
+    two_party *d = new_two_party(&arena, "bark", (sizes){n, 1, 1}, 503);
+    inject_flaws(d, flaws);
+    run_and_check(d);
 
     const tap *sent = &server_of(d)->tap;
     buffer *all = new_buffer(&arena);

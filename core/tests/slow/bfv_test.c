@@ -2,15 +2,15 @@
 #include <math.h>
 #include <openssl/bn.h>
 
-#include "tests/bfv_rig.h"
+#include "tests/bfv_fixture.h"
 
-static const psi_bfv_shape small = {4096, 188417, 84, 25}, large = {8192, 4079617, 168, 50};
+static const psi_bfv_params small = {4096, 188417, 84, 25}, large = {8192, 4079617, 168, 50};
 static const size_t places[] = {0, 1, 2049, 4095};
 static BN_CTX *numbers;
 
 static void free_number(void *x) { BN_free(x); }
 
-static BIGNUM *number(const rig *g, int64_t value) {
+static BIGNUM *number(const bfv_fixture *g, int64_t value) {
     psi_error err;
     BIGNUM *x = BN_new();
     CHECK(x && BN_set_word(x, (BN_ULONG)llabs(value)));
@@ -19,13 +19,13 @@ static BIGNUM *number(const rig *g, int64_t value) {
     return x;
 }
 
-static BIGNUM *product_of(const rig *g, psi_limbs limbs) {
+static BIGNUM *product_of(const bfv_fixture *g, psi_limbs limbs) {
     BIGNUM *q = number(g, 1);
     PSI_EACH_LIMB(i, limbs) CHECK(BN_mul_word(q, g->r->primes[i].q));
     return q;
 }
 
-static BIGNUM *rounded_quotient(const rig *g, const BIGNUM *a, const BIGNUM *b) {
+static BIGNUM *rounded_quotient(const bfv_fixture *g, const BIGNUM *a, const BIGNUM *b) {
     BIGNUM *x = number(g, 0);
     CHECK(BN_rshift1(x, b));
     BN_set_negative(x, BN_is_negative(a));
@@ -33,13 +33,13 @@ static BIGNUM *rounded_quotient(const rig *g, const BIGNUM *a, const BIGNUM *b) 
     return x;
 }
 
-static void centre(const rig *g, BIGNUM *x, const BIGNUM *q) {
+static void centre(const bfv_fixture *g, BIGNUM *x, const BIGNUM *q) {
     BIGNUM *multiple = rounded_quotient(g, x, q);
     CHECK(BN_mul(multiple, multiple, q, numbers) && BN_sub(x, x, multiple));
 }
 
 /* The least representatives of a polynomial's coefficients, by the Chinese remainder theorem. */
-static BIGNUM **integers_of(const rig *g, const uint64_t *x, psi_limbs limbs) {
+static BIGNUM **integers_of(const bfv_fixture *g, const uint64_t *x, psi_limbs limbs) {
     const psi_rns *r = g->r;
     const BIGNUM *q = product_of(g, limbs);
     BIGNUM **out = NEW(g->arena, BIGNUM *, r->n);
@@ -57,16 +57,16 @@ static BIGNUM **integers_of(const rig *g, const uint64_t *x, psi_limbs limbs) {
     return out;
 }
 
-static psi_limbs narrow(const rig *g) { return psi_first_limbs(g->r->narrow); }
+static psi_limbs narrow(const bfv_fixture *g) { return psi_first_limbs(g->r->narrow); }
 
-static BIGNUM **integers_of_ntt(const rig *g, const uint64_t *x) {
+static BIGNUM **integers_of_ntt(const bfv_fixture *g, const uint64_t *x) {
     uint64_t *coefficients = copy_of(g, x, g->r->narrow);
     psi_rns_inverse(g->r, coefficients, narrow(g));
     return integers_of(g, coefficients, narrow(g));
 }
 
 /* Adds coefficient c of a b modulo X^n + 1. */
-static BIGNUM *add_product(const rig *g, BIGNUM *sum, BIGNUM **a, BIGNUM **b, size_t c) {
+static BIGNUM *add_product(const bfv_fixture *g, BIGNUM *sum, BIGNUM **a, BIGNUM **b, size_t c) {
     BIGNUM *term = number(g, 0);
     for (size_t i = 0, n = g->r->n; i < n; i++)
         CHECK(BN_mul(term, a[i], b[(n + c - i) % n], numbers) &&
@@ -75,7 +75,7 @@ static BIGNUM *add_product(const rig *g, BIGNUM *sum, BIGNUM **a, BIGNUM **b, si
 }
 
 /* The size of a - b modulo q. */
-static uint64_t distance(const rig *g, const BIGNUM *a, const BIGNUM *b, const BIGNUM *q) {
+static uint64_t distance(const bfv_fixture *g, const BIGNUM *a, const BIGNUM *b, const BIGNUM *q) {
     BIGNUM *x = number(g, 0);
     CHECK(BN_sub(x, a, b));
     centre(g, x, q);
@@ -85,7 +85,7 @@ static uint64_t distance(const rig *g, const BIGNUM *a, const BIGNUM *b, const B
 static void conversions_are_exact(void) {
     PSI_SCRATCH(arena);
     psi_error err;
-    rig *g = new_rig(&arena, small, 8200);
+    bfv_fixture *g = new_bfv_fixture(&arena, small, 8200);
     const psi_rns *r = g->r;
     const psi_limbs all = psi_first_limbs(r->wide), beyond = all & ~narrow(g);
     uint64_t *x = NEW(&arena, uint64_t, r->wide * r->n);
@@ -108,16 +108,16 @@ static void conversions_are_exact(void) {
     }
 }
 
-static BIGNUM *phase_at(const rig *g, psi_cipher x, size_t c) {
+static BIGNUM *phase_at(const bfv_fixture *g, psi_ciphertext x, size_t c) {
     return add_product(g, integers_of_ntt(g, x.c[0])[c], integers_of_ntt(g, x.c[1]),
                        integers_of_ntt(g, g->owner.secret), c);
 }
 
 static void a_ciphertext_is_a_scaled_plaintext_and_an_error(void) {
     PSI_SCRATCH(arena);
-    rig *g = new_rig(&arena, small, 8201);
+    bfv_fixture *g = new_bfv_fixture(&arena, small, 8201);
     const uint64_t *slots = random_slots(g);
-    const psi_cipher x = encrypted(g, slots);
+    const psi_ciphertext x = encrypted(g, slots);
     const BIGNUM *q = product_of(g, narrow(g));
     uint64_t errors = 0;
     for (const size_t *c = places; c < places + PSI_COUNT(places); c++) {
@@ -133,8 +133,8 @@ static void a_ciphertext_is_a_scaled_plaintext_and_an_error(void) {
 
 static void a_plaintext_multiplies_exactly(void) {
     PSI_SCRATCH(arena);
-    rig *g = new_rig(&arena, small, 8202);
-    const psi_cipher x = encrypted(g, random_slots(g)), y = new_cipher(g);
+    bfv_fixture *g = new_bfv_fixture(&arena, small, 8202);
+    const psi_ciphertext x = encrypted(g, random_slots(g)), y = new_ciphertext(g);
     const int32_t *plain = encoded(g, random_slots(g));
     BIGNUM **factor = NEW(&arena, BIGNUM *, g->r->n);
     for (size_t c = 0; c < g->r->n; c++) factor[c] = number(g, 2 * (int64_t)plain[c]);
@@ -150,17 +150,18 @@ static void a_plaintext_multiplies_exactly(void) {
  * times s^2 to the phase, and a little noise. */
 static void a_product_is_the_rounded_tensor_and_is_relinearised(void) {
     PSI_SCRATCH(arena);
-    rig *g = new_rig(&arena, small, 8203);
-    const psi_cipher a = encrypted(g, random_slots(g)), b = encrypted(g, random_slots(g));
-    const psi_cipher bare = new_cipher(g), whole = new_cipher(g), zero = new_cipher(g);
+    bfv_fixture *g = new_bfv_fixture(&arena, small, 8203);
+    const psi_ciphertext a = encrypted(g, random_slots(g)), b = encrypted(g, random_slots(g));
+    const psi_ciphertext bare = new_ciphertext(g), whole = new_ciphertext(g),
+                         zero = new_ciphertext(g);
     const BIGNUM *q = product_of(g, narrow(g));
     const psi_relin_key zeros = {{zero, zero}};
-    psi_widen(&g->e, a);
-    psi_widen(&g->e, b);
+    psi_extend_basis(&g->e, a);
+    psi_extend_basis(&g->e, b);
     for (size_t i = 0; i < 2; i++) {
         g->e.key = i ? &g->key : &zeros;
         psi_add_product(&g->e, a, b);
-        psi_settle_products(&g->e, i ? whole : bare, false);
+        psi_relinearise_sum(&g->e, i ? whole : bare, false);
     }
     for (size_t power = 0; power < 3; power++) {
         const size_t c = places[1 + power];
@@ -180,7 +181,7 @@ static void a_product_is_the_rounded_tensor_and_is_relinearised(void) {
 }
 
 /* SEAL's measure: the bits left before the greatest noise is half a step. */
-static int budget_of(const rig *g, psi_cipher x) {
+static int budget_of(const bfv_fixture *g, psi_ciphertext x) {
     BIGNUM *worst = number(g, 0);
     const BIGNUM *q = product_of(g, narrow(g));
     uint64_t *phase = copy_of(g, x.c[0], 0);
@@ -194,24 +195,24 @@ static int budget_of(const rig *g, psi_cipher x) {
 
 /* `seals` are of a fresh ciphertext, of that times a plaintext, and of it squared again and again.
  */
-static void check_growth(psi_bfv_shape shape, const int *seals, size_t count) {
+static void check_growth(psi_bfv_params params, const int *seals, size_t count) {
     PSI_SCRATCH(arena);
-    rig *g = new_rig(&arena, shape, 8204);
+    bfv_fixture *g = new_bfv_fixture(&arena, params, 8204);
     uint64_t *slots = random_slots(g);
-    const psi_cipher x = encrypted(g, slots), y = new_cipher(g);
+    const psi_ciphertext x = encrypted(g, slots), y = new_ciphertext(g);
     psi_multiply_plain(&g->e, y, false, x, encoded(g, random_slots(g)));
     for (size_t i = 0; i < count; i++) {
         if (i >= 2) {
-            psi_widen(&g->e, x);
+            psi_extend_basis(&g->e, x);
             psi_add_product(&g->e, x, x);
-            psi_settle_products(&g->e, x, false);
+            psi_relinearise_sum(&g->e, x, false);
             for (size_t c = 0; c < g->r->n; c++) slots[c] = slots[c] * slots[c] % g->r->plain.q;
         }
         const int budget = budget_of(g, i == 1 ? y : x);
-        (void)printf("n = %u: %d bits left, and in SEAL %d\n", shape.degree, budget, seals[i]);
+        (void)printf("n = %u: %d bits left, and in SEAL %d\n", params.degree, budget, seals[i]);
         CHECK(abs(budget - seals[i]) <= 1);
     }
-    uint8_t *reply = NEW(&arena, uint8_t, (size_t)psi_reply_size(&shape));
+    uint8_t *reply = NEW(&arena, uint8_t, (size_t)psi_reply_size(&params));
     psi_make_reply(&g->e, reply, x);
     CHECK(psi_bfv_decrypt(&g->owner, y.c[0], reply) < 0.25);
     CHECK(memcmp(y.c[0], slots, g->r->n * sizeof *slots) == 0);
@@ -243,10 +244,10 @@ static void secrets_and_errors_have_their_distributions(void) {
         binomial[(int)fmax(0, fmin(2 * REACH, heads - 21 + REACH))] +=
             tgamma(43) / tgamma(heads + 1) / tgamma(43 - heads) * 0x1p-42;
     words[0] = UINT32_MAX, words[1] = ~words[0], words[2] = UINT64_MAX, words[3] = 0;
-    psi_shape_error(values, words, N);
+    psi_sample_error(values, words, N);
     check_counts(values, N, binomial, REACH);
     CHECK(values[0] == 21 && values[1] == -21);
-    psi_shape_secret(values, words, N);
+    psi_sample_secret(values, words, N);
     check_counts(values, N, (double[]){1.0 / 3, 1.0 / 3, 1.0 / 3}, 1);
     CHECK(values[2] == 1 && values[3] == -1);
 }
@@ -258,7 +259,7 @@ static psi_status repeat_only_the_seed(void *seed, void *out, size_t size, psi_e
 static void the_published_seed_gives_no_secret_and_no_error(void) {
     PSI_SCRATCH(arena);
     psi_error err;
-    rig *g = new_rig(&arena, small, 8206);
+    bfv_fixture *g = new_bfv_fixture(&arena, small, 8206);
     const psi_rng rng = {repeat_only_the_seed, &g->seed};
     const size_t size = (size_t)psi_fresh_size(&small);
     const uint64_t *slots = random_slots(g);

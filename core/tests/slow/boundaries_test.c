@@ -2,15 +2,15 @@
 #include "gc/aes_circuit.h"
 #include "hashing/cuckoo.h"
 #include "oprf/bark.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 static uint64_t seed = 200;
 
 static void check_sizes(const char *protocol, sizes n, unsigned server, unsigned client) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, protocol, n, seed++);
+    two_party *d = new_two_party(&arena, protocol, n, seed++);
     use_threads(d, server, client);
-    play_and_check(d);
+    run_and_check(d);
 }
 
 /* In bark, one set holds the other, so that an item lost at any edge shows. */
@@ -60,10 +60,10 @@ static void lists_of_several_frames(void) {
 
 static void check_gc(size_t items, size_t batch, unsigned server, unsigned client) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, "gc", (sizes){100, items, (items + 1) / 2}, seed++);
+    two_party *d = new_two_party(&arena, "gc", (sizes){100, items, (items + 1) / 2}, seed++);
     configure(server_of(d), "batch", psi_format_number((double)batch).text);
     use_threads(d, server, client);
-    play_and_check(d);
+    run_and_check(d);
     CHECK(parameter(d, "batch") == (double)batch);
 }
 

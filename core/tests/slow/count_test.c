@@ -1,19 +1,19 @@
 /* Counts, in each protocol that has them, and what keeps dh's from naming the items. */
 #include "protocols/oprf_filter/oprf_filter.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 #include "tests/windows.h"
 
 enum { ITEMS = 12, POINT = 33, AFTER_HELLO = 1 };
 
-static duet *cast(psi_arena *arena, const char *protocol, sizes n, uint64_t seed) {
-    duet *d = new_duet(arena, protocol, n, seed);
+static two_party *cast(psi_arena *arena, const char *protocol, sizes n, uint64_t seed) {
+    two_party *d = new_two_party(arena, protocol, n, seed);
     configure(server_of(d), "op", "intersect,count");
     configure(client_of(d), "op", "count");
     return d;
 }
 
-static duet *count(duet *d, size_t shared) {
-    play(d);
+static two_party *count(two_party *d, size_t shared) {
+    run_parties(d);
     check_both_succeeded(d);
     CHECK(psi_result_matches(client_of(d)->result) == shared);
     CHECK(psi_result_matches(server_of(d)->result) == 0);
@@ -27,14 +27,14 @@ static void sets_of_every_shape(void) {
                                    {9, 9, 0}, {9, 9, 9}, {40, 3, 2}, {2, 40, 1}};
     for (size_t i = 0; i < 3 * PSI_COUNT(shapes); i++) {
         PSI_SCRATCH(arena);
-        duet *d = cast(&arena, i % 3 ? "dh" : "paillier", shapes[i / 3], 9300 + i);
+        two_party *d = cast(&arena, i % 3 ? "dh" : "paillier", shapes[i / 3], 9300 + i);
         if (i % 3 == 2) configure(server_of(d), "group", "modp2048");
         use_threads(d, 1 + i % 2, 2 - i % 2);
         count(d, shapes[i / 3].shared);
     }
 }
 
-static span answers_of(duet *d) {
+static span answers_of(two_party *d) {
     const tap *t = &server_of(d)->tap;
     for (size_t i = frame_count(t); i-- > 0;)
         if (payload_of(t, i).size == (size_t)ITEMS * POINT) return payload_of(t, i);
@@ -43,8 +43,8 @@ static span answers_of(duet *d) {
 
 static void answers_keep_no_trace_of_the_requests_order(void) {
     PSI_SCRATCH(arena);
-    duet *first = count(cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9330), 5);
-    duet *reordered = cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9330);
+    two_party *first = count(cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9330), 5);
+    two_party *reordered = cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9330);
     shuffle(client_of(reordered)->items, ITEMS, sizeof(uint64_t), 1);
     count(reordered, 5);
     CHECK(!same_bytes(payload_of(&client_of(first)->tap, 1),
@@ -55,8 +55,8 @@ static void answers_keep_no_trace_of_the_requests_order(void) {
 static void both_exponents_are_fresh(void) {
     for (psi_role role = 0; role < 2; role++) {
         PSI_SCRATCH(arena);
-        duet *first = count(cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9340), 5);
-        duet *second = cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9340);
+        two_party *first = count(cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9340), 5);
+        two_party *second = cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9340);
         second->sides[role].seed++;
         count(second, 5);
         CHECK(count_shared_windows(payloads_from(&arena, &first->sides[role].tap, AFTER_HELLO),
@@ -67,10 +67,10 @@ static void both_exponents_are_fresh(void) {
 
 static void a_repeated_element_is_refused(void) {
     PSI_SCRATCH(arena);
-    duet *d = cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9350);
+    two_party *d = cast(&arena, "dh", (sizes){20, ITEMS, 5}, 9350);
     make_sets(d);
     client_of(d)->set->items[ITEMS - 1] = client_of(d)->set->items[2];
-    play(d);
+    run_parties(d);
     for (const side *s = d->sides; s < d->sides + 2; s++) {
         const psi_error err = s->err;
         CHECK_FAILS(s->status, PSI_ERR_PEER, "repeated an element");

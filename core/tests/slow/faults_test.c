@@ -1,29 +1,29 @@
 /* Makes each frame and random draw of a small run fail in turn. Both parties must end with an error
  * that names the cause, and with no result. The sanitizers watch for leaks. */
 #include "pk/p256.h"
-#include "tests/scenes.h"
+#include "tests/scenarios.h"
 
-static const scene *current;
+static const scenario *current;
 
 /* pssz does the same for each of its fifteen lists, so a sample of its steps will do. */
 static size_t stride(void) { return strcmp(current->protocol->name, "pssz") == 0 ? 5 : 1; }
 
-static duet *prepare(psi_arena *arena, const char *fault, size_t role, size_t at) {
-    duet *d = open_scene(arena, current);
+static two_party *prepare(psi_arena *arena, const char *fault, size_t role, size_t at) {
+    two_party *d = open_scenario(arena, current);
     CONTEXT("%s, the %s's %s %zu", current->name, psi_role_names[role], fault, at);
     return d;
 }
 
 /* A state has one user at a time, so the rehearsal leaves its stores before it returns. */
-static duet *rehearse(psi_arena *arena) {
+static two_party *rehearse(psi_arena *arena) {
     PSI_SCRATCH(stores);
     psi_error err;
-    duet *d = set_stage(arena, current);
+    two_party *d = set_up_scenario(arena, current);
     d->arena = &stores;
     for (psi_role role = 0; role < 2; role++) CHECK_OK(open_store(d, current, role, &err));
     d->arena = arena;
-    play(d);
-    check_scene(d, current);
+    run_parties(d);
+    check_scenario(d, current);
     return d;
 }
 
@@ -35,16 +35,16 @@ static void check_failure(const side *s, psi_status status, const char *words) {
 
 static void check_cut(size_t role, size_t at) {
     PSI_SCRATCH(arena);
-    duet *d = prepare(&arena, "connection cut at byte", role, at);
+    two_party *d = prepare(&arena, "connection cut at byte", role, at);
     d->sides[role].tap.cut_at = at;
-    play(d);
+    run_parties(d);
     check_failure(server_of(d), PSI_ERR_IO, "the client");
     check_failure(client_of(d), PSI_ERR_IO, "the server");
 }
 
 static void the_connection_breaks_before_and_within_each_frame(void) {
     PSI_SCRATCH(arena);
-    const duet *whole = rehearse(&arena);
+    const two_party *whole = rehearse(&arena);
     for (size_t role = 0; role < 2; role++) {
         psi_frame frame;
         size_t offset;
@@ -57,17 +57,17 @@ static void the_connection_breaks_before_and_within_each_frame(void) {
 
 static void each_random_draw_fails(void) {
     PSI_SCRATCH(kept);
-    const duet *whole = rehearse(&kept);
+    const two_party *whole = rehearse(&kept);
     for (size_t role = 0; role < 2; role++) {
         /* The first draw is the nonce, and naive has no secret. */
-        if (current->act == FROM_SETS)
+        if (current->kind == FROM_SETS)
             CHECK((whole->sides[role].draws > 1) ==
                   (strcmp(current->protocol->name, "naive") != 0));
         for (size_t draw = 1; draw <= whole->sides[role].draws; draw++) {
             PSI_SCRATCH(arena);
-            duet *d = prepare(&arena, "draw", role, draw);
+            two_party *d = prepare(&arena, "draw", role, draw);
             d->sides[role].failing_draw = draw;
-            play(d);
+            run_parties(d);
             check_failure(&d->sides[role], PSI_ERR_CRYPTO, "no randomness");
             check_failure(&d->sides[!role], PSI_ERR_PEER, "gave up: it failed on its own side");
         }
@@ -77,16 +77,16 @@ static void each_random_draw_fails(void) {
 /* A party's first frame of whole points is its share of the base OTs. */
 static void a_point_is_damaged(void) {
     PSI_SCRATCH(kept);
-    const duet *whole = rehearse(&kept);
+    const two_party *whole = rehearse(&kept);
     for (size_t role = 0; role < 2; role++) {
         PSI_SCRATCH(arena);
         psi_frame frame = {.length = 1};
         size_t offset = 0;
         for (size_t i = 0; frame.length % sizeof(psi_point_bytes) != 0; i++)
             CHECK(frame_at(&whole->sides[role].tap, i, &frame, &offset));
-        duet *d = prepare(&arena, "flipped byte", role, offset + frame.length - 1);
+        two_party *d = prepare(&arena, "flipped byte", role, offset + frame.length - 1);
         d->sides[role].tap.flip_at = offset + frame.length - 1;
-        play(d);
+        run_parties(d);
         check_failure(server_of(d), PSI_ERR_PEER, "not on the curve");
         check_failure(client_of(d), PSI_ERR_PEER, "not on the curve");
     }
@@ -97,7 +97,7 @@ static void a_states_header_contradicts_itself(void) {
         PSI_SCRATCH(arena);
         psi_error err;
         psi_view views[PSI_STATE_FILES];
-        duet *d = prepare(&arena, "header's field", PSI_CLIENT, field);
+        two_party *d = prepare(&arena, "header's field", PSI_CLIENT, field);
         psi_state *state = client_of(d)->part.state;
         psi_state_header *h = &state->header;
         CHECK_OK(psi_state_begin(state, views, &arena, 0, &err));
@@ -106,19 +106,19 @@ static void a_states_header_contradicts_itself(void) {
         h->held += field == 2 ? h->filter.capacity : 0;
         h->bookmark.backlog += field == 3;
         CHECK_OK(psi_state_commit(state, &err));
-        play(d);
+        run_parties(d);
         check_failure(client_of(d), PSI_ERR_INPUT, "contradicts itself");
     }
 }
 
 int main(void) {
-    for (size_t i = 0; (current = scene_at(i)); i++) {
+    for (size_t i = 0; (current = scenario_at(i)); i++) {
         if (!is_tried(current)) continue;
         (void)printf("%s\n", current->name);
         RUN(the_connection_breaks_before_and_within_each_frame);
         RUN(each_random_draw_fails);
-        if (current->act == FROM_SETS && strstr("bark gc nr", current->protocol->name))
+        if (current->kind == FROM_SETS && strstr("bark gc nr", current->protocol->name))
             RUN(a_point_is_damaged);
-        if (current->act == UPDATING) RUN(a_states_header_contradicts_itself);
+        if (current->kind == UPDATING) RUN(a_states_header_contradicts_itself);
     }
 }

@@ -1,8 +1,8 @@
 /* A client with a state, against a server whose grant lies. Above all, the client must never spend
  * a slot again, whatever it is told. */
 #include "protocols/oprf_filter/oprf_filter.h"
-#include "tests/duet.h"
 #include "tests/folders.h"
+#include "tests/two_party.h"
 
 enum { SLOTS = 6, ITEMS = 2 };
 
@@ -11,16 +11,16 @@ typedef struct offer {
     psi_leg legs[PSI_MAX_STOCKS];
 } offer;
 
-typedef struct scene {
+typedef struct scenario {
     psi_arena *arena;
     psi_db *db;
     psi_state *state;
     offer offer;
     bool asked; /* whether the client sent a query */
-} scene;
+} scenario;
 
-static duet *cast(scene *s, uint64_t seed) {
-    duet *d = new_duet(s->arena, "gc", (sizes){50, ITEMS, 1}, 1700);
+static two_party *cast(scenario *s, uint64_t seed) {
+    two_party *d = new_two_party(s->arena, "gc", (sizes){50, ITEMS, 1}, 1700);
     server_of(d)->seed = seed;
     client_of(d)->seed = ~seed;
     server_of(d)->part.db = s->db;
@@ -29,10 +29,10 @@ static duet *cast(scene *s, uint64_t seed) {
 }
 
 /* Leaves the client with one stock, of which one query has been spent. */
-static void set_up(scene *s) {
+static void set_up(scenario *s) {
     psi_error err;
     const char *folder = new_folder(s->arena)->path;
-    duet *first = cast(s, 1);
+    two_party *first = cast(s, 1);
     make_sets(first);
     CHECK_OK(psi_db_build(folder, server_of(first)->set, server_of(first)->cfg, &err));
     CHECK_OK(psi_db_open(&s->db, folder, &err));
@@ -40,15 +40,15 @@ static void set_up(scene *s) {
     CHECK_OK(psi_state_open(&s->state, new_folder(s->arena)->path, &err));
     CHECK_OK(psi_defer(s->arena, psi_release_state, s->state, &err));
 
-    duet *preparing = cast(s, 2);
+    two_party *preparing = cast(s, 2);
     client_of(preparing)->part.slots = SLOTS;
-    play(preparing);
+    run_parties(preparing);
     check_both_succeeded(preparing);
-    play_and_check(cast(s, 3));
+    run_and_check(cast(s, 3));
 }
 
 static psi_status lie(const psi_party *party, void *context, psi_error *err) {
-    scene *s = context;
+    scenario *s = context;
     psi_run *run = NEW(party->arena, psi_run, 1);
     psi_config *cfg = NEW(party->arena, psi_config, 1);
     cfg->protocol = psi_protocol_named("gc");
@@ -62,11 +62,11 @@ static psi_status lie(const psi_party *party, void *context, psi_error *err) {
     return psi_fail(err, PSI_ERR_PEER, "enough");
 }
 
-static psi_error told(scene *s, offer o) {
-    duet *d = cast(s, 4);
+static psi_error told(scenario *s, offer o) {
+    two_party *d = cast(s, 4);
     s->offer = o;
     make_sets(d);
-    play_parts(d, lie, NULL, s);
+    run_roles(d, lie, NULL, s);
     CHECK(client_of(d)->status == PSI_ERR_PEER);
     return client_of(d)->err;
 }
@@ -80,7 +80,7 @@ static psi_error told(scene *s, offer o) {
 
 static void a_false_grant_is_refused_before_any_query(void) {
     PSI_SCRATCH(arena);
-    scene s = {.arena = &arena};
+    scenario s = {.arena = &arena};
     set_up(&s);
     const offer fair = {.grant = {.edition = s.state->header.bookmark.edition, .items = 50},
                         .legs = {{ITEMS, ITEMS}}};
@@ -101,8 +101,8 @@ static void a_false_grant_is_refused_before_any_query(void) {
     CHECK_REFUSED(0);
 
     /* The real server never heard of that query, and goes by the client's count. */
-    duet *last = cast(&s, 5);
-    play_and_check(last);
+    two_party *last = cast(&s, 5);
+    run_and_check(last);
     const psi_service *service = &client_of(last)->result->report.measures.service;
     CHECK(service->slots_taken == ITEMS && service->slots_left == 0);
 }

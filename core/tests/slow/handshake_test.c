@@ -1,12 +1,12 @@
 /* The parties agree on a run, or both say how they differ. */
 #include <math.h>
 
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 static const sizes small = {3, 2, 1};
 
-static void check_both_fail(duet *d, const char *words) {
-    play(d);
+static void check_both_fail(two_party *d, const char *words) {
+    run_parties(d);
     for (const side *s = d->sides; s < d->sides + 2; s++) {
         const psi_error err = s->err;
         CHECK_FAILS(s->status, PSI_ERR_PEER, words);
@@ -16,12 +16,12 @@ static void check_both_fail(duet *d, const char *words) {
 static void check_client_insists(const char *protocol, const char *name, const char *value,
                                  const char *words) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, protocol, small, 1500);
+    two_party *d = new_two_party(&arena, protocol, small, 1500);
     configure(client_of(d), name, value);
     if (words)
         check_both_fail(d, words);
     else
-        play_and_check(d);
+        run_and_check(d);
 }
 
 static void a_client_may_insist(void) {
@@ -35,7 +35,7 @@ static void a_client_may_insist(void) {
 
 static void only_one_party_may_emulate_a_link(void) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, "bark", small, 1501);
+    two_party *d = new_two_party(&arena, "bark", small, 1501);
     configure(server_of(d), "link", "lan");
     configure(client_of(d), "link", "wan");
     check_both_fail(d, "both parties emulate a link");
@@ -53,11 +53,11 @@ static void check_refusal(const side *s, psi_status status, const char *words) {
 /* At these sizes 64 bits are too few, which only the handshake can tell. */
 static void check_one_party_refuses(psi_role role, bool client_insists) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, "pssz", (sizes){4096, 4096, 0}, 1503);
+    two_party *d = new_two_party(&arena, "pssz", (sizes){4096, 4096, 0}, 1503);
     configure(server_of(d), "item-bits", "64");
     if (client_insists) configure(client_of(d), "item-bits", "64");
     configure(&d->sides[!role], "insecure", "yes");
-    play(d);
+    run_parties(d);
     const char *words =
         role == PSI_SERVER ? "the server was not given" : "the client was not given";
     check_refusal(&d->sides[!role], PSI_ERR_PEER, words);
@@ -89,8 +89,8 @@ static psi_status shake_hands(const psi_party *party, void *hello, psi_error *er
 
 static psi_status hear(psi_hello hello, psi_error *err) {
     PSI_SCRATCH(arena);
-    duet *d = new_bare_duet(&arena, 1502);
-    play_parts(d, greet, shake_hands, &hello);
+    two_party *d = new_bare_two_party(&arena, 1502);
+    run_roles(d, greet, shake_hands, &hello);
     *err = client_of(d)->err;
     return client_of(d)->status;
 }

@@ -3,35 +3,35 @@
 
 #include "hashing/cuckoo.h"
 #include "protocols/he/answer.h"
-#include "tests/bfv_rig.h"
+#include "tests/bfv_fixture.h"
 
-static psi_he_plan plan_for(psi_he_wishes wishes) {
+static psi_he_plan plan_for(psi_he_requirements requirements) {
     psi_error err;
     psi_he_plan plan;
-    if (!wishes.most_asked) wishes.most_asked = wishes.query_size;
-    CHECK_OK(psi_he_choose_plan(&plan, &wishes, &err));
+    if (!requirements.max_queried) requirements.max_queried = requirements.query_size;
+    CHECK_OK(psi_he_choose_plan(&plan, &requirements, &err));
     return plan;
 }
 
 static double margin_of(const psi_he_plan *p) {
-    psi_ladder ladders[2];
-    CHECK(psi_he_ladders(ladders, p));
+    psi_power_dag ladders[2];
+    CHECK(psi_he_power_dags(ladders, p));
     return psi_he_noise_margin(p, (unsigned[]){ladders[0].deepest, ladders[1].deepest});
 }
 
 static uint64_t traffic_of(const psi_he_plan *p) {
-    return psi_he_opening_size(p) + p->bundles * (psi_he_query_size(p) + psi_he_replies_size(p));
+    return psi_he_public_key_size(p) + p->bundles * (psi_he_query_size(p) + psi_he_replies_size(p));
 }
 
 static void every_basis_reaches_as_far_as_it_says(void) {
-    for (const psi_stamps *b = psi_stamp_bases; b->count; b++) {
+    for (const psi_power_basis *b = psi_power_bases; b->count; b++) {
         psi_he_plan p = {.partition_size = b->reach, .low_degree = b->reach};
-        psi_ladder ladders[2];
+        psi_power_dag ladders[2];
         CONTEXT("reach %u", b->reach);
         memcpy(p.sources, b->stamps, sizeof b->stamps);
-        CHECK(psi_he_ladders(ladders, &p) && ladders[0].deepest == b->depth);
+        CHECK(psi_he_power_dags(ladders, &p) && ladders[0].deepest == b->depth);
         p.low_degree = ++p.partition_size;
-        CHECK(!psi_he_ladders(ladders, &p) || ladders[0].deepest > b->depth);
+        CHECK(!psi_he_power_dags(ladders, &p) || ladders[0].deepest > b->depth);
     }
 }
 
@@ -39,14 +39,15 @@ static void chosen_plans_hold_their_bounds(void) {
     uint64_t seed = 8300;
     for (size_t i = 0; i < 40; i++) {
         const uint64_t draw = seeded_word(&seed);
-        const psi_he_wishes w = {.items = PSI_MAX_ITEMS >> draw % 32,
-                                 .query_size = 1 + (seeded_word(&seed) >> (44 + (draw >> 8) % 20)),
-                                 .labeled = i % 3 == 0,
-                                 .label_size = i % 3 ? 0 : PSI_MAX_LABEL_BYTES >> (draw >> 16) % 14,
-                                 .tuning = i % 2};
+        const psi_he_requirements w = {
+            .items = PSI_MAX_ITEMS >> draw % 32,
+            .query_size = 1 + (seeded_word(&seed) >> (44 + (draw >> 8) % 20)),
+            .labeled = i % 3 == 0,
+            .label_size = i % 3 ? 0 : PSI_MAX_LABEL_BYTES >> (draw >> 16) % 14,
+            .tuning = i % 2};
         CONTEXT("%" PRIu64 " x %" PRIu64 ", labels of %u", w.items, w.query_size, w.label_size);
         const psi_he_plan p = plan_for(w);
-        const double one_root = 1.0 / (p.shape.plain_modulus - 1);
+        const double one_root = 1.0 / (p.params.plain_modulus - 1);
         CHECK((double)w.query_size * p.partitions * pow(p.partition_size * one_root, p.parts) <=
               0x1p-40);
         CHECK(psi_he_capacity(&p) >= w.query_size && margin_of(&p) >= 1);
@@ -55,8 +56,9 @@ static void chosen_plans_hold_their_bounds(void) {
 }
 
 static void tuning_for_traffic_beats_the_paper(void) {
-    const psi_he_plan quick = plan_for((psi_he_wishes){1 << 20, .query_size = 1024});
-    const psi_he_plan lean = plan_for((psi_he_wishes){1 << 20, 1024, .tuning = PSI_FOR_TRAFFIC});
+    const psi_he_plan quick = plan_for((psi_he_requirements){1 << 20, .query_size = 1024});
+    const psi_he_plan lean =
+        plan_for((psi_he_requirements){1 << 20, 1024, .tuning = PSI_FOR_TRAFFIC});
     CHECK(traffic_of(&lean) < 2400000 && traffic_of(&lean) < traffic_of(&quick));
 }
 
@@ -68,13 +70,13 @@ static void tuning_for_traffic_beats_the_paper(void) {
     } while (0)
 
 static void a_plan_that_is_weak_or_impossible_is_refused(void) {
-    const psi_he_plan sound = plan_for((psi_he_wishes){1 << 20, 1024, .named = 3});
-    CHECK(sound.shape.modulus_bits + sound.shape.special_bits == 109);
-    CHECK_INVALID(p.shape.modulus_bits++);
-    CHECK_INVALID(p.shape.special_bits++);
-    CHECK_INVALID(p.shape.degree /= 2);
-    CHECK_INVALID(p.shape.special_bits = 0);
-    CHECK_INVALID(p.shape.plain_modulus += 2 * p.shape.degree);
+    const psi_he_plan sound = plan_for((psi_he_requirements){1 << 20, 1024, .named = 3});
+    CHECK(sound.params.modulus_bits + sound.params.special_bits == 109);
+    CHECK_INVALID(p.params.modulus_bits++);
+    CHECK_INVALID(p.params.special_bits++);
+    CHECK_INVALID(p.params.degree /= 2);
+    CHECK_INVALID(p.params.special_bits = 0);
+    CHECK_INVALID(p.params.plain_modulus += 2 * p.params.degree);
     CHECK_INVALID(p.sources[0] = 2);
     CHECK_INVALID(p.sources[6] = 19);
     CHECK_INVALID(p.parts = 0);
@@ -86,12 +88,12 @@ static void a_plan_that_is_weak_or_impossible_is_refused(void) {
 static double noise_under(psi_he_plan p, uint64_t seed) {
     PSI_SCRATCH(arena);
     psi_error err;
-    rig *g = new_rig(&arena, p.shape, seed);
+    bfv_fixture *g = new_bfv_fixture(&arena, p.params, seed);
     const psi_party party = {.be = backends(), .pool = new_pool(&arena, 1)};
-    const uint64_t t = p.shape.plain_modulus;
+    const uint64_t t = p.params.plain_modulus;
     uint64_t *slots = random_slots(g), *power = copy_of(g, slots, 1);
     uint64_t value = 0;
-    psi_answerer *a;
+    psi_he_evaluator *a;
     p.partitions = 1;
     int32_t *sheets = NEW(&arena, int32_t, (p.partition_size + 1) * g->r->n);
     for (size_t d = p.partition_size + 1; d-- > 0;) {
@@ -103,11 +105,11 @@ static double noise_under(psi_he_plan p, uint64_t seed) {
     uint8_t *reply = NEW(&arena, uint8_t, (size_t)psi_he_replies_size(&p));
     for (size_t i = 0; i < psi_he_sources(&p); i++) {
         for (size_t c = 0; c < g->r->n; c++) power[c] = psi_power_mod(slots[c], p.sources[i], t);
-        CHECK_OK(psi_bfv_encrypt(&g->owner, query + i * psi_fresh_size(&p.shape), power, &err));
+        CHECK_OK(psi_bfv_encrypt(&g->owner, query + i * psi_fresh_size(&p.params), power, &err));
     }
     const psi_view table = psi_memory_view(sheets);
-    CHECK_OK(psi_answerer_new(&a, &arena, &party, g->r, &p, &table, g->opening, &err));
-    CHECK_OK(psi_answer_bundle(a, reply, query, 0, &err));
+    CHECK_OK(psi_he_evaluator_new(&a, &arena, &party, g->r, &p, &table, g->opening, &err));
+    CHECK_OK(psi_he_evaluate_bundle(a, reply, query, 0, &err));
     const double noise = psi_bfv_decrypt(&g->owner, slots, reply);
     CHECK((slots[5] == value) == (noise < PSI_MAX_NOISE));
     return noise;
@@ -124,9 +126,9 @@ static void the_noise_model_is_safe_and_close(void) {
     };
     for (size_t i = 0; i < PSI_COUNT(plans); i++) {
         psi_he_plan p = plans[i];
-        while (margin_of(&p) >= 1) p.shape.modulus_bits--;
+        while (margin_of(&p) >= 1) p.params.modulus_bits--;
         CHECK(margin_of(&p) >= 0 && noise_under(p, 8310 + i) < 0.18);
-        p.shape.modulus_bits -= 9;
+        p.params.modulus_bits -= 9;
         CHECK(noise_under(p, 8320 + i) > 0.49);
     }
 }
@@ -134,7 +136,7 @@ static void the_noise_model_is_safe_and_close(void) {
 static void the_named_sets_are_valid(void) {
     for (size_t i = 1; psi_he_named_sets[i]; i++) {
         CONTEXT("%s", psi_he_named_sets[i]);
-        const psi_he_plan p = plan_for((psi_he_wishes){1 << 20, 1, .named = i});
+        const psi_he_plan p = plan_for((psi_he_requirements){1 << 20, 1, .named = i});
         CHECK(psi_he_capacity(&p) >= strtoul(strchr(psi_he_named_sets[i], '-') + 1, NULL, 10));
     }
 }

@@ -4,9 +4,9 @@
 
 #include "protocols/he/labels.h"
 #include "protocols/paillier/paillier.h"
-#include "tests/duet.h"
 #include "tests/folders.h"
 #include "tests/textbook.h"
+#include "tests/two_party.h"
 #include "tests/windows.h"
 
 enum { SIZE = 128, SERVER = 48, CLIENT = 8, SHARED = 4, AFTER_HELLO = 1 };
@@ -15,9 +15,9 @@ static psi_arena arena;
 static psi_state *state;
 
 /* The items are numbers in decimal: the server's from 0, and the client's from `first`. */
-static duet *cast(const char *op, size_t first, uint64_t seed) {
+static two_party *cast(const char *op, size_t first, uint64_t seed) {
     psi_error err;
-    duet *d = new_duet(&arena, "paillier", (sizes){SERVER, CLIENT, 0}, seed);
+    two_party *d = new_two_party(&arena, "paillier", (sizes){SERVER, CLIENT, 0}, seed);
     for (side *s = d->sides; s < d->sides + 2; s++) {
         char texts[SERVER][8];
         psi_item items[SERVER];
@@ -33,9 +33,9 @@ static duet *cast(const char *op, size_t first, uint64_t seed) {
     return d;
 }
 
-static duet *played(const char *op, uint64_t seed) {
-    duet *d = cast(op, SERVER - SHARED, seed);
-    play(d);
+static two_party *played(const char *op, uint64_t seed) {
+    two_party *d = cast(op, SERVER - SHARED, seed);
+    run_parties(d);
     check_both_succeeded(d);
     CHECK(psi_result_matches(client_of(d)->result) == SHARED);
     return d;
@@ -47,7 +47,7 @@ static textbook clients_key(void) {
     return textbook_of(&arena, &secret, SIZE);
 }
 
-static const uint8_t *reply(duet *d, size_t i) {
+static const uint8_t *reply(two_party *d, size_t i) {
     const span replies = payload_of(&server_of(d)->tap, REPLIES);
     CHECK(replies.size == (size_t)SERVER * 2 * SIZE);
     return (const uint8_t *)replies.bytes + i * 2 * SIZE;
@@ -57,7 +57,7 @@ static const uint8_t *reply(duet *d, size_t i) {
  * is shorter than the modulus by 32 bits once in 2^31. */
 static void a_reply_is_a_match_or_uniform(void) {
     for (psi_op op = PSI_INTERSECT_OP; op <= PSI_COUNT_OP; op++) {
-        duet *d = played(psi_op_names[op], 9200);
+        two_party *d = played(psi_op_names[op], 9200);
         const textbook book = clients_key();
         size_t matches = 0;
         uint8_t(*all)[SIZE] = allocate(&arena, SERVER, SIZE);
@@ -78,7 +78,7 @@ static void matches_come_at_any_place(void) {
     for (psi_op op = PSI_COUNT_OP; op <= PSI_UNION_OP; op++) {
         uint64_t places = 0;
         for (uint64_t seed = 9210; seed < 9214; seed++) {
-            duet *d = played(psi_op_names[op], seed);
+            two_party *d = played(psi_op_names[op], seed);
             const textbook book = clients_key();
             for (size_t i = 0; i < SERVER; i++)
                 places |= (uint64_t)BN_is_zero(plaintext_of(&book, reply(d, i))) << i;
@@ -89,7 +89,7 @@ static void matches_come_at_any_place(void) {
 
 /* Every cell is made a square, so a product of cells is one too, and so is any power of that. */
 static psi_status send_squares(const psi_party *party, void *context, psi_error *err) {
-    duet *real = context;
+    two_party *real = context;
     const textbook book = clients_key();
     const tap *t = &client_of(real)->tap;
     psi_hello hello;
@@ -107,14 +107,14 @@ static psi_status send_squares(const psi_party *party, void *context, psi_error 
 
 static void replies_are_randomised_over_the_whole_group(void) {
     for (psi_op op = 0; op < PSI_OPS; op++) {
-        duet *real = cast(psi_op_names[op], SERVER - SHARED, 9220);
+        two_party *real = cast(psi_op_names[op], SERVER - SHARED, 9220);
         client_of(real)->part.state = NULL;
         played(psi_op_names[op], 9220); /* so that the state has the key of this seed */
-        play(real);
+        run_parties(real);
         CHECK(memcmp(payload_of(&client_of(real)->tap, 1).bytes, state->header.key.public,
                      sizeof(psi_block) + SIZE) == 0);
-        duet *d = cast(psi_op_names[op], 0, 9221);
-        play_parts(d, NULL, send_squares, real);
+        two_party *d = cast(psi_op_names[op], 0, 9221);
+        run_roles(d, NULL, send_squares, real);
         const textbook book = clients_key();
         unsigned characters = 0;
         for (size_t i = 0; i < SERVER; i++) characters |= 1U << character_of(&book, reply(d, i));
@@ -123,10 +123,10 @@ static void replies_are_randomised_over_the_whole_group(void) {
 }
 
 static void a_union_gives_each_new_item_under_a_key_of_its_own(void) {
-    duet *d = played("union", 9230);
+    two_party *d = played("union", 9230);
     const psi_result *result = client_of(d)->result;
     const span sealed = payload_of(&server_of(d)->tap, SEALED);
-    CHECK(sealed.size == (size_t)SERVER * (PSI_UNION_STEP + PSI_SEAL_OVERHEAD));
+    CHECK(sealed.size == (size_t)SERVER * (PSI_UNION_STEP + PSI_LABEL_OVERHEAD));
     CHECK(count_repeats(sealed, 16, 1) == 0);
     uint64_t seen = 0;
     for (size_t i = 0; i < psi_result_item_count(result); i++) {
@@ -152,22 +152,22 @@ static void the_preset_rate_holds_for_the_whole_run(void) {
 }
 
 static void a_loose_filter_errs_at_its_rate(void) {
-    duet *d = new_duet(&arena, "paillier", (sizes){200, 200, 0}, 9240);
+    two_party *d = new_two_party(&arena, "paillier", (sizes){200, 200, 0}, 9240);
     configure(server_of(d), "fpr", "0.25");
     for (side *s = d->sides; s < d->sides + 2; s++) configure(s, "op", "count");
-    play(d);
+    run_parties(d);
     check_both_succeeded(d);
     const uint64_t matches = psi_result_matches(client_of(d)->result);
     CHECK(matches > 30 && matches < 70);
 }
 
 /* Flips the low bit of a byte of one party's frame. */
-static duet *damaged(const char *op, psi_role role, size_t frame, size_t byte) {
+static two_party *damaged(const char *op, psi_role role, size_t frame, size_t byte) {
     size_t offset;
     CHECK(frame_at(&played(op, 9245)->sides[role].tap, frame, &(psi_frame){0}, &offset));
-    duet *d = cast(op, SERVER - SHARED, 9245);
+    two_party *d = cast(op, SERVER - SHARED, 9245);
     d->sides[role].tap.flip_at = offset + byte;
-    play(d);
+    run_parties(d);
     return d;
 }
 
@@ -179,21 +179,21 @@ static void check_refusal(const side *s, const char *words) {
 static void damage_is_refused_and_decrypting_follows_the_hang_up(void) {
     check_refusal(server_of(damaged("count", PSI_CLIENT, 2, sizeof(psi_block) + SIZE - 1)), "even");
     check_refusal(client_of(damaged("union", PSI_SERVER, 1, 3)), "impossible length");
-    duet *d = damaged("union", PSI_SERVER, REPLIES, 9);
+    two_party *d = damaged("union", PSI_SERVER, REPLIES, 9);
     check_refusal(client_of(d), "malformed item");
     CHECK(server_of(d)->status == PSI_OK);
 }
 
-static size_t sent_again(duet *a, duet *b) {
+static size_t sent_again(two_party *a, two_party *b) {
     return count_shared_windows(payloads_from(&arena, &client_of(a)->tap, AFTER_HELLO + 1),
                                 payloads_from(&arena, &client_of(b)->tap, AFTER_HELLO + 1), 16);
 }
 
 static void a_stored_filter_serves_its_own_set_alone(void) {
-    duet *first = played("count", 9250);
-    duet *again = played("union", 9251);
-    duet *changed = cast("count", SERVER - SHARED + 1, 9252);
-    play(changed);
+    two_party *first = played("count", 9250);
+    two_party *again = played("union", 9251);
+    two_party *changed = cast("count", SERVER - SHARED + 1, 9252);
+    run_parties(changed);
     check_both_succeeded(changed);
     CHECK(client_of(again)->result->report.measures.precomputed && sent_again(first, again) > 0);
     CHECK(!client_of(changed)->result->report.measures.precomputed);

@@ -3,7 +3,7 @@
 
 #include "oprf/bark.h"
 #include "protocols/bark/stash.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 /* Table 2 of Kolesnikov, Kumaresan, Rosulek and Trieu 2016. */
 static void the_stash_the_code_and_the_masks_are_the_papers(void) {
@@ -27,10 +27,10 @@ static void the_stash_the_code_and_the_masks_are_the_papers(void) {
 /* With unequal sets the stash follows the client's, and the code the server's. */
 static void the_papers_options_reach_the_run(void) {
     PSI_SCRATCH(arena);
-    duet *d = new_duet(&arena, "bark", (sizes){4096, 100, 50}, 905);
+    two_party *d = new_two_party(&arena, "bark", (sizes){4096, 100, 50}, 905);
     configure(server_of(d), "hashing", "stash");
     configure(server_of(d), "masks", "plain");
-    play_and_check(d);
+    run_and_check(d);
     CHECK(parameter(d, "bins") == 308 && parameter(d, "stash") == 12);
     CHECK(parameter(d, "code_bits") == 432 && parameter(d, "mask_bits") == 64);
 }
@@ -54,8 +54,8 @@ static void bark_sizes_its_masks_by_both_sets_and_its_code_by_the_servers(void) 
                  {{1, 4096, 1}, 52, 400}};
     for (size_t i = 0; i < PSI_COUNT(cases); i++) {
         PSI_SCRATCH(arena);
-        duet *d = new_duet(&arena, "bark", cases[i].n, 900 + i);
-        play_and_check(d);
+        two_party *d = new_two_party(&arena, "bark", cases[i].n, 900 + i);
+        run_and_check(d);
         CHECK(parameter(d, "mask_bits") == cases[i].mask_bits);
         CHECK(parameter(d, "code_bits") == cases[i].code_bits);
         CHECK(client_of(d)->result->report.measures.false_positive_bound <= 0x1p-40);
@@ -72,10 +72,10 @@ static void the_filter_that_is_sent_follows_the_options(void) {
                  {"counting", "1e-3", 57.6}};
     for (size_t i = 0; i < PSI_COUNT(cases); i++) {
         PSI_SCRATCH(arena);
-        duet *d = new_duet(&arena, "gc", (sizes){4096, 2, 2}, 910 + i);
+        two_party *d = new_two_party(&arena, "gc", (sizes){4096, 2, 2}, 910 + i);
         configure(server_of(d), "filter", cases[i].filter);
         configure(server_of(d), "fpr", cases[i].fpr);
-        play_and_check(d);
+        run_and_check(d);
         const uint64_t bytes = client_of(d)->result->report.measures.phases[PSI_SETUP].bytes;
         CHECK(fabs(8 * (double)bytes / 4096 / cases[i].bits - 1) < 0.05);
     }

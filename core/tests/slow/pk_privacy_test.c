@@ -6,7 +6,7 @@
 #include "pk/group.h"
 #include "pk/primes.h"
 #include "pk/ring.h"
-#include "tests/asking.h"
+#include "tests/oprf_fixture.h"
 
 enum { RFC9497, DH_P256, DH_MODP, RSA_PSI, PRFS };
 static trial trials[PRFS];
@@ -27,7 +27,7 @@ static trial trial_of(size_t prf, size_t n) {
 }
 
 static size_t element_size(const trial *t) { return t->oprf->query_traffic / 2; }
-static span sent_by(duet *d, psi_role role) {
+static span sent_by(two_party *d, psi_role role) {
     return payloads_from(&arena, &d->sides[role].tap, 0);
 }
 
@@ -45,7 +45,7 @@ static size_t distinct(const void *records, size_t size, size_t n) {
 static void long_queries_are_right_and_blinded(void) {
     for (size_t prf = 0; prf < PRFS; prf++) {
         trial t = trial_of(prf, PSI_PK_BATCH + 1);
-        duet *d = new_bare_duet(&arena, prf);
+        two_party *d = new_bare_two_party(&arena, prf);
         use_threads(d, 1, 1);
         ask_and_check(d, &t);
         const span requests = sent_by(d, PSI_CLIENT);
@@ -60,7 +60,7 @@ static void long_queries_are_right_and_blinded(void) {
 static void equal_items_get_blinds_of_their_own(void) {
     trial t = trial_of(RFC9497, 5);
     t.items = NEW(&arena, psi_block, t.n);
-    duet *d = new_bare_duet(&arena, 1);
+    two_party *d = new_bare_two_party(&arena, 1);
     use_threads(d, 1, 2);
     ask_and_check(d, &t);
     CHECK(distinct(sent_by(d, PSI_CLIENT).bytes, PSI_P256_SIZE, 2 * t.n) == 2 * t.n);
@@ -69,13 +69,13 @@ static void equal_items_get_blinds_of_their_own(void) {
 static void threads_and_back_ends_change_no_byte(void) {
     for (size_t prf = 0; prf < PRFS; prf++) {
         trial t = trial_of(prf, 4);
-        duet *first = NULL;
+        two_party *first = NULL;
         unsigned threads = 1;
         for (const psi_backend *be = backends(); be->name; be++, threads = threads % 3 + 1) {
-            duet *d = new_bare_duet(&arena, prf);
+            two_party *d = new_bare_two_party(&arena, prf);
             use_threads(d, threads, threads);
             for (size_t role = 0; role < 2; role++) configure(&d->sides[role], "backend", be->name);
-            play_parts(d, answer_twice, ask_twice, &t);
+            run_roles(d, answer_twice, ask_twice, &t);
             check_both_succeeded(d);
             if (!first) first = d;
             CHECK(same_bytes(sent_by(d, PSI_CLIENT), sent_by(first, PSI_CLIENT)));
@@ -116,13 +116,13 @@ static psi_status send_bad_answer(const psi_party *party, void *context, psi_err
 
 static void check_refused(size_t prf, psi_big bad, const char *words) {
     forgery f = {trial_of(prf, 1), bad};
-    duet *d = new_bare_duet(&arena, prf);
-    play_parts(d, answer_twice, send_bad_request, &f);
+    two_party *d = new_bare_two_party(&arena, prf);
+    run_roles(d, answer_twice, send_bad_request, &f);
     psi_error err = server_of(d)->err;
     CHECK_FAILS(server_of(d)->status, PSI_ERR_PEER, words);
 
-    d = new_bare_duet(&arena, prf);
-    play_parts(d, send_bad_answer, ask_twice, &f);
+    d = new_bare_two_party(&arena, prf);
+    run_roles(d, send_bad_answer, ask_twice, &f);
     err = client_of(d)->err;
     CHECK_FAILS(client_of(d)->status, PSI_ERR_PEER, words);
 
@@ -281,7 +281,7 @@ static void a_seed_gives_one_key_of_two_primes(void) {
 static void tags_are_hashes_of_full_domain_signatures(void) {
     psi_error err;
     trial t = trial_of(RSA_PSI, 1);
-    duet *d = new_bare_duet(&arena, 1);
+    two_party *d = new_bare_two_party(&arena, 1);
     ask_and_check(d, &t);
     const psi_big modulus = rsa_modulus();
     BIGNUM *n = NUMBER(modulus);
@@ -311,8 +311,8 @@ static void tags_are_hashes_of_full_domain_signatures(void) {
 static void a_faulty_signature_is_never_sent(void) {
     trial t = trial_of(RSA_PSI, 3);
     t.keys[PSI_SERVER].secret[offsetof(psi_rsa_primes, dq) + 64] ^= 1;
-    duet *d = new_bare_duet(&arena, 1);
-    play_parts(d, answer_twice, ask_twice, &t);
+    two_party *d = new_bare_two_party(&arena, 1);
+    run_roles(d, answer_twice, ask_twice, &t);
     const psi_error err = server_of(d)->err;
     CHECK_FAILS(server_of(d)->status, PSI_ERR_CRYPTO, "came out wrong");
     CHECK(sent_by(d, PSI_SERVER).size < sizeof(psi_big));
@@ -322,8 +322,9 @@ static void check_bad_modulus(psi_big modulus, const char *words) {
     psi_error err;
     trial t = trial_of(RSA_PSI, 40);
     memcpy(t.keys[PSI_CLIENT].public, &modulus, sizeof modulus);
-    CHECK_FAILS(t.oprf->collect(lone_side(&arena, &t, PSI_CLIENT, 1), t.slots, t.n, &err),
-                PSI_ERR_PEER, words);
+    CHECK_FAILS(
+        t.oprf->precompute_receive(lone_side(&arena, &t, PSI_CLIENT, 1), t.slots, t.n, &err),
+        PSI_ERR_PEER, words);
 }
 
 static void bad_moduli_are_refused(void) {

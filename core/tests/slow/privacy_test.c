@@ -9,8 +9,8 @@ static const char *protocol;
 static sizes usual;
 
 /* A batched protocol gets two batches. */
-static duet *prepare(psi_arena *arena, sizes n, uint64_t seed) {
-    duet *d = new_duet(arena, protocol, n, seed);
+static two_party *prepare(psi_arena *arena, sizes n, uint64_t seed) {
+    two_party *d = new_two_party(arena, protocol, n, seed);
     if (psi_option_named(psi_protocol_named(protocol), "batch"))
         configure(server_of(d), "batch", "3");
     return d;
@@ -23,7 +23,7 @@ static void append_without_gaps(buffer *wire, span sent) {
         if (i < 2 || (bytes[i] | bytes[i - 1] | bytes[i - 2])) append(wire, &bytes[i], 1);
 }
 
-static buffer *both_directions(psi_arena *arena, duet *d, size_t first_frame) {
+static buffer *both_directions(psi_arena *arena, two_party *d, size_t first_frame) {
     buffer *wire = new_buffer(arena);
     for (const side *s = d->sides; s < d->sides + 2; s++) {
         /* A server's grant is as public as its hello. */
@@ -45,7 +45,7 @@ static void check_absent(buffer *wire, span secrets, size_t width) {
     wire->size = honest;
 }
 
-static span items_and_their_hashes(psi_arena *arena, const duet *d) {
+static span items_and_their_hashes(psi_arena *arena, const two_party *d) {
     buffer *secrets = new_buffer(arena);
     for (const side *s = d->sides; s < d->sides + 2; s++) {
         append(secrets, s->items, s->count * sizeof *s->items);
@@ -61,16 +61,16 @@ static span items_and_their_hashes(psi_arena *arena, const duet *d) {
 
 static void no_item_or_unkeyed_hash_of_one_is_sent(void) {
     PSI_SCRATCH(arena);
-    duet *d = prepare(&arena, usual, 400);
-    play_and_check(d);
+    two_party *d = prepare(&arena, usual, 400);
+    run_and_check(d);
     check_absent(both_directions(&arena, d, 0), items_and_their_hashes(&arena, d), 8);
 }
 
 /* The sets are large enough for masks of eight bytes, which is what the check looks for. */
 static void a_hash_of_every_item_of_the_servers_is_sent(void) {
     PSI_SCRATCH(arena);
-    duet *d = prepare(&arena, (sizes){300, 300, 0}, 400);
-    play_and_check(d);
+    two_party *d = prepare(&arena, (sizes){300, 300, 0}, 400);
+    run_and_check(d);
     CHECK(count_needles(span_of(both_directions(&arena, d, 0)), items_and_their_hashes(&arena, d),
                         8) == 300);
 }
@@ -79,11 +79,11 @@ static void no_key_or_key_stream_is_sent_or_drawn_twice(void) {
     for (size_t role = 0; role < 2; role++) {
         for (unsigned flaws = SOUND; flaws <= REWINDING_PRG; flaws += REWINDING_PRG) {
             PSI_SCRATCH(arena);
-            duet *d = prepare(&arena, usual, 401);
+            two_party *d = prepare(&arena, usual, 401);
             use_threads(d, 2, 2);
-            plant(d, flaws);
-            const sightings *seen = watch(&arena, &d->sides[role]);
-            play_and_check(d);
+            inject_flaws(d, flaws);
+            const observations *seen = spy_on(&arena, &d->sides[role]);
+            run_and_check(d);
             /* A server makes a slot's pads again to answer from it: see slots_privacy_test.c. */
             const bool has_pads = role == PSI_SERVER && strstr("gc nr", protocol);
             CHECK(has_pads ||
@@ -99,7 +99,7 @@ static void no_key_or_key_stream_is_sent_or_drawn_twice(void) {
     }
 }
 
-static size_t windows_in_common(duet *a, duet *b) {
+static size_t windows_in_common(two_party *a, two_party *b) {
     PSI_SCRATCH(arena);
     return count_shared_windows(span_of(both_directions(&arena, a, AFTER_HELLO)),
                                 span_of(both_directions(&arena, b, AFTER_HELLO)), BLOCK);
@@ -108,16 +108,16 @@ static size_t windows_in_common(duet *a, duet *b) {
 /* The nonces stay the same, so that only the parties' secrets can make the runs differ. */
 static void two_runs_on_the_same_sets_share_nothing(void) {
     PSI_SCRATCH(arena);
-    duet *first = prepare(&arena, usual, 402);
-    duet *second = prepare(&arena, usual, 402);
-    duet *stale = prepare(&arena, usual, 402);
+    two_party *first = prepare(&arena, usual, 402);
+    two_party *second = prepare(&arena, usual, 402);
+    two_party *stale = prepare(&arena, usual, 402);
     server_of(second)->seed++;
     client_of(second)->seed++;
     /* Where all that a server sends depends on its client's randomness, the client is stale. */
     stale->sides[strstr("he paillier", protocol) ? PSI_SERVER : PSI_CLIENT].seed++;
-    play_and_check(first);
-    play_and_check(second);
-    play_and_check(stale);
+    run_and_check(first);
+    run_and_check(second);
+    run_and_check(stale);
     for (size_t role = 0; role < 2; role++)
         CHECK(same_bytes(payload_of(&first->sides[role].tap, 0),
                          payload_of(&second->sides[role].tap, 0)));
@@ -127,8 +127,8 @@ static void two_runs_on_the_same_sets_share_nothing(void) {
 
 /* Every frame's type, flight and length, in both directions. */
 static span shape_of(psi_arena *arena, sizes n, uint64_t seed) {
-    duet *d = prepare(arena, n, seed);
-    play_and_check(d);
+    two_party *d = prepare(arena, n, seed);
+    run_and_check(d);
     buffer *shape = new_buffer(arena);
     psi_frame frame;
     size_t offset;
@@ -152,22 +152,22 @@ static void traffic_depends_on_the_sizes_alone(void) {
     CHECK(!same_bytes(shape, shape_of(&arena, (sizes){n, more, 0}, 403)));
 }
 
-static bool same_from(psi_role role, duet *a, duet *b) {
+static bool same_from(psi_role role, two_party *a, two_party *b) {
     return same_bytes(span_of(a->sides[role].tap.log), span_of(b->sides[role].tap.log));
 }
 
 static void the_server_hides_its_order_and_is_told_no_result(void) {
     PSI_SCRATCH(arena);
     const sizes n = {affordable(protocol, 10000), 4, 2};
-    duet *first = prepare(&arena, n, 410);
-    duet *reordered = prepare(&arena, n, 410);
-    duet *unrelated = prepare(&arena, n, 410);
+    two_party *first = prepare(&arena, n, 410);
+    two_party *reordered = prepare(&arena, n, 410);
+    two_party *unrelated = prepare(&arena, n, 410);
     shuffle(server_of(reordered)->items, n.server, sizeof(uint64_t), 411);
     use_threads(reordered, 3, 1);
     for (size_t i = 0; i < n.server; i++) server_of(unrelated)->items[i] = i;
-    play_and_check(first);
-    play_and_check(reordered);
-    play_and_check(unrelated);
+    run_and_check(first);
+    run_and_check(reordered);
+    run_and_check(unrelated);
 
     CHECK(same_from(PSI_SERVER, first, reordered));
     CHECK(!same_from(PSI_SERVER, first, unrelated));

@@ -3,15 +3,15 @@
 #include <unistd.h>
 
 #include "base/counter.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
-static duet *played(psi_arena *arena, const char *protocol, unsigned threads, bool server,
-                    bool client) {
-    duet *d = new_duet(arena, protocol, (sizes){affordable(protocol, 2000), 16, 4}, 77);
+static two_party *played(psi_arena *arena, const char *protocol, unsigned threads, bool server,
+                         bool client) {
+    two_party *d = new_two_party(arena, protocol, (sizes){affordable(protocol, 2000), 16, 4}, 77);
     configure(server_of(d), "profile", server ? "yes" : "no");
     configure(client_of(d), "profile", client ? "yes" : "no");
     use_threads(d, threads, threads);
-    play_and_check(d);
+    run_and_check(d);
     return d;
 }
 
@@ -38,8 +38,8 @@ static void check_parts_fit(const side *s) {
 static void a_profile_changes_no_byte(void) {
     for (size_t i = 0; psi_protocol_at(i); i++) {
         PSI_SCRATCH(arena);
-        duet *plain = played(&arena, psi_protocol_at(i)->name, 1, false, false);
-        duet *timed = played(&arena, psi_protocol_at(i)->name, 3, true, true);
+        two_party *plain = played(&arena, psi_protocol_at(i)->name, 1, false, false);
+        two_party *timed = played(&arena, psi_protocol_at(i)->name, 3, true, true);
         for (size_t role = 0; role < 2; role++) {
             CHECK(same_bytes(span_of(plain->sides[role].tap.log),
                              span_of(timed->sides[role].tap.log)));
@@ -54,7 +54,7 @@ static void each_party_counts_all_its_own_work_and_no_more(void) {
     const uint64_t ands = UINT64_C(16) * 5120;
     for (unsigned threads = 1; threads <= 3; threads += 2) {
         PSI_SCRATCH(arena);
-        duet *d = played(&arena, "gc", threads, true, true);
+        two_party *d = played(&arena, "gc", threads, true, true);
         const psi_profile server = whole_run(server_of(d));
         const psi_profile client = whole_run(client_of(d));
         const psi_profile *setup = &server_of(d)->result->report.measures.phases[PSI_SETUP].profile;
@@ -67,7 +67,7 @@ static void each_party_counts_all_its_own_work_and_no_more(void) {
 
 static void a_party_without_a_profile_counts_nothing(void) {
     PSI_SCRATCH(arena);
-    duet *d = played(&arena, "bark", 2, true, false);
+    two_party *d = played(&arena, "bark", 2, true, false);
     const psi_profile client = whole_run(client_of(d));
     CHECK(memcmp(&client, &(psi_profile){0}, sizeof client) == 0);
     CHECK(whole_run(server_of(d)).units[PSI_IN_ROW_HASH] > 0);

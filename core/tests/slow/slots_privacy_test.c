@@ -2,7 +2,7 @@
 #include "gc/aes_circuit.h"
 #include "oprf/nr_key.h"
 #include "pk/group.h"
-#include "tests/slots.h"
+#include "tests/slots_fixture.h"
 #include "tests/spy.h"
 #include "tests/windows.h"
 
@@ -16,12 +16,12 @@ static uint64_t seed = 700;
 /* A stock whose every slot was asked for one item. */
 typedef struct history {
     const trial *trial;
-    buffer *sent[2];                /* by role: all that follows the base OTs, in whole blocks */
-    const sightings *base, *online; /* at the server */
-    psi_block delta, ot_delta;      /* these differ only with two labels */
+    buffer *sent[2];                   /* by role: all that follows the base OTs, in whole blocks */
+    const observations *base, *online; /* at the server */
+    psi_block delta, ot_delta;         /* these differ only with two labels */
 } history;
 
-static void add_payloads(history *h, const duet *d, size_t first) {
+static void add_payloads(history *h, const two_party *d, size_t first) {
     for (size_t role = 0; role < 2; role++) {
         const tap *t = &d->sides[role].tap;
         for (size_t i = first; i < frame_count(t); i++) {
@@ -35,21 +35,21 @@ static size_t hashes_of(const psi_oprf *oprf) {
     return oprf == &psi_oprf_nr_p256 ? NR_HASHES : 128;
 }
 
-static history run_stock(psi_arena *arena, const psi_oprf *oprf, unsigned flaws) {
+static history run_precomputation(psi_arena *arena, const psi_oprf *oprf, unsigned flaws) {
     trial *t = new_trial(arena, oprf, SLOTS, BATCH, seed);
     history h = {.trial = t, .sent = {new_buffer(arena), new_buffer(arena)}};
     for (size_t i = 1; i < SLOTS; i++) t->items[i] = t->items[0];
 
-    duet *d = new_bare_duet(arena, ++seed);
+    two_party *d = new_bare_two_party(arena, ++seed);
     use_threads(d, 2, 2);
-    plant(d, flaws);
+    inject_flaws(d, flaws);
     if (flaws & STALE_CHOICES) t->stale_seed = &client_of(d)->seed;
-    h.base = watch(arena, server_of(d));
+    h.base = spy_on(arena, server_of(d));
     add_payloads(&h, prepare(t, d), 1);
 
-    d = new_bare_duet(arena, ++seed);
-    plant(d, flaws);
-    h.online = watch(arena, server_of(d));
+    d = new_bare_two_party(arena, ++seed);
+    inject_flaws(d, flaws);
+    h.online = spy_on(arena, server_of(d));
     CHECK(spend(t, d));
     add_payloads(&h, d, 0);
 
@@ -63,7 +63,7 @@ static history run_stock(psi_arena *arena, const psi_oprf *oprf, unsigned flaws)
 
 static size_t repeats(const psi_oprf *oprf, unsigned flaws, psi_role role) {
     PSI_SCRATCH(arena);
-    return count_repeated_blocks(span_of(run_stock(&arena, oprf, flaws).sent[role]));
+    return count_repeated_blocks(span_of(run_precomputation(&arena, oprf, flaws).sent[role]));
 }
 
 static void no_table_label_factor_or_request_is_repeated(void) {
@@ -77,10 +77,10 @@ static void no_table_label_factor_or_request_is_repeated(void) {
 
 static void no_garbling_tweak_is_used_twice_under_one_key(void) {
     PSI_SCRATCH(arena);
-    span tweaks = span_of(run_stock(&arena, &psi_oprf_garbled, SOUND).base->tweaks);
+    span tweaks = span_of(run_precomputation(&arena, &psi_oprf_garbled, SOUND).base->tweaks);
     CHECK(tweaks.size == (size_t)SLOTS * PSI_CIRCUIT_BLOCKS * BLOCK);
     CHECK(count_repeated_blocks(tweaks) == 0);
-    tweaks = span_of(run_stock(&arena, &psi_oprf_garbled, REWINDING_PRG).base->tweaks);
+    tweaks = span_of(run_precomputation(&arena, &psi_oprf_garbled, REWINDING_PRG).base->tweaks);
     CHECK(count_repeated_blocks(tweaks) > 0);
 }
 
@@ -88,8 +88,8 @@ static void no_garbling_tweak_is_used_twice_under_one_key(void) {
 static void each_ot_tweak_serves_one_pair_of_keys(void) {
     for (size_t p = 1; p < PSI_COUNT(oprfs); p++) {
         PSI_SCRATCH(arena);
-        const span tweaks = span_of(run_stock(&arena, oprfs[p], SOUND).online->tweaks);
-        const span others = span_of(run_stock(&arena, oprfs[p], SOUND).online->tweaks);
+        const span tweaks = span_of(run_precomputation(&arena, oprfs[p], SOUND).online->tweaks);
+        const span others = span_of(run_precomputation(&arena, oprfs[p], SOUND).online->tweaks);
         CHECK(tweaks.size == (size_t)2 * SLOTS * hashes_of(oprfs[p]) * BLOCK);
         CHECK(count_repeated_blocks(tweaks) == SLOTS * hashes_of(oprfs[p]));
         CHECK(count_needles(tweaks, others, BLOCK) == 0);
@@ -99,7 +99,7 @@ static void each_ot_tweak_serves_one_pair_of_keys(void) {
 /* A zero block is added, so that delta itself counts too. */
 static size_t pairs_that_differ_by_delta(const psi_oprf *oprf, unsigned flaws) {
     PSI_SCRATCH(arena);
-    const history h = run_stock(&arena, oprf, flaws);
+    const history h = run_precomputation(&arena, oprf, flaws);
     const span sent = span_of(h.sent[PSI_SERVER]);
     const size_t n = sent.size / BLOCK + 1;
     psi_block *shifted = NEW(&arena, psi_block, 2 * n);
@@ -121,7 +121,7 @@ static void the_offset_stays_with_the_server(void) {
 /* A client that knew the labels' masks or offset from its OTs could open both. */
 static void two_labels_owe_nothing_to_the_ots(void) {
     PSI_SCRATCH(arena);
-    const history h = run_stock(&arena, &psi_oprf_garbled_two_labels, SOUND);
+    const history h = run_precomputation(&arena, &psi_oprf_garbled_two_labels, SOUND);
     CHECK(h.delta.lo != h.ot_delta.lo && h.delta.hi != h.ot_delta.hi);
     CHECK(count_needles(span_of(h.sent[PSI_SERVER]), span_of(h.online->hashed), BLOCK) == 0);
     /* Of all that the seed gives, only a slot's hash key and output pad go bare. */
@@ -130,13 +130,13 @@ static void two_labels_owe_nothing_to_the_ots(void) {
 }
 
 /* The OTs mask both on the wire, so only the server's own back end can show that they are stale. */
-static void each_stock_has_its_own_offset_and_pads(void) {
+static void each_precomputation_has_its_own_offset_and_pads(void) {
     for (size_t p = 0; p < PSI_COUNT(oprfs); p++) {
         PSI_SCRATCH(arena);
-        const history first = run_stock(&arena, oprfs[p], SOUND);
-        const history second = run_stock(&arena, oprfs[p], SOUND);
+        const history first = run_precomputation(&arena, oprfs[p], SOUND);
+        const history second = run_precomputation(&arena, oprfs[p], SOUND);
         seed -= 2;
-        const history replayed = run_stock(&arena, oprfs[p], SOUND);
+        const history replayed = run_precomputation(&arena, oprfs[p], SOUND);
         CHECK(first.delta.lo != second.delta.lo && first.delta.hi != second.delta.hi);
         CHECK(same_block(second.delta, replayed.delta));
 
@@ -152,7 +152,7 @@ static void no_factor_of_the_nr_key_is_sent(void) {
     psi_error err;
     psi_modulus order;
     psi_nr_key *key = NEW(&arena, psi_nr_key, 1);
-    const history h = run_stock(&arena, &psi_oprf_nr_p256, SOUND);
+    const history h = run_precomputation(&arena, &psi_oprf_nr_p256, SOUND);
     psi_modulus_init(&order, psi_group_p256.bound);
     CHECK_OK(psi_nr_key_init(key, &order, h.trial->key.secret, &err));
     CHECK(count_repeated_blocks((span){key, sizeof key->a_0 + sizeof key->a}) == 0);
@@ -165,6 +165,6 @@ int main(void) {
     RUN(each_ot_tweak_serves_one_pair_of_keys);
     RUN(the_offset_stays_with_the_server);
     RUN(two_labels_owe_nothing_to_the_ots);
-    RUN(each_stock_has_its_own_offset_and_pads);
+    RUN(each_precomputation_has_its_own_offset_and_pads);
     RUN(no_factor_of_the_nr_key_is_sent);
 }

@@ -1,8 +1,8 @@
 /* The PRFs that spend slots: their values, slots spent in later runs, and peers that misbehave. */
-#include "tests/slots.h"
+#include "tests/slots_fixture.h"
 
 #include "base/secret.h"
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 #include "tests/windows.h"
 
 static const psi_oprf *const oprfs[] = {&psi_oprf_garbled, &psi_oprf_nr_p256,
@@ -10,7 +10,7 @@ static const psi_oprf *const oprfs[] = {&psi_oprf_garbled, &psi_oprf_nr_p256,
 enum { QUICK = 3 }; /* of those */
 static uint64_t seed = 4000;
 
-static duet *next_duet(psi_arena *arena) { return new_bare_duet(arena, seed++); }
+static two_party *next_run(psi_arena *arena) { return new_bare_two_party(arena, seed++); }
 
 /* Databases store these. AES's is FIPS 197's appendix C.1, and the others come from
  * docs/nr.md's definition, by way of Python's integers. */
@@ -26,8 +26,8 @@ static void each_prf_gives_its_known_value(void) {
         from_hex(&expected, sizeof expected, known[p]);
         t->items[1] = (psi_block){0, 0};
         t->items[2] = (psi_block){UINT64_MAX, UINT64_MAX};
-        prepare(t, next_duet(&arena));
-        CHECK(spend(t, next_duet(&arena)) && same_block(t->tags[0], expected));
+        prepare(t, next_run(&arena));
+        CHECK(spend(t, next_run(&arena)) && same_block(t->tags[0], expected));
     }
 }
 
@@ -36,7 +36,7 @@ static void slots_serve_later_on_any_threads_and_back_end(void) {
         PSI_SCRATCH(arena);
         trial *t = new_trial(&arena, oprfs[p], 24, 11, seed++);
         t->malicious = p < QUICK;
-        duet *d = next_duet(&arena);
+        two_party *d = next_run(&arena);
         use_threads(d, 2, 3);
         prepare(t, d);
 
@@ -45,7 +45,7 @@ static void slots_serve_later_on_any_threads_and_back_end(void) {
         for (const psi_backend *be = backends(); be->name && t->end + 3 <= t->count; be++) {
             t->first = t->end;
             t->end += 3;
-            d = next_duet(&arena);
+            d = next_run(&arena);
             server_of(d)->cfg->backend = *be;
             client_of(d)->cfg->backend = be[1].name ? be[1] : *backends();
             use_threads(d, 1 + t->first % 4, 1 + t->first % 2);
@@ -58,15 +58,15 @@ static void a_query_may_span_several_messages(void) {
     for (size_t p = 0; p < QUICK; p++) {
         PSI_SCRATCH(arena);
         trial *t = new_trial(&arena, oprfs[p], 131, 131, seed++);
-        prepare(t, next_duet(&arena));
-        duet *d = next_duet(&arena);
+        prepare(t, next_run(&arena));
+        two_party *d = next_run(&arena);
         use_threads(d, 1, 2);
         t->first = 1;
         CHECK(spend(t, d));
     }
 }
 
-static size_t traffic(psi_arena *arena, duet *d, size_t first_frame) {
+static size_t traffic(psi_arena *arena, two_party *d, size_t first_frame) {
     return payloads_from(arena, &server_of(d)->tap, first_frame).size +
            payloads_from(arena, &client_of(d)->tap, first_frame).size;
 }
@@ -76,8 +76,8 @@ static void the_traffic_is_as_declared(void) {
     for (size_t p = 0; p < PSI_COUNT(oprfs); p++) {
         PSI_SCRATCH(arena);
         trial *t = new_trial(&arena, oprfs[p], 3, 2, seed++);
-        CHECK(traffic(&arena, prepare(t, next_duet(&arena)), 1) == 3 * t->oprf->slot_traffic);
-        duet *d = next_duet(&arena);
+        CHECK(traffic(&arena, prepare(t, next_run(&arena)), 1) == 3 * t->oprf->slot_traffic);
+        two_party *d = next_run(&arena);
         CHECK(spend(t, d) && traffic(&arena, d, 0) == 3 * t->oprf->query_traffic);
         CHECK(t->oprf->query_traffic == online[p]);
     }
@@ -87,16 +87,18 @@ static bool failed(const side *s, psi_status status, const char *words) {
     return s->status == status && strstr(s->err.message, words);
 }
 
-static psi_status misuse_a_stock(const psi_party *party, void *context, psi_error *failure) {
+static psi_status misuse_a_precomputation(const psi_party *party, void *context,
+                                          psi_error *failure) {
     const trial *t = context;
     psi_error err;
     psi_oprf_side s = side_of(t, party, PSI_CLIENT);
-    PSI_TRY(t->oprf->open_stock(&s, failure));
-    CHECK_FAILS(t->oprf->order(&s, 3, &err), PSI_ERR_USAGE, "exceed the batch");
-    CHECK_OK(t->oprf->order(&s, 2, &err));
-    CHECK_FAILS(t->oprf->order(&s, 1, &err), PSI_ERR_USAGE, "not been collected");
-    CHECK_OK(t->oprf->collect(&s, t->slots, 2, &err));
-    CHECK_FAILS(t->oprf->collect(&s, t->slots, 1, &err), PSI_ERR_USAGE, "than were ordered");
+    PSI_TRY(t->oprf->precompute_open_receiver(&s, failure));
+    CHECK_FAILS(t->oprf->precompute_request(&s, 3, &err), PSI_ERR_USAGE, "exceed the batch");
+    CHECK_OK(t->oprf->precompute_request(&s, 2, &err));
+    CHECK_FAILS(t->oprf->precompute_request(&s, 1, &err), PSI_ERR_USAGE, "not been collected");
+    CHECK_OK(t->oprf->precompute_receive(&s, t->slots, 2, &err));
+    CHECK_FAILS(t->oprf->precompute_receive(&s, t->slots, 1, &err), PSI_ERR_USAGE,
+                "than were ordered");
     CHECK_FAILS(t->oprf->query(&s, t->tags, t->items, t->slots, 1, 1, &err), PSI_ERR_USAGE,
                 "slot 0 lies in the place of slot 1");
     return PSI_OK;
@@ -104,8 +106,8 @@ static psi_status misuse_a_stock(const psi_party *party, void *context, psi_erro
 
 static void misuse_is_refused(void) {
     PSI_SCRATCH(arena);
-    duet *d = next_duet(&arena);
-    play_parts(d, supply_slots, misuse_a_stock, new_trial(&arena, oprfs[1], 2, 2, seed++));
+    two_party *d = next_run(&arena);
+    run_roles(d, send_slots, misuse_a_precomputation, new_trial(&arena, oprfs[1], 2, 2, seed++));
     check_both_succeeded(d);
 }
 
@@ -125,8 +127,8 @@ static psi_status send_forged(const psi_party *party, void *context, psi_error *
 }
 
 static const side *client_after_forgery(psi_arena *arena, trial *t) {
-    duet *d = next_duet(arena);
-    play_parts(d, send_forged, query_slots, t);
+    two_party *d = next_run(arena);
+    run_roles(d, send_forged, query_slots, t);
     return client_of(d);
 }
 
@@ -160,11 +162,11 @@ static void skewed_transpose(psi_block *rows, const psi_block *columns, size_t b
     is_u = !is_u;
 }
 
-static duet *prepare_with_skewed_rows(psi_arena *arena, trial *t) {
-    duet *d = next_duet(arena);
+static two_party *prepare_with_skewed_rows(psi_arena *arena, trial *t) {
+    two_party *d = next_run(arena);
     honest = client_of(d)->cfg->backend;
     client_of(d)->cfg->backend.transpose = skewed_transpose;
-    play_parts(d, supply_slots, collect_slots, t);
+    run_roles(d, send_slots, receive_slots, t);
     return d;
 }
 
@@ -173,10 +175,10 @@ static void inconsistent_rows_are_caught_only_by_the_check(void) {
         PSI_SCRATCH(arena);
         trial *t = new_trial(&arena, oprfs[p], 2, 2, seed++);
         check_both_succeeded(prepare_with_skewed_rows(&arena, t));
-        CHECK(!spend(t, next_duet(&arena)));
+        CHECK(!spend(t, next_run(&arena)));
 
         t->malicious = true;
-        duet *d = prepare_with_skewed_rows(&arena, t);
+        two_party *d = prepare_with_skewed_rows(&arena, t);
         CHECK(failed(server_of(d), PSI_ERR_PEER, "consistency check"));
         CHECK(client_of(d)->status == PSI_ERR_PEER);
 
@@ -205,23 +207,23 @@ static void every_message_of_the_check_counts(void) {
     PSI_SCRATCH(arena);
     trial *t = new_trial(&arena, &psi_oprf_garbled, 2, 1, seed++);
     t->malicious = true;
-    const duet *intact = prepare(t, next_duet(&arena));
+    const two_party *intact = prepare(t, next_run(&arena));
     for (size_t i = 0; i < PSI_COUNT(flips); i++) {
         const psi_role role = flips[i].role;
         psi_frame frame;
         size_t offset;
-        duet *d = next_duet(&arena);
+        two_party *d = next_run(&arena);
         CHECK(frame_at(&intact->sides[role].tap, flips[i].frame, &frame, &offset));
         CHECK(flips[i].byte < frame.length);
         d->sides[role].tap.flip_at = offset + flips[i].byte;
-        play_parts(d, supply_slots, collect_slots, t);
+        run_roles(d, send_slots, receive_slots, t);
         CHECK(failed(&d->sides[flips[i].frame == 0 ? !role : PSI_SERVER], PSI_ERR_PEER,
                      flips[i].words));
     }
 }
 
 /* What the proof says of the choices, less what the slot's own choices put in. */
-static psi_block blinding_of(psi_arena *arena, const trial *t, duet *d, size_t slot) {
+static psi_block blinding_of(psi_arena *arena, const trial *t, two_party *d, size_t slot) {
     psi_error err;
     psi_aes *expander;
     psi_block chi[128];
@@ -241,7 +243,7 @@ static void each_proof_has_a_new_challenge_and_hides_the_choices(void) {
     for (size_t stale = 0; stale < 2; stale++) {
         PSI_SCRATCH(arena);
         trial *t = new_trial(&arena, &psi_oprf_nr_p256, 2, 1, seed++);
-        duet *d = next_duet(&arena);
+        two_party *d = next_run(&arena);
         t->malicious = true;
         t->stale_seed = stale ? &client_of(d)->seed : NULL;
         prepare(t, d);

@@ -10,8 +10,8 @@
 enum { BLOCK = sizeof(psi_block), AFTER_HELLO = 1 };
 static const char *protocol;
 
-static duet *prepare(psi_arena *arena, sizes n, const char *item_bits) {
-    duet *d = new_duet(arena, protocol, n, 1700);
+static two_party *prepare(psi_arena *arena, sizes n, const char *item_bits) {
+    two_party *d = new_two_party(arena, protocol, n, 1700);
     configure(server_of(d), "masks", "plain");
     if (strcmp(protocol, "bark") == 0) configure(server_of(d), "hashing", "stash");
     if (item_bits) {
@@ -23,7 +23,7 @@ static duet *prepare(psi_arena *arena, sizes n, const char *item_bits) {
 
 /* ---- Choosing items by where they go ---- */
 
-static psi_aes *public_key(psi_arena *arena, duet *played, const char *label) {
+static psi_aes *public_key(psi_arena *arena, two_party *played, const char *label) {
     psi_error err;
     psi_hello hellos[2];
     psi_party party;
@@ -38,9 +38,9 @@ static psi_aes *public_key(psi_arena *arena, duet *played, const char *label) {
 }
 
 /* What the items 0 to n - 1 become in any run with the same hellos as this one. */
-static psi_block *permuted(psi_arena *arena, duet *played, size_t n) {
+static psi_block *permuted(psi_arena *arena, two_party *played, size_t n) {
     psi_error err;
-    duet *d = new_duet(arena, protocol, (sizes){n, 0, 0}, 0);
+    two_party *d = new_two_party(arena, protocol, (sizes){n, 0, 0}, 0);
     for (size_t i = 0; i < n; i++) server_of(d)->items[i] = i;
     make_sets(d);
     psi_block *y = server_of(d)->set->items;
@@ -48,25 +48,25 @@ static psi_block *permuted(psi_arena *arena, duet *played, size_t n) {
     return y;
 }
 
-static const psi_block *spots_of(psi_arena *arena, duet *played, size_t n) {
+static const psi_block *spots_of(psi_arena *arena, two_party *played, size_t n) {
     psi_error err;
     const psi_block *y = permuted(arena, played, n);
     if (strcmp(protocol, "bark") == 0) return y;
     const psi_binning b =
         psi_binning_for(client_of(played)->count, (unsigned)parameter(played, "kept_bits"));
     psi_block *spots = NEW(arena, psi_block, n);
-    CHECK_OK(psi_binning_spots(&b, public_key(arena, played, "psilab/stash/spots/v1"), spots, y, n,
-                               &err));
+    CHECK_OK(psi_binning_hashes(&b, public_key(arena, played, "psilab/stash/spots/v1"), spots, y, n,
+                                &err));
     return spots;
 }
 
 enum { CROWDED_BINS = 40, CANDIDATES = 40000 };
 
 /* The client's n items have all their bins among the first few. The server has `shared` of them. */
-static duet *crowd(psi_arena *arena, size_t n, size_t shared) {
-    duet *rehearsal = prepare(arena, (sizes){n, n, 0}, NULL);
-    duet *d = prepare(arena, (sizes){n, n, 0}, NULL);
-    play_and_check(rehearsal);
+static two_party *crowd(psi_arena *arena, size_t n, size_t shared) {
+    two_party *rehearsal = prepare(arena, (sizes){n, n, 0}, NULL);
+    two_party *d = prepare(arena, (sizes){n, n, 0}, NULL);
+    run_and_check(rehearsal);
     const psi_block *spots = spots_of(arena, rehearsal, CANDIDATES);
     const uint32_t bins = (uint32_t)parameter(rehearsal, "bins");
     for (size_t i = 0, found = 0; found < n; i++) {
@@ -82,11 +82,11 @@ static duet *crowd(psi_arena *arena, size_t n, size_t shared) {
 
 static void items_in_the_stash_match_and_one_too_many_is_an_error(void) {
     PSI_SCRATCH(arena);
-    play_and_check(crowd(&arena, CROWDED_BINS + 8, CROWDED_BINS + 8));
-    play_and_check(crowd(&arena, CROWDED_BINS + 8, 0));
+    run_and_check(crowd(&arena, CROWDED_BINS + 8, CROWDED_BINS + 8));
+    run_and_check(crowd(&arena, CROWDED_BINS + 8, 0));
 
-    duet *d = crowd(&arena, CROWDED_BINS + PSI_MAX_STASH + 1, 0);
-    play(d);
+    two_party *d = crowd(&arena, CROWDED_BINS + PSI_MAX_STASH + 1, 0);
+    run_parties(d);
     const psi_error err = client_of(d)->err;
     CHECK_FAILS(client_of(d)->status, PSI_ERR_CRYPTO, "cuckoo hashing failed");
     CHECK(server_of(d)->status == PSI_ERR_PEER);
@@ -96,9 +96,9 @@ static void items_in_the_stash_match_and_one_too_many_is_an_error(void) {
 static void items_that_collide_all_match(void) {
     enum { PAIRS = 3, ITEMS = 2 * PAIRS, TRIED = 1 << 18 };
     PSI_SCRATCH(arena);
-    duet *rehearsal = prepare(&arena, (sizes){PAIRS, ITEMS + 1, 0}, "32");
-    duet *d = prepare(&arena, (sizes){PAIRS, ITEMS + 1, 0}, "32");
-    play_and_check(rehearsal);
+    two_party *rehearsal = prepare(&arena, (sizes){PAIRS, ITEMS + 1, 0}, "32");
+    two_party *d = prepare(&arena, (sizes){PAIRS, ITEMS + 1, 0}, "32");
+    run_and_check(rehearsal);
     psi_block *y = permuted(&arena, rehearsal, TRIED);
     for (size_t i = 0; i < TRIED; i++) y[i] = (psi_block){.lo = i, .hi = y[i].lo & UINT32_MAX};
     qsort(y, TRIED, sizeof *y, compare_blocks);
@@ -109,7 +109,7 @@ static void items_that_collide_all_match(void) {
         client_of(d)->items[PAIRS + found] = y[i - 1 + found % 2].lo;
         found++;
     }
-    play(d);
+    run_parties(d);
     check_both_succeeded(d);
     for (size_t i = 0; i <= ITEMS; i++)
         CHECK(psi_result_has(client_of(d)->result, i) == (i < ITEMS));
@@ -123,9 +123,9 @@ static void items_that_collide_all_match(void) {
 static void the_lists_are_sorted_and_share_no_mask(void) {
     enum { N = 6000, LISTS = PSI_MAX_LISTS };
     PSI_SCRATCH(arena);
-    duet *d = prepare(&arena, (sizes){N, 200, 0}, NULL);
+    two_party *d = prepare(&arena, (sizes){N, 200, 0}, NULL);
     for (size_t i = 0; i < N; i++) server_of(d)->items[i] = i;
-    play_and_check(d);
+    run_and_check(d);
 
     const psi_block *spots = spots_of(&arena, d, N);
     const uint32_t bins = (uint32_t)parameter(d, "bins");
@@ -146,10 +146,10 @@ static void the_lists_are_sorted_and_share_no_mask(void) {
 /* Every empty bin has the same input, so a reused stream shows as a repeated row. */
 static size_t repeats_in_rows(size_t items, unsigned flaws) {
     PSI_SCRATCH(arena);
-    duet *d = prepare(&arena, (sizes){10, items, items / 1000}, NULL);
+    two_party *d = prepare(&arena, (sizes){10, items, items / 1000}, NULL);
     use_threads(d, 3, 2);
-    plant(d, flaws);
-    play_and_check(d);
+    inject_flaws(d, flaws);
+    run_and_check(d);
     return count_repeats(payloads_from(&arena, &client_of(d)->tap, AFTER_HELLO), BLOCK, 8);
 }
 
@@ -161,11 +161,11 @@ static void empty_bins_look_like_full_ones(void) {
 
 static void packed_masks_are_shorter(void) {
     PSI_SCRATCH(arena);
-    duet *plain = prepare(&arena, (sizes){5000, 4000, 1000}, NULL);
-    duet *packed = prepare(&arena, (sizes){5000, 4000, 1000}, NULL);
+    two_party *plain = prepare(&arena, (sizes){5000, 4000, 1000}, NULL);
+    two_party *packed = prepare(&arena, (sizes){5000, 4000, 1000}, NULL);
     configure(server_of(packed), "masks", "packed");
-    play_and_check(plain);
-    play_and_check(packed);
+    run_and_check(plain);
+    run_and_check(packed);
     CHECK(server_of(packed)->tap.log->size < server_of(plain)->tap.log->size * 9 / 10);
 }
 
@@ -215,14 +215,14 @@ static psi_status send_keys(const psi_party *party, void *context, psi_error *er
     PSI_TRY(oprf.evaluate(oprf.self, 0, t->in_one_bin, 8, (uint32_t[8]){0}, err));
     write_related(t->in_one_place);
     PSI_TRY(oprf.absorb(oprf.self, 0, 0, (psi_chunk){PSI_STASH_CHUNK, 1, u}, err));
-    return oprf.evaluate_place(oprf.self, 0, t->in_one_place, 4, 0, err);
+    return oprf.evaluate_stash(oprf.self, 0, t->in_one_place, 4, 0, err);
 }
 
 static const trial *run_trial(psi_arena *arena, unsigned flaws) {
-    duet *d = new_bare_duet(arena, 1701);
+    two_party *d = new_bare_two_party(arena, 1701);
     trial *t = NEW(arena, trial, 1);
-    plant(d, flaws);
-    play_parts(d, send_keys, receive, t);
+    inject_flaws(d, flaws);
+    run_roles(d, send_keys, receive, t);
     check_both_succeeded(d);
     CHECK(memcmp(t->received, t->sent, sizeof t->sent) == 0);
     return t;

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 /* Ten keep-alives' time, so that a busy machine does not look silent. */
 static const double patient = 1;
@@ -28,9 +28,9 @@ static psi_status compute_and_reply(const psi_party *party, void *size, psi_erro
 
 static void check_computing_peer(size_t size) {
     PSI_SCRATCH(arena);
-    duet *d = new_bare_duet(&arena, 0);
+    two_party *d = new_bare_two_party(&arena, 0);
     server_of(d)->cfg->timeout = client_of(d)->cfg->timeout = patient;
-    play_parts(d, compute_and_reply, send_and_wait, &size);
+    run_roles(d, compute_and_reply, send_and_wait, &size);
     check_both_succeeded(d);
 }
 
@@ -57,9 +57,9 @@ static void a_silent_peer_times_out(void) {
 
 static void parties_that_wait_for_each_other_time_out(void) {
     PSI_SCRATCH(arena);
-    duet *d = new_bare_duet(&arena, 0);
+    two_party *d = new_bare_two_party(&arena, 0);
     server_of(d)->cfg->timeout = client_of(d)->cfg->timeout = hasty;
-    play_parts(d, wait_for_a_byte, wait_for_a_byte, NULL);
+    run_roles(d, wait_for_a_byte, wait_for_a_byte, NULL);
     /* The later one may see the other leave first. */
     CHECK(server_of(d)->status == PSI_ERR_TIMEOUT || client_of(d)->status == PSI_ERR_TIMEOUT);
     CHECK(server_of(d)->status != PSI_OK && client_of(d)->status != PSI_OK);

@@ -116,7 +116,7 @@ static psi_config *config_of(const end *e) {
 }
 
 /* The client's first SHARED items are the server's last. */
-static void play(end *e) {
+static void run_parties(end *e) {
     psi_error err;
     uint32_t numbers[ITEMS];
     psi_item items[ITEMS];
@@ -139,8 +139,8 @@ static void play(end *e) {
     psi_config_free(cfg);
 }
 
-static void *play_and_free(void *e) {
-    play(e);
+static void *run_and_free(void *e) {
+    run_parties(e);
     free_end(e);
     return NULL;
 }
@@ -155,7 +155,7 @@ static void meet(end *server, end *client) {
 
 static void run(end *server, end *client) {
     meet(server, client);
-    on_two_threads(play_and_free, server, client);
+    on_two_threads(run_and_free, server, client);
 }
 
 static void check_ended(const end *e, psi_status status, const char *words) {
@@ -259,7 +259,7 @@ static void a_peer_that_has_gone_raises_no_signal(void) {
     end client = {0};
     meet(&server, &client);
     free_end(&server);
-    play_and_free(&client);
+    run_and_free(&client);
     check_ended(&client, PSI_ERR_IO, "the server closed the connection");
 }
 
@@ -267,7 +267,7 @@ static void silence_times_out_though_the_callbacks_block(void) {
     end server = {0};
     end client = {.options = {"timeout", "0.25"}, .writing.fault = STALLS};
     meet(&server, &client);
-    play_and_free(&client);
+    run_and_free(&client);
     free_end(&server);
     check_ended(&client, PSI_ERR_TIMEOUT, "the server was silent");
 }
@@ -296,7 +296,7 @@ static void a_run_is_cancelled_from_another_thread(void) {
         pthread_t thread;
         meet(&server, client);
         CHECK(pthread_create(&thread, NULL, cancel_connection, client->connection) == 0);
-        play(client);
+        run_parties(client);
         pthread_join(thread, NULL);
         check_ended(client, PSI_ERR_IO, "the run was cancelled");
         free_end(client);

@@ -1,6 +1,6 @@
 /* Both parties in one process: two threads, a tapped socket pair and seeded randomness. */
-#ifndef PSI_TESTS_DUET_H
-#define PSI_TESTS_DUET_H
+#ifndef PSI_TESTS_TWO_PARTY_H
+#define PSI_TESTS_TWO_PARTY_H
 
 #include "session/session.h"
 #include "tests/tap.h"
@@ -24,45 +24,45 @@ typedef struct side {
 } side;
 
 /* The side that this thread is playing, if any. Only a test that wraps the allocator needs it. */
-extern _Thread_local side *playing_side;
+extern _Thread_local side *current_side;
 
-typedef struct duet {
+typedef struct two_party {
     psi_arena *arena;
     side sides[2]; /* by role */
-} duet;
+} two_party;
 
-static inline side *server_of(duet *d) { return &d->sides[PSI_SERVER]; }
-static inline side *client_of(duet *d) { return &d->sides[PSI_CLIENT]; }
+static inline side *server_of(two_party *d) { return &d->sides[PSI_SERVER]; }
+static inline side *client_of(two_party *d) { return &d->sides[PSI_CLIENT]; }
 
 typedef struct sizes {
     size_t server, client, shared;
 } sizes;
 
 /* The seed gives the items, their order and both parties' randomness. Sets CONTEXT. */
-duet *new_duet(psi_arena *arena, const char *protocol, sizes n, uint64_t seed);
+two_party *new_two_party(psi_arena *arena, const char *protocol, sizes n, uint64_t seed);
 void configure(side *s, const char *name, const char *value);
-void permit_insecure(duet *d);
-void use_threads(duet *d, unsigned server, unsigned client);
+void permit_insecure(two_party *d);
+void use_threads(two_party *d, unsigned server, unsigned client);
 
 /* About as many server items as take this protocol the time that n take one with only AES. */
 size_t affordable(const char *protocol, size_t n);
 
 /* Those that are not made yet. */
-void make_sets(duet *d);
+void make_sets(two_party *d);
 /* Makes the sets and runs the protocol, which may fail. */
-void play(duet *d);
+void run_parties(two_party *d);
 /* The same for one side, with whatever the stream gives it. */
-void play_alone(duet *d, psi_role role, psi_stream stream);
+void run_one_party(two_party *d, psi_role role, psi_stream stream);
 /* Runs it, and requires the plain intersection. */
-void play_and_check(duet *d);
+void run_and_check(two_party *d);
 /* A parameter from the client's record. */
-double parameter(duet *d, const char *name);
+double parameter(two_party *d, const char *name);
 
 /* For the layers below a protocol: each part gets a party whose handshake is taken as done.
  * A side whose part is NULL runs a whole session. */
-typedef psi_status part(const psi_party *party, void *context, psi_error *err);
-duet *new_bare_duet(psi_arena *arena, uint64_t seed);
-void play_parts(duet *d, part *server, part *client, void *context);
-void check_both_succeeded(duet *d);
+typedef psi_status role_function(const psi_party *party, void *context, psi_error *err);
+two_party *new_bare_two_party(psi_arena *arena, uint64_t seed);
+void run_roles(two_party *d, role_function *server, role_function *client, void *context);
+void check_both_succeeded(two_party *d);
 
 #endif

@@ -1,4 +1,4 @@
-#include "base/room.h"
+#include "base/available_memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,9 +10,11 @@
 /* Less than this is about what the program took to start, and asking would slow such a run. */
 enum { WORTH_ASKING = 16 << 20, PATH_SIZE = 1024 };
 
-static const psi_room unlimited = {UINT64_MAX, ""};
+static const psi_available_memory unlimited = {UINT64_MAX, ""};
 
-static psi_room tighter(psi_room a, psi_room b) { return b.bytes < a.bytes ? b : a; }
+static psi_available_memory tighter(psi_available_memory a, psi_available_memory b) {
+    return b.bytes < a.bytes ? b : a;
+}
 static uint64_t left_of(uint64_t limit, uint64_t used) { return limit - psi_min(used, limit); }
 
 static FILE *open_in(const char *folder, const char *name) {
@@ -80,48 +82,54 @@ static uint64_t left_in_groups(const char *root) {
     return least;
 }
 
-psi_room psi_shared_room(const char *root) {
-    const psi_room machine = {read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX),
-                              "available on this machine"};
-    psi_room room = tighter(machine, (psi_room){left_in_groups(root), "within the cgroup's limit"});
+psi_available_memory psi_available_shared_memory(const char *root) {
+    const psi_available_memory machine = {
+        read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX),
+        "available on this machine"};
+    psi_available_memory room =
+        tighter(machine, (psi_available_memory){left_in_groups(root), "within the cgroup's limit"});
     if (room.bytes < UINT64_MAX) room.bytes += read_number(root, "proc/meminfo", "SwapFree:", 0);
     return room;
 }
 
 /* ---- What each process has to itself ---- */
 
-static psi_room address_room(void) {
+static psi_available_memory address_room(void) {
     struct rlimit limit;
-    psi_room room = unlimited;
+    psi_available_memory room = unlimited;
     if (sizeof(void *) == 4)
-        room = (psi_room){left_of(UINT32_MAX, psi_held_memory()), "in a 32-bit address space"};
+        room = (psi_available_memory){left_of(UINT32_MAX, psi_held_memory()),
+                                      "in a 32-bit address space"};
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return room;
     const uint64_t mapped = read_number("", "proc/self/status", "VmSize:", 0);
-    return tighter(room, (psi_room){left_of(limit.rlim_cur, mapped),
-                                    "within the address-space limit (ulimit -v)"});
+    return tighter(room, (psi_available_memory){left_of(limit.rlim_cur, mapped),
+                                                "within the address-space limit (ulimit -v)"});
 }
 
-psi_amount psi_show_amount(uint64_t bytes) {
-    psi_amount amount;
+psi_size_text psi_format_size(uint64_t bytes) {
+    psi_size_text amount;
     const bool large = bytes >= UINT64_C(10) << 30;
     (void)snprintf(amount.text, sizeof amount.text, "%.1f %s",
                    (double)bytes / (large ? 0x1p30 : 0x1p20), large ? "GiB" : "MiB");
     return amount;
 }
 
-static psi_status require(const char *who_needs, uint64_t bytes, psi_room room, psi_error *err) {
+static psi_status require(const char *who_needs, uint64_t bytes, psi_available_memory room,
+                          psi_error *err) {
     if (bytes <= room.bytes) return PSI_OK;
     return psi_fail(err, PSI_ERR_MEMORY, "out of memory: %s at least %s, and there is %s %s",
-                    who_needs, psi_show_amount(bytes).text, psi_show_amount(room.bytes).text,
+                    who_needs, psi_format_size(bytes).text, psi_format_size(room.bytes).text,
                     room.where);
 }
 
-psi_status psi_require_room(const char *who_needs, uint64_t bytes, psi_error *err) {
-    psi_room room = {psi_memory_within_cap(), "within max-memory"};
-    if (bytes >= WORTH_ASKING) room = tighter(room, tighter(address_room(), psi_shared_room("")));
+psi_status psi_require_memory(const char *who_needs, uint64_t bytes, psi_error *err) {
+    psi_available_memory room = {psi_memory_within_cap(), "within max-memory"};
+    if (bytes >= WORTH_ASKING)
+        room = tighter(room, tighter(address_room(), psi_available_shared_memory("")));
     return require(who_needs, bytes, room, err);
 }
 
-psi_status psi_require_shared_room(const char *who_needs, uint64_t bytes, psi_error *err) {
-    return require(who_needs, bytes, bytes >= WORTH_ASKING ? psi_shared_room("") : unlimited, err);
+psi_status psi_require_shared_memory(const char *who_needs, uint64_t bytes, psi_error *err) {
+    return require(who_needs, bytes,
+                   bytes >= WORTH_ASKING ? psi_available_shared_memory("") : unlimited, err);
 }

@@ -2,46 +2,46 @@
  * be played thousands of times. Each playing gives the same bytes.
  *
  * A program that links this has a seeded getrandom, and syncs nothing to the disk. */
-#ifndef PSI_TESTS_SCENES_H
-#define PSI_TESTS_SCENES_H
+#ifndef PSI_TESTS_SCENARIOS_H
+#define PSI_TESTS_SCENARIOS_H
 
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
-typedef enum act {
+typedef enum scenario_kind {
     FROM_SETS,
     FROM_DATABASE, /* to a client without a state */
     PREPARING,     /* a new state */
     UPDATING,      /* a prepared state that is behind, and then querying with it */
-    ACTS
-} act;
+    SCENARIO_KINDS
+} scenario_kind;
 
-typedef struct scene {
+typedef struct scenario {
     char name[96];
     const psi_protocol *protocol;
     const char *option, *choice; /* the one that is not at its preset, or NULL */
-    act act;
+    scenario_kind kind;
     struct stores *stores; /* as the scene finds them */
-} scene;
+} scenario;
 
 /* NULL past the last. */
-const scene *scene_at(size_t i);
-size_t scene_count(void);
+const scenario *scenario_at(size_t i);
+size_t scenario_count(void);
 /* Whether a test that fails each step in turn takes this scene. All are taken if the environment
  * has PSI_EVERY_SCENE. Otherwise those with preset options are, and what preparing also does, which
  * is to serve from a database, only where nothing else shows the protocol without a state. */
-bool is_tried(const scene *s);
+bool is_tried(const scenario *s);
 
 /* Gives the parties, and puts their stores back as the scene finds them. Sets CONTEXT. */
-duet *set_stage(psi_arena *arena, const scene *s);
+two_party *set_up_scenario(psi_arena *arena, const scenario *s);
 /* Where those lie, by role. */
 const psi_folder *store_of(psi_role role);
 /* Hands a party its store, if it has one in this scene. */
-PSI_MUST_USE psi_status open_store(duet *d, const scene *s, psi_role role, psi_error *err);
+PSI_MUST_USE psi_status open_store(two_party *d, const scenario *s, psi_role role, psi_error *err);
 /* All of the above. */
-duet *open_scene(psi_arena *arena, const scene *s);
+two_party *open_scenario(psi_arena *arena, const scenario *s);
 
 /* Requires that a scene which has been played gave the right result. */
-void check_scene(duet *d, const scene *s);
+void check_scenario(two_party *d, const scenario *s);
 /* A set of one item, which the arena owns. */
 psi_set *set_of_one(psi_arena *arena, uint64_t item);
 

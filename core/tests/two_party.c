@@ -1,16 +1,16 @@
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
 
-_Thread_local side *playing_side;
+_Thread_local side *current_side;
 
 static void free_config(void *cfg) { psi_config_free(cfg); }
 
-duet *new_bare_duet(psi_arena *arena, uint64_t seed) {
+two_party *new_bare_two_party(psi_arena *arena, uint64_t seed) {
     psi_error err;
     CONTEXT("seed %" PRIu64, seed);
-    duet *d = NEW(arena, duet, 1);
+    two_party *d = NEW(arena, two_party, 1);
     d->arena = arena;
     for (side *s = d->sides; s < d->sides + 2; s++) {
         CHECK_OK(psi_config_new(&s->cfg, &err));
@@ -22,8 +22,8 @@ duet *new_bare_duet(psi_arena *arena, uint64_t seed) {
     return d;
 }
 
-duet *new_duet(psi_arena *arena, const char *protocol, sizes n, uint64_t seed) {
-    duet *d = new_bare_duet(arena, seed);
+two_party *new_two_party(psi_arena *arena, const char *protocol, sizes n, uint64_t seed) {
+    two_party *d = new_bare_two_party(arena, seed);
     CONTEXT("%s, %zu x %zu sharing %zu, seed %" PRIu64, protocol, n.server, n.client, n.shared,
             seed);
     CHECK(n.shared <= n.server && n.shared <= n.client);
@@ -56,12 +56,12 @@ void configure(side *s, const char *name, const char *value) {
     CHECK_OK(psi_config_set(s->cfg, name, value, &err));
 }
 
-void permit_insecure(duet *d) {
+void permit_insecure(two_party *d) {
     configure(server_of(d), "insecure", "yes");
     configure(client_of(d), "insecure", "yes");
 }
 
-void use_threads(duet *d, unsigned server, unsigned client) {
+void use_threads(two_party *d, unsigned server, unsigned client) {
     server_of(d)->cfg->threads = server;
     client_of(d)->cfg->threads = client;
     const size_t used = strlen(check_context);
@@ -78,12 +78,12 @@ static psi_status draw(void *context, void *out, size_t size, psi_error *err) {
 typedef struct player {
     side *side;
     psi_role role;
-    part *part; /* NULL for a whole protocol */
+    role_function *part; /* NULL for a whole protocol */
     void *context;
     const char *where; /* the CONTEXT, which each thread has its own of */
 } player;
 
-static psi_status play_part(const player *p, const psi_rng *rng, psi_error *err) {
+static psi_status run_role(const player *p, const psi_rng *rng, psi_error *err) {
     PSI_SCRATCH(arena);
     side *s = p->side;
     psi_party party = {.arena = &arena, .be = &s->cfg->backend, .rng = rng, .run_id = "a test"};
@@ -100,10 +100,10 @@ static void perform_on(const player *p, psi_stream stream) {
     const psi_rng rng = {draw, s};
     s->part.role = p->role;
     s->part.set = s->part.db || s->part.slots ? NULL : s->set;
-    playing_side = s;
-    s->status = p->part ? play_part(p, &rng, &s->err)
+    current_side = s;
+    s->status = p->part ? run_role(p, &rng, &s->err)
                         : psi_session_run(stream, &s->result, &s->part, s->cfg, &rng, &s->err);
-    playing_side = NULL;
+    current_side = NULL;
 }
 
 static void *perform(void *argument) {
@@ -114,7 +114,7 @@ static void *perform(void *argument) {
     return NULL;
 }
 
-void play_parts(duet *d, part *server, part *client, void *context) {
+void run_roles(two_party *d, role_function *server, role_function *client, void *context) {
     int sockets[2];
     char where[sizeof check_context];
     memcpy(where, check_context, sizeof where);
@@ -130,7 +130,7 @@ size_t affordable(const char *protocol, size_t n) {
     return (size_t)psi_max(n / (strstr("rsa paillier", protocol) ? 500 : 100), 8);
 }
 
-void make_sets(duet *d) {
+void make_sets(two_party *d) {
     psi_error err;
     for (side *s = d->sides; s < d->sides + 2; s++) {
         if (s->set) continue;
@@ -141,26 +141,26 @@ void make_sets(duet *d) {
     }
 }
 
-static void keep_result(const duet *d, const side *s) {
+static void keep_result(const two_party *d, const side *s) {
     psi_error err;
     CHECK((s->result != NULL) == (s->status == PSI_OK));
     CHECK_OK(psi_defer(d->arena, psi_release_result, s->result, &err));
 }
 
-void play(duet *d) {
+void run_parties(two_party *d) {
     make_sets(d);
-    play_parts(d, NULL, NULL, NULL);
+    run_roles(d, NULL, NULL, NULL);
     keep_result(d, server_of(d));
     keep_result(d, client_of(d));
 }
 
-void play_alone(duet *d, psi_role role, psi_stream stream) {
+void run_one_party(two_party *d, psi_role role, psi_stream stream) {
     make_sets(d);
     perform_on(&(player){.side = &d->sides[role], .role = role}, stream);
     keep_result(d, &d->sides[role]);
 }
 
-void check_both_succeeded(duet *d) {
+void check_both_succeeded(two_party *d) {
     if (server_of(d)->status == PSI_OK && client_of(d)->status == PSI_OK) return;
     (void)fprintf(stderr, "server: %s\n", server_of(d)->err.message);
     check_failed(__FILE__, __LINE__, "the run; client:", client_of(d)->err.message);
@@ -175,8 +175,8 @@ static uint64_t *sorted_items(psi_arena *arena, const side *s) {
     return sorted;
 }
 
-void play_and_check(duet *d) {
-    play(d);
+void run_and_check(two_party *d) {
+    run_parties(d);
     check_both_succeeded(d);
     const side *server = server_of(d);
     const side *client = client_of(d);
@@ -197,7 +197,7 @@ void play_and_check(duet *d) {
     CHECK(psi_result_matches(server->result) == 0);
 }
 
-double parameter(duet *d, const char *name) {
+double parameter(two_party *d, const char *name) {
     const psi_measures *m = &client_of(d)->result->report.measures;
     for (size_t i = 0; i < m->parameter_count; i++)
         if (strcmp(m->parameters[i].name, name) == 0) return m->parameters[i].value;

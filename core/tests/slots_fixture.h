@@ -1,9 +1,9 @@
 /* A PRF with slots, played as a service uses it: one run prepares a stock, and others spend it. */
-#ifndef PSI_TESTS_SLOTS_H
-#define PSI_TESTS_SLOTS_H
+#ifndef PSI_TESTS_SLOTS_FIXTURE_H
+#define PSI_TESTS_SLOTS_FIXTURE_H
 
 #include "oprf/oprf.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 typedef struct trial {
     const psi_oprf *oprf;
@@ -43,27 +43,27 @@ static inline psi_oprf_side side_of(const trial *t, const psi_party *party, psi_
                            .malicious = t->malicious};
 }
 
-static inline psi_status supply_slots(const psi_party *party, void *context, psi_error *err) {
+static inline psi_status send_slots(const psi_party *party, void *context, psi_error *err) {
     const trial *t = context;
     psi_oprf_side s = side_of(t, party, PSI_SERVER);
-    PSI_TRY(t->oprf->open_supply(&s, &t->seed, err));
+    PSI_TRY(t->oprf->precompute_open_sender(&s, &t->seed, err));
     for (size_t at = 0; at < t->count; at += t->batch)
-        PSI_TRY(t->oprf->supply(&s, (size_t)psi_min(t->count - at, t->batch), err));
+        PSI_TRY(t->oprf->precompute_send(&s, (size_t)psi_min(t->count - at, t->batch), err));
     return PSI_OK;
 }
 
 /* Collects each order in parts of 1, 2, 3 and so on. */
-static inline psi_status collect_slots(const psi_party *party, void *context, psi_error *err) {
+static inline psi_status receive_slots(const psi_party *party, void *context, psi_error *err) {
     const trial *t = context;
     psi_oprf_side s = side_of(t, party, PSI_CLIENT);
-    PSI_TRY(t->oprf->open_stock(&s, err));
+    PSI_TRY(t->oprf->precompute_open_receiver(&s, err));
     for (size_t at = 0; at < t->count;) {
         const size_t end = (size_t)psi_min(t->count, at + t->batch);
         if (t->stale_seed) *t->stale_seed = 2;
-        PSI_TRY(t->oprf->order(&s, end - at, err));
+        PSI_TRY(t->oprf->precompute_request(&s, end - at, err));
         for (size_t n = 1; at < end; at += n++) {
             n = (size_t)psi_min(n, end - at);
-            PSI_TRY(t->oprf->collect(&s, t->slots + at * t->oprf->slot_size, n, err));
+            PSI_TRY(t->oprf->precompute_receive(&s, t->slots + at * t->oprf->slot_size, n, err));
         }
     }
     return PSI_OK;
@@ -95,15 +95,15 @@ static inline psi_status query_slots(const psi_party *party, void *context, psi_
     return PSI_OK;
 }
 
-static inline duet *prepare(trial *t, duet *d) {
-    play_parts(d, supply_slots, collect_slots, t);
+static inline two_party *prepare(trial *t, two_party *d) {
+    run_roles(d, send_slots, receive_slots, t);
     check_both_succeeded(d);
     return d;
 }
 
 /* Gives whether the client got the server's values. */
-static inline bool spend(trial *t, duet *d) {
-    play_parts(d, answer_slots, query_slots, t);
+static inline bool spend(trial *t, two_party *d) {
+    run_roles(d, answer_slots, query_slots, t);
     check_both_succeeded(d);
     return memcmp(t->tags + t->first, t->values + t->first,
                   (t->end - t->first) * sizeof(psi_block)) == 0;

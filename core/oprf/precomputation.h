@@ -2,8 +2,8 @@
  *
  * For random choice bits r the client gets t = q ^ r delta and the server q. The server then moves
  * its side from q to the slot's pads m, which it can compute again from the stock's seed. */
-#ifndef PSI_OPRF_STOCK_H
-#define PSI_OPRF_STOCK_H
+#ifndef PSI_OPRF_PRECOMPUTATION_H
+#define PSI_OPRF_PRECOMPUTATION_H
 
 #include "base/bits.h"
 #include "base/bytes.h"
@@ -32,24 +32,24 @@ static inline void psi_xor_rows(psi_block out[128], const psi_block a[128],
 }
 
 /* Turns a slot's pads m into m ^ d delta, for the client's request d. */
-static inline void psi_apply_request(psi_block m[128], psi_block d, psi_block delta) {
+static inline void psi_apply_correction(psi_block m[128], psi_block d, psi_block delta) {
     for (size_t i = 0; i < 128; i++) m[i] = psi_xor(m[i], psi_ct_times(psi_bit(&d, i), delta));
 }
 
 /* The server's side of the OTs. The rows are those of the slots from `first` on. */
-typedef struct psi_ot_supply {
+typedef struct psi_slot_sender {
     psi_ot_rows *q, *ahead;
     bool expecting, admitted; /* an order into `ahead`; one in q that is not yet supplied */
     uint64_t first, next;
     struct psi_iknp_sender *sender;
     psi_ot_check *check; /* NULL if the client is trusted */
-} psi_ot_supply;
+} psi_slot_sender;
 
-PSI_MUST_USE psi_status psi_ot_supply_open(psi_ot_supply *s, psi_oprf_side *side,
-                                           const psi_block *delta, psi_error *err);
+PSI_MUST_USE psi_status psi_slot_sender_open(psi_slot_sender *s, psi_oprf_side *side,
+                                             const psi_block *delta, psi_error *err);
 /* Takes the client's order for the next n slots. If this fails, nothing of q may be used. */
-PSI_MUST_USE psi_status psi_ot_supply_next(psi_ot_supply *s, const psi_oprf_side *side, size_t n,
-                                           psi_error *err);
+PSI_MUST_USE psi_status psi_slot_sender_next(psi_slot_sender *s, const psi_oprf_side *side,
+                                             size_t n, psi_error *err);
 
 /* How every slot begins. */
 typedef struct psi_slot_ots {
@@ -58,37 +58,39 @@ typedef struct psi_slot_ots {
     uint64_t number, zero;
 } psi_slot_ots;
 
-typedef struct psi_ot_order {
+typedef struct psi_slot_request {
     psi_ot_rows *t, *u;
     psi_block *r;
     size_t count;
-} psi_ot_order;
+} psi_slot_request;
 
 /* The client's side of the OTs. */
-typedef struct psi_ot_stock {
+typedef struct psi_slot_receiver {
     psi_ot_rows *t, *u;
     psi_block *r;
     size_t ordered, taken; /* of the last order */
     bool proved;
-    psi_ot_order ahead; /* none if its count is 0 */
+    psi_slot_request ahead; /* none if its count is 0 */
     uint64_t next;
     struct psi_iknp_receiver *receiver;
     psi_ot_check *check;
-} psi_ot_stock;
+} psi_slot_receiver;
 
-PSI_MUST_USE psi_status psi_ot_stock_open(psi_ot_stock *s, psi_oprf_side *side, psi_error *err);
+PSI_MUST_USE psi_status psi_slot_receiver_open(psi_slot_receiver *s, psi_oprf_side *side,
+                                               psi_error *err);
 /* Waits for nothing. All of the last order must have been taken. */
-PSI_MUST_USE psi_status psi_ot_stock_order(psi_ot_stock *s, const psi_oprf_side *side, size_t n,
-                                           psi_error *err);
+PSI_MUST_USE psi_status psi_slot_receiver_request(psi_slot_receiver *s, const psi_oprf_side *side,
+                                                  size_t n, psi_error *err);
 /* The next slot's OTs. Call it before receiving anything else for that slot. */
-PSI_MUST_USE psi_status psi_ot_stock_take(psi_ot_stock *s, psi_slot_ots *out, psi_error *err);
+PSI_MUST_USE psi_status psi_slot_receiver_take(psi_slot_receiver *s, psi_slot_ots *out,
+                                               psi_error *err);
 
 /* Sends d = x ^ r for each item, from space for n blocks, if the slots have the right numbers. */
-PSI_MUST_USE psi_status psi_send_requests(const psi_oprf_side *side, psi_block *d,
-                                          const psi_block *items, const void *slots, uint64_t first,
-                                          size_t n, psi_error *err);
-PSI_MUST_USE psi_status psi_receive_requests(const psi_oprf_side *side, psi_block *d, size_t n,
-                                             psi_error *err);
+PSI_MUST_USE psi_status psi_send_corrections(const psi_oprf_side *side, psi_block *d,
+                                             const psi_block *items, const void *slots,
+                                             uint64_t first, size_t n, psi_error *err);
+PSI_MUST_USE psi_status psi_receive_corrections(const psi_oprf_side *side, psi_block *d, size_t n,
+                                                psi_error *err);
 
 /* ---- Sending ahead ----
  *
@@ -100,16 +102,16 @@ PSI_MUST_USE psi_status psi_receive_requests(const psi_oprf_side *side, psi_bloc
 static inline bool psi_slots_are_ots(const psi_oprf *oprf) { return oprf->slot_traffic > 0; }
 
 /* Each finishes with the present order, including its check if there is one. */
-PSI_MUST_USE psi_status psi_prove_order(const psi_oprf_side *side, psi_error *err);
-PSI_MUST_USE psi_status psi_admit_order(const psi_oprf_side *side, size_t n, psi_error *err);
+PSI_MUST_USE psi_status psi_precompute_prove(const psi_oprf_side *side, psi_error *err);
+PSI_MUST_USE psi_status psi_precompute_verify(const psi_oprf_side *side, size_t n, psi_error *err);
 /* The order after that. */
-PSI_MUST_USE psi_status psi_post_order(const psi_oprf_side *side, size_t n, psi_error *err);
-PSI_MUST_USE psi_status psi_expect_order(const psi_oprf_side *side, size_t n, psi_error *err);
+PSI_MUST_USE psi_status psi_precompute_post(const psi_oprf_side *side, size_t n, psi_error *err);
+PSI_MUST_USE psi_status psi_precompute_expect(const psi_oprf_side *side, size_t n, psi_error *err);
 
 /* Requests for n slots of a stock from number `first` on, in a file or, if NULL, just ordered. */
-PSI_MUST_USE psi_status psi_post_requests(psi_oprf_side *side, const psi_block *items,
-                                          const psi_view *file, uint64_t first, size_t n,
-                                          psi_error *err);
-PSI_MUST_USE psi_status psi_expect_requests(psi_oprf_side *side, size_t n, psi_error *err);
+PSI_MUST_USE psi_status psi_post_corrections(psi_oprf_side *side, const psi_block *items,
+                                             const psi_view *file, uint64_t first, size_t n,
+                                             psi_error *err);
+PSI_MUST_USE psi_status psi_expect_corrections(psi_oprf_side *side, size_t n, psi_error *err);
 
 #endif

@@ -1,25 +1,25 @@
 /* Lists of masks (mask_list.h), made from piles and matched against piles.
  *
  * Both parties deal their masks by the top `bits`, so that each pile is sorted within the cache. */
-#ifndef PSI_MASKS_MASK_PILES_H
-#define PSI_MASKS_MASK_PILES_H
+#ifndef PSI_MASKS_MASK_BUCKETS_H
+#define PSI_MASKS_MASK_BUCKETS_H
 
 #include "masks/mask_list.h"
-#include "sort/piles.h"
+#include "sort/paged_buckets.h"
 
 /* For a party that works through this many masks at a time. It is at least 8 from 2^19 on. */
-static inline unsigned psi_pile_bits(uint64_t masks) {
+static inline unsigned psi_bucket_bits(uint64_t masks) {
     return (unsigned)psi_min(psi_max(psi_ceil_log2(masks), 11) - 11, 12);
 }
 
-static inline size_t psi_pile_of(psi_block mask, unsigned bits) {
+static inline size_t psi_bucket_of(psi_block mask, unsigned bits) {
     return (size_t)(mask.hi >> 1 >> (63 - bits));
 }
 
 /* Fills a new list from the 2^bits piles, and leaves them empty. */
-PSI_MUST_USE psi_status psi_mask_list_from_piles_vartime(psi_mask_list *list, psi_pool *pool,
-                                                         const psi_piles *piles, unsigned bits,
-                                                         psi_error *err);
+PSI_MUST_USE psi_status psi_mask_list_from_buckets_vartime(psi_mask_list *list, psi_pool *pool,
+                                                           const psi_paged_buckets *piles,
+                                                           unsigned bits, psi_error *err);
 
 /* What a client deals for a mask: the mask, and in the low 32 bits a number below 2^31. A mask of
  * more than 96 bits makes room by dropping its top 8, so there must be 2^8 piles, and as many
@@ -42,7 +42,8 @@ static inline psi_block psi_query_of(psi_query_form form, psi_block mask, uint32
  * Its branches and its number of steps depend on the queries and on the list, but not on which of
  * them match. So the party may go on talking to its peer afterwards. */
 PSI_MUST_USE psi_status psi_mask_list_match_vartime(const psi_mask_list *list, psi_pool *pool,
-                                                    uint8_t *found, const psi_piles *queries,
-                                                    unsigned bits, psi_error *err);
+                                                    uint8_t *found,
+                                                    const psi_paged_buckets *queries, unsigned bits,
+                                                    psi_error *err);
 
 #endif

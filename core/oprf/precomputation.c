@@ -1,4 +1,4 @@
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 
 #include <inttypes.h>
 
@@ -50,17 +50,17 @@ static size_t with_spare(const psi_oprf_side *side, size_t n) { return n + side-
 
 /* ---- The server's OTs ---- */
 
-psi_status psi_ot_supply_open(psi_ot_supply *s, psi_oprf_side *side, const psi_block *delta,
-                              psi_error *err) {
+psi_status psi_slot_sender_open(psi_slot_sender *s, psi_oprf_side *side, const psi_block *delta,
+                                psi_error *err) {
     const psi_party *party = side->party;
-    side->supply = s;
+    side->sender = s;
     PSI_TRY(PSI_NEW(party->arena, s->q, with_spare(side, side->batch), err));
     if (side->malicious) PSI_TRY(psi_ot_check_new(&s->check, party, err));
     return psi_iknp_sender_new(&s->sender, party, delta, side->malicious, err);
 }
 
-psi_status psi_expect_order(const psi_oprf_side *side, size_t n, psi_error *err) {
-    psi_ot_supply *s = side->supply;
+psi_status psi_precompute_expect(const psi_oprf_side *side, size_t n, psi_error *err) {
+    psi_slot_sender *s = side->sender;
     PSI_TRY(check_count(side, n, err));
     if (!s->ahead)
         PSI_TRY(PSI_NEW(side->party->arena, s->ahead, with_spare(side, side->batch), err));
@@ -68,8 +68,8 @@ psi_status psi_expect_order(const psi_oprf_side *side, size_t n, psi_error *err)
     return psi_expect(side->party->ch, s->ahead, with_spare(side, n) * sizeof *s->ahead, err);
 }
 
-psi_status psi_admit_order(const psi_oprf_side *side, size_t n, psi_error *err) {
-    psi_ot_supply *s = side->supply;
+psi_status psi_precompute_verify(const psi_oprf_side *side, size_t n, psi_error *err) {
+    psi_slot_sender *s = side->sender;
     psi_channel *ch = side->party->ch;
     const size_t blocks = with_spare(side, n);
     PSI_TRY(check_count(side, n, err));
@@ -82,9 +82,9 @@ psi_status psi_admit_order(const psi_oprf_side *side, size_t n, psi_error *err) 
     return PSI_OK;
 }
 
-psi_status psi_ot_supply_next(psi_ot_supply *s, const psi_oprf_side *side, size_t n,
-                              psi_error *err) {
-    if (!s->admitted) PSI_TRY(psi_admit_order(side, n, err));
+psi_status psi_slot_sender_next(psi_slot_sender *s, const psi_oprf_side *side, size_t n,
+                                psi_error *err) {
+    if (!s->admitted) PSI_TRY(psi_precompute_verify(side, n, err));
     s->admitted = false;
     s->first = s->next;
     s->next += n;
@@ -93,70 +93,70 @@ psi_status psi_ot_supply_next(psi_ot_supply *s, const psi_oprf_side *side, size_
 
 /* ---- The client's ---- */
 
-static psi_status make_room(psi_ot_order *order, const psi_oprf_side *side, psi_error *err) {
+static psi_status make_room(psi_slot_request *order, const psi_oprf_side *side, psi_error *err) {
     const size_t blocks = with_spare(side, side->batch);
     PSI_TRY(PSI_NEW(side->party->arena, order->t, blocks, err));
     PSI_TRY(PSI_NEW(side->party->arena, order->u, blocks, err));
     return PSI_NEW(side->party->arena, order->r, blocks, err);
 }
 
-static void exchange_room(psi_ot_stock *s) {
+static void exchange_room(psi_slot_receiver *s) {
     SWAP(s->t, s->ahead.t);
     SWAP(s->u, s->ahead.u);
     SWAP(s->r, s->ahead.r);
 }
 
-psi_status psi_ot_stock_open(psi_ot_stock *s, psi_oprf_side *side, psi_error *err) {
+psi_status psi_slot_receiver_open(psi_slot_receiver *s, psi_oprf_side *side, psi_error *err) {
     const psi_party *party = side->party;
-    side->stock = s;
+    side->receiver = s;
     PSI_TRY(make_room(&s->ahead, side, err));
     exchange_room(s);
     if (side->malicious) PSI_TRY(psi_ot_check_new(&s->check, party, err));
     return psi_iknp_receiver_new(&s->receiver, party, side->malicious, err);
 }
 
-static psi_status place(psi_ot_order order, const psi_oprf_side *side, psi_error *err) {
+static psi_status place(psi_slot_request order, const psi_oprf_side *side, psi_error *err) {
     const size_t blocks = with_spare(side, order.count);
     PSI_TRY(psi_random(side->party->rng, order.r, blocks * sizeof *order.r, err));
-    PSI_TRY(psi_iknp_choose(side->stock->receiver, (psi_block *)order.t, (psi_block *)order.u,
+    PSI_TRY(psi_iknp_choose(side->receiver->receiver, (psi_block *)order.t, (psi_block *)order.u,
                             order.r, blocks, err));
     return psi_post(side->party->ch, order.u, blocks * sizeof *order.u, err);
 }
 
-psi_status psi_post_order(const psi_oprf_side *side, size_t n, psi_error *err) {
-    psi_ot_order *ahead = &side->stock->ahead;
+psi_status psi_precompute_post(const psi_oprf_side *side, size_t n, psi_error *err) {
+    psi_slot_request *ahead = &side->receiver->ahead;
     PSI_TRY(check_count(side, n, err));
     if (!ahead->t) PSI_TRY(make_room(ahead, side, err));
     ahead->count = n;
     return place(*ahead, side, err);
 }
 
-psi_status psi_ot_stock_order(psi_ot_stock *s, const psi_oprf_side *side, size_t n,
-                              psi_error *err) {
+psi_status psi_slot_receiver_request(psi_slot_receiver *s, const psi_oprf_side *side, size_t n,
+                                     psi_error *err) {
     PSI_TRY(check_count(side, n, err));
     if (s->taken < s->ordered)
         return psi_fail(err, PSI_ERR_USAGE, "the last order of slots has not been collected");
     if (s->ahead.count > 0)
         exchange_room(s);
     else
-        PSI_TRY(place((psi_ot_order){s->t, s->u, s->r, n}, side, err));
+        PSI_TRY(place((psi_slot_request){s->t, s->u, s->r, n}, side, err));
     s->ordered = n;
     s->taken = s->ahead.count = 0;
     s->proved = false;
     return PSI_OK;
 }
 
-static psi_status prove(psi_ot_stock *s, psi_error *err) {
+static psi_status prove(psi_slot_receiver *s, psi_error *err) {
     if (!s->check || s->proved) return PSI_OK;
     s->proved = true;
     return psi_ot_check_prove(s->check, s->t, s->r, s->ordered, err);
 }
 
-psi_status psi_prove_order(const psi_oprf_side *side, psi_error *err) {
-    return prove(side->stock, err);
+psi_status psi_precompute_prove(const psi_oprf_side *side, psi_error *err) {
+    return prove(side->receiver, err);
 }
 
-psi_status psi_ot_stock_take(psi_ot_stock *s, psi_slot_ots *out, psi_error *err) {
+psi_status psi_slot_receiver_take(psi_slot_receiver *s, psi_slot_ots *out, psi_error *err) {
     if (s->taken == s->ordered)
         return psi_fail(err, PSI_ERR_USAGE, "more slots are collected than were ordered");
     PSI_TRY(prove(s, err));
@@ -170,15 +170,15 @@ psi_status psi_ot_stock_take(psi_ot_stock *s, psi_slot_ots *out, psi_error *err)
 /* ---- Requests ---- */
 
 /* Batches that are ahead of their use take the two buffers in turn. */
-typedef struct psi_requests {
+typedef struct psi_corrections {
     psi_block *d[2];
     uint64_t begun, used;
-} requests;
+} corrections;
 
 static psi_status begin_requests(psi_block **d, psi_oprf_side *side, size_t n, psi_error *err) {
     PSI_TRY(check_count(side, n, err));
-    if (!side->requests) PSI_TRY(PSI_NEW(side->party->arena, side->requests, 1, err));
-    psi_block **buffer = &side->requests->d[side->requests->begun++ % 2];
+    if (!side->corrections) PSI_TRY(PSI_NEW(side->party->arena, side->corrections, 1, err));
+    psi_block **buffer = &side->corrections->d[side->corrections->begun++ % 2];
     if (!*buffer) PSI_TRY(PSI_NEW(side->party->arena, *buffer, side->batch, err));
     *d = *buffer;
     return PSI_OK;
@@ -186,7 +186,7 @@ static psi_status begin_requests(psi_block **d, psi_oprf_side *side, size_t n, p
 
 /* The oldest batch that went ahead, or NULL. */
 static const psi_block *use_requests(const psi_oprf_side *side) {
-    requests *r = side->requests;
+    corrections *r = side->corrections;
     return r && r->used < r->begun ? r->d[r->used++ % 2] : NULL;
 }
 
@@ -199,8 +199,8 @@ static psi_status request(psi_block *d, psi_block item, const psi_slot_ots *slot
     return PSI_OK;
 }
 
-psi_status psi_post_requests(psi_oprf_side *side, const psi_block *items, const psi_view *file,
-                             uint64_t first, size_t n, psi_error *err) {
+psi_status psi_post_corrections(psi_oprf_side *side, const psi_block *items, const psi_view *file,
+                                uint64_t first, size_t n, psi_error *err) {
     psi_block *d;
     PSI_TRY(begin_requests(&d, side, n, err));
     if (file) {
@@ -211,15 +211,15 @@ psi_status psi_post_requests(psi_oprf_side *side, const psi_block *items, const 
             PSI_TRY(request(&d[i], items[i], (const psi_slot_ots *)slot, first + i, err));
         }
     } else {
-        const psi_ot_stock *s = side->stock;
+        const psi_slot_receiver *s = side->receiver;
         const psi_block *r = first == s->next ? s->r : s->ahead.r;
         for (size_t i = 0; i < n; i++) d[i] = psi_xor(items[i], r[i]);
     }
     return psi_post(side->party->ch, d, n * sizeof *d, err);
 }
 
-psi_status psi_send_requests(const psi_oprf_side *side, psi_block *d, const psi_block *items,
-                             const void *slots, uint64_t first, size_t n, psi_error *err) {
+psi_status psi_send_corrections(const psi_oprf_side *side, psi_block *d, const psi_block *items,
+                                const void *slots, uint64_t first, size_t n, psi_error *err) {
     PSI_TRY(check_count(side, n, err));
     if (use_requests(side)) return PSI_OK;
     for (size_t i = 0; i < n; i++) {
@@ -229,13 +229,14 @@ psi_status psi_send_requests(const psi_oprf_side *side, psi_block *d, const psi_
     return psi_send(side->party->ch, d, n * sizeof *d, err);
 }
 
-psi_status psi_expect_requests(psi_oprf_side *side, size_t n, psi_error *err) {
+psi_status psi_expect_corrections(psi_oprf_side *side, size_t n, psi_error *err) {
     psi_block *d;
     PSI_TRY(begin_requests(&d, side, n, err));
     return psi_expect(side->party->ch, d, n * sizeof *d, err);
 }
 
-psi_status psi_receive_requests(const psi_oprf_side *side, psi_block *d, size_t n, psi_error *err) {
+psi_status psi_receive_corrections(const psi_oprf_side *side, psi_block *d, size_t n,
+                                   psi_error *err) {
     PSI_TRY(check_count(side, n, err));
     const psi_block *expected = use_requests(side);
     if (!expected) return psi_recv(side->party->ch, d, n * sizeof *d, err);

@@ -1,9 +1,9 @@
 /* A client that asks a server twice about the same items, through a public-key PRF. */
-#ifndef PSI_TESTS_ASKING_H
-#define PSI_TESTS_ASKING_H
+#ifndef PSI_TESTS_OPRF_FIXTURE_H
+#define PSI_TESTS_OPRF_FIXTURE_H
 
 #include "oprf/oprf.h"
-#include "tests/duet.h"
+#include "tests/two_party.h"
 
 typedef struct trial {
     const psi_oprf *oprf;
@@ -53,9 +53,9 @@ static inline psi_status answer_twice(const psi_party *party, void *context, psi
     const trial *t = context;
     const psi_seed seed = {{0}};
     psi_oprf_side server = {t->oprf, party, &t->keys[PSI_SERVER], .batch = t->n};
-    if (t->oprf->slot_size) PSI_TRY(t->oprf->open_supply(&server, &seed, err));
+    if (t->oprf->slot_size) PSI_TRY(t->oprf->precompute_open_sender(&server, &seed, err));
     for (size_t first = 0; first < 2 * t->n; first += t->n) {
-        if (t->oprf->slot_size) PSI_TRY(t->oprf->supply(&server, t->n, err));
+        if (t->oprf->slot_size) PSI_TRY(t->oprf->precompute_send(&server, t->n, err));
         PSI_TRY(t->oprf->answer(&server, &seed, first, t->n, err));
     }
     return PSI_OK;
@@ -64,12 +64,12 @@ static inline psi_status answer_twice(const psi_party *party, void *context, psi
 static inline psi_status ask_twice(const psi_party *party, void *context, psi_error *err) {
     const trial *t = context;
     psi_oprf_side client = {t->oprf, party, &t->keys[PSI_CLIENT], .batch = t->n};
-    if (t->oprf->slot_size) PSI_TRY(t->oprf->open_stock(&client, err));
+    if (t->oprf->slot_size) PSI_TRY(t->oprf->precompute_open_receiver(&client, err));
     for (size_t first = 0; first < 2 * t->n; first += t->n) {
         uint8_t *slots = t->slots + first * t->oprf->slot_size;
         if (t->oprf->slot_size) {
-            PSI_TRY(t->oprf->order(&client, t->n, err));
-            PSI_TRY(t->oprf->collect(&client, slots, t->n, err));
+            PSI_TRY(t->oprf->precompute_request(&client, t->n, err));
+            PSI_TRY(t->oprf->precompute_receive(&client, slots, t->n, err));
         }
         PSI_TRY(t->oprf->query(&client, t->tags + first, t->items, slots, first, t->n, err));
     }
@@ -87,8 +87,8 @@ static inline psi_block *evaluated_tags(psi_arena *arena, const trial *t) {
     return tags;
 }
 
-static inline void ask_and_check(duet *d, trial *t) {
-    play_parts(d, answer_twice, ask_twice, t);
+static inline void ask_and_check(two_party *d, trial *t) {
+    run_roles(d, answer_twice, ask_twice, t);
     check_both_succeeded(d);
     const psi_block *expected = evaluated_tags(d->arena, t);
     for (size_t i = 0; i < 2 * t->n; i++) CHECK(same_block(t->tags[i], expected[i % t->n]));

@@ -2,7 +2,7 @@
 #include "protocols/he/plan.h"
 
 /* clang-format off */
-const psi_stamps psi_stamp_bases[] = {
+const psi_power_basis psi_power_bases[] = {
     {1,   2,  1, {1}},
     {1,   4,  2, {1, 3}},
     {1,   8,  3, {1, 3, 4}},

@@ -1,12 +1,12 @@
 /* Newton's interpolation. After i points, N is the product of their X - x, and each fragment's
  * polynomial L is right at them. Adding the right multiple of N makes it right at the next too. */
-#include "protocols/he/columns.h"
+#include "protocols/he/interpolate.h"
 
 enum { W = PSI_STRIP };
 
-psi_status psi_columns_room_new(psi_columns_room *out, psi_arena *arena, const psi_rns *r,
-                                size_t rows, size_t fragments, psi_error *err) {
-    *out = (psi_columns_room){.r = r, .rows = rows, .fragments = fragments};
+psi_status psi_interpolation_new(psi_interpolation *out, psi_arena *arena, const psi_rns *r,
+                                 size_t rows, size_t fragments, psi_error *err) {
+    *out = (psi_interpolation){.r = r, .rows = rows, .fragments = fragments};
     PSI_TRY(PSI_NEW(arena, out->points, rows * W, err));
     PSI_TRY(PSI_NEW(arena, out->values, (uint64_t)fragments * rows * W, err));
     PSI_TRY(PSI_NEW(arena, out->coefficients, (uint64_t)(fragments + 1) * (rows + 1) * W, err));
@@ -35,7 +35,7 @@ static void invert(const psi_rns *r, uint64_t *out, const uint64_t *x) {
 }
 
 /* At each point still to come, `basis` holds -N, and `values` what L lacks. */
-static void meet_point(const psi_columns_room *c, size_t i, const uint64_t *product,
+static void meet_point(const psi_interpolation *c, size_t i, const uint64_t *product,
                        const uint64_t *negated_point, const uint64_t *minus_one) {
     const psi_rns *r = c->r;
     const size_t later = c->rows - 1 - i;
@@ -57,7 +57,7 @@ static void meet_point(const psi_columns_room *c, size_t i, const uint64_t *prod
 }
 
 /* N grows downwards from its leading 1, which makes multiplying it by X cost nothing. */
-void psi_fit_columns(const psi_columns_room *c) {
+void psi_interpolate(const psi_interpolation *c) {
     const psi_rns *r = c->r;
     uint64_t *product = c->coefficients + c->rows * W;
     uint64_t minus_one[W];

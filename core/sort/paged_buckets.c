@@ -1,4 +1,4 @@
-#include "sort/piles.h"
+#include "sort/paged_buckets.h"
 
 #include <pthread.h>
 
@@ -35,12 +35,12 @@ void psi_page_free(psi_pages *pages, psi_page *page) {
     pthread_mutex_unlock(&pages->lock);
 }
 
-static psi_page *page_of(const psi_pages *pages, const psi_top *top) {
+static psi_page *page_of(const psi_pages *pages, const psi_write_cursor *top) {
     return top->end ? &pages->all[(top->end - pages->blocks) / STRIDE] : NULL;
 }
 
 /* While a page is on top, its count is of the blocks below it. */
-void psi_top_grow(psi_pages *pages, psi_top *top) {
+void psi_write_cursor_grow(psi_pages *pages, psi_write_cursor *top) {
     pthread_mutex_lock(&pages->lock);
     psi_page *page = pages->freed ? pages->freed : &pages->all[pages->used++];
     if (pages->freed) pages->freed = page->next;
@@ -51,55 +51,56 @@ void psi_top_grow(psi_pages *pages, psi_top *top) {
     page->next = full;
     page->count = full ? full->count + PSI_PAGE_BLOCKS : 0;
     if (full) full->count = PSI_PAGE_BLOCKS;
-    *top = (psi_top){page->blocks, page->blocks + PSI_PAGE_BLOCKS};
+    *top = (psi_write_cursor){page->blocks, page->blocks + PSI_PAGE_BLOCKS};
 }
 
-psi_status psi_piles_new(psi_piles *out, psi_arena *arena, psi_pages *pages, size_t count,
-                         unsigned threads, psi_error *err) {
-    *out = (psi_piles){.pages = pages, .count = count, .stride = count + 8, .threads = threads};
+psi_status psi_paged_buckets_new(psi_paged_buckets *out, psi_arena *arena, psi_pages *pages,
+                                 size_t count, unsigned threads, psi_error *err) {
+    *out = (psi_paged_buckets){
+        .pages = pages, .count = count, .stride = count + 8, .threads = threads};
     return PSI_NEW(arena, out->tops, (uint64_t)threads * out->stride, err);
 }
 
-size_t psi_pile_size(const psi_piles *piles, size_t pile) {
+size_t psi_bucket_size(const psi_paged_buckets *piles, size_t pile) {
     size_t size = 0;
     for (unsigned w = 0; w < piles->threads; w++) {
-        const psi_top *top = &psi_tops_of(piles, w)[pile];
+        const psi_write_cursor *top = &psi_write_cursors(piles, w)[pile];
         const psi_page *page = page_of(piles->pages, top);
         if (page) size += page->count + (size_t)(top->next - page->blocks);
     }
     return size;
 }
 
-psi_page *psi_pile_take(const psi_piles *piles, size_t pile) {
+psi_page *psi_bucket_take(const psi_paged_buckets *piles, size_t pile) {
     psi_page *first = NULL;
     psi_page **end = &first;
     for (unsigned w = 0; w < piles->threads; w++) {
-        psi_top *top = &psi_tops_of(piles, w)[pile];
+        psi_write_cursor *top = &psi_write_cursors(piles, w)[pile];
         psi_page *page = page_of(piles->pages, top);
         if (!page) continue;
         page->count = (size_t)(top->next - page->blocks);
         while (*end) end = &(*end)->next;
         *end = page;
-        *top = (psi_top){0};
+        *top = (psi_write_cursor){0};
     }
     return first;
 }
 
-psi_status psi_pile_sorter_new(psi_pile_sorter *out, psi_arena *arena, size_t most,
-                               psi_error *err) {
+psi_status psi_bucket_sorter_new(psi_bucket_sorter *out, psi_arena *arena, size_t most,
+                                 psi_error *err) {
     out->counted_bits = (unsigned)psi_min(psi_floor_log2(most) + 2, MAX_COUNTED_BITS);
     PSI_TRY(PSI_NEW(arena, out->cursors, (size_t)1 << out->counted_bits, err));
     return PSI_NEW(arena, out->sorted, (uint64_t)most + 1, err);
 }
 
 /* A counting sort on the next bits leaves the blocks almost in order. */
-size_t psi_pile_sort_vartime(const psi_pile_sorter *sorter, const psi_piles *piles, size_t pile,
-                             unsigned shared_bits) {
+size_t psi_bucket_sort_vartime(const psi_bucket_sorter *sorter, const psi_paged_buckets *piles,
+                               size_t pile, unsigned shared_bits) {
     uint32_t *const cursors = sorter->cursors;
     psi_block *const out = sorter->sorted;
     const size_t keys = (size_t)1 << sorter->counted_bits;
     const unsigned shift = 64 - shared_bits - sorter->counted_bits;
-    psi_page *page = psi_pile_take(piles, pile);
+    psi_page *page = psi_bucket_take(piles, pile);
     memset(cursors, 0, keys * sizeof *cursors);
     for (const psi_page *p = page; p; p = p->next) {
         psi_page_read_ahead(p->next);

@@ -1,8 +1,8 @@
-#include "tests/scenes.h"
+#include "tests/scenarios.h"
 
 #include "tests/folders.h"
 
-enum { SEED = 1600, CLIENT_SIZE = 2, MAX_SCENES = 256, MAX_FILES = 16 };
+enum { SEED = 1600, CLIENT_SIZE = 2, MAX_SCENARIOS = 256, MAX_FILES = 16 };
 
 /* ---- The system, made repeatable and quick ---- */
 
@@ -71,23 +71,25 @@ static void restore(const psi_folder *folder, const snapshot *s) {
 
 /* ---- The list ---- */
 
-static scene scenes[MAX_SCENES];
+static scenario scenarios[MAX_SCENARIOS];
 static size_t listed;
 
 /* Without a database, rsa would make a key for every run. */
-static act first_act(const psi_protocol *protocol) {
+static scenario_kind first_kind(const psi_protocol *protocol) {
     return protocol->oprfs[0] == &psi_oprf_rsa ? FROM_DATABASE : FROM_SETS;
 }
 
 static void list_acts(const psi_protocol *protocol, const char *option, const char *choice) {
-    static const char *const names[ACTS] = {"from sets", "from a database", "preparing",
-                                            "updating"};
+    static const char *const names[SCENARIO_KINDS] = {"from sets", "from a database", "preparing",
+                                                      "updating"};
     struct stores *stores = NEW(&lasting, struct stores, 1);
-    const act acts = protocol->oprfs[0] ? ACTS : protocol->keeper ? PREPARING : FROM_DATABASE;
-    for (act a = first_act(protocol); a < acts; a++) {
-        CHECK(listed < MAX_SCENES);
-        scene *s = &scenes[listed++];
-        *s = (scene){"", protocol, option, choice, a, stores};
+    const scenario_kind kinds = protocol->oprfs[0] ? SCENARIO_KINDS
+                                : protocol->keeper ? PREPARING
+                                                   : FROM_DATABASE;
+    for (scenario_kind a = first_kind(protocol); a < kinds; a++) {
+        CHECK(listed < MAX_SCENARIOS);
+        scenario *s = &scenarios[listed++];
+        *s = (scenario){"", protocol, option, choice, a, stores};
         (void)snprintf(s->name, sizeof s->name, "%s, %s %s, %s", protocol->name,
                        option ? option : "preset", option ? choice : "options", names[a]);
     }
@@ -102,7 +104,7 @@ static void list_choices(const psi_protocol *protocol, const psi_option *option)
         if ((double)i != option->preset) list_acts(protocol, option->name, option->choices[i]);
 }
 
-size_t scene_count(void) {
+size_t scenario_count(void) {
     if (listed > 0) return listed;
     CHECK(atexit(clean_up) == 0);
     for (size_t i = 0; psi_protocol_at(i); i++) {
@@ -115,11 +117,11 @@ size_t scene_count(void) {
     return listed;
 }
 
-const scene *scene_at(size_t i) { return i < scene_count() ? &scenes[i] : NULL; }
+const scenario *scenario_at(size_t i) { return i < scenario_count() ? &scenarios[i] : NULL; }
 
-bool is_tried(const scene *s) {
+bool is_tried(const scenario *s) {
     if (getenv("PSI_EVERY_SCENE")) return true;
-    return !s->option && (s->act != FROM_DATABASE || first_act(s->protocol) == FROM_DATABASE ||
+    return !s->option && (s->kind != FROM_DATABASE || first_kind(s->protocol) == FROM_DATABASE ||
                           s->protocol->keeper);
 }
 
@@ -127,24 +129,24 @@ bool is_tried(const scene *s) {
 
 /* Where it is cheap, a database is large enough for changes to wait beside its filter. Its last
  * update adds the client's first item, and removes its second. */
-static duet *cast(psi_arena *arena, const scene *s) {
+static two_party *cast(psi_arena *arena, const scenario *s) {
     const char *protocol = s->protocol->name;
-    const size_t size = s->act == FROM_SETS ? 5 : affordable(protocol, 1024);
-    duet *d = new_duet(arena, protocol, (sizes){size, CLIENT_SIZE, 0}, SEED);
+    const size_t size = s->kind == FROM_SETS ? 5 : affordable(protocol, 1024);
+    two_party *d = new_two_party(arena, protocol, (sizes){size, CLIENT_SIZE, 0}, SEED);
     side *server = server_of(d);
     client_of(d)->items[0] = server->items[1];
     if (psi_option_named(s->protocol, "batch")) configure(server, "batch", "1");
     if (psi_option_named(s->protocol, "query-size")) configure(server, "query-size", "2");
     if (s->protocol == psi_protocol_named("paillier")) configure(server, "fpr", "2^-6");
     if (s->option) configure(server, s->option, s->choice);
-    if (s->act != FROM_SETS) configure(server, "budget", "100");
-    if (s->act == PREPARING) client_of(d)->part.slots = CLIENT_SIZE;
+    if (s->kind != FROM_SETS) configure(server, "budget", "100");
+    if (s->kind == PREPARING) client_of(d)->part.slots = CLIENT_SIZE;
     CONTEXT("%s", s->name);
     return d;
 }
 
 static psi_set *set_of(psi_arena *arena, uint64_t *words, size_t count) {
-    duet d = {.arena = arena};
+    two_party d = {.arena = arena};
     server_of(&d)->items = words;
     server_of(&d)->count = count;
     make_sets(&d);
@@ -153,29 +155,29 @@ static psi_set *set_of(psi_arena *arena, uint64_t *words, size_t count) {
 
 psi_set *set_of_one(psi_arena *arena, uint64_t item) { return set_of(arena, &item, 1); }
 
-psi_status open_store(duet *d, const scene *s, psi_role role, psi_error *err) {
+psi_status open_store(two_party *d, const scenario *s, psi_role role, psi_error *err) {
     psi_part *its = &d->sides[role].part;
-    if (role == PSI_SERVER && s->act >= FROM_DATABASE) {
+    if (role == PSI_SERVER && s->kind >= FROM_DATABASE) {
         PSI_TRY(psi_db_open(&its->db, store_of(role)->path, err));
         return psi_defer(d->arena, psi_release_db, its->db, err);
     }
-    if (role == PSI_CLIENT && s->act >= PREPARING) {
+    if (role == PSI_CLIENT && s->kind >= PREPARING) {
         PSI_TRY(psi_state_open(&its->state, store_of(role)->path, err));
         return psi_defer(d->arena, psi_release_state, its->state, err);
     }
     return PSI_OK;
 }
 
-static void prepare_and_replace(const scene *s, uint64_t going, uint64_t coming) {
+static void prepare_and_replace(const scenario *s, uint64_t going, uint64_t coming) {
     PSI_SCRATCH(arena);
     psi_error err;
     uint64_t changed;
-    duet *d = cast(&arena, s);
+    two_party *d = cast(&arena, s);
     const side *server = server_of(d);
     server_of(d)->seed = going;
     CHECK_OK(open_store(d, s, PSI_SERVER, &err));
     CHECK_OK(open_store(d, s, PSI_CLIENT, &err));
-    play(d);
+    run_parties(d);
     check_both_succeeded(d);
     CHECK_OK(psi_db_add(server->part.db, &changed, set_of_one(&arena, coming), server->cfg, &err));
     CHECK_OK(
@@ -183,12 +185,12 @@ static void prepare_and_replace(const scene *s, uint64_t going, uint64_t coming)
 }
 
 /* The client has taken in one update, and has yet to hear of another. */
-static void make_stores(scene s) {
+static void make_stores(scenario s) {
     PSI_SCRATCH(arena);
     psi_error err;
-    s.act = PREPARING;
+    s.kind = PREPARING;
     system_seed = ~(uint64_t)SEED;
-    duet *d = cast(&arena, &s);
+    two_party *d = cast(&arena, &s);
     uint64_t *items = server_of(d)->items;
     const uint64_t coming[2] = {items[0], items[1]};
     items[0] = 0;
@@ -201,27 +203,27 @@ static void make_stores(scene s) {
         s.stores->of[role] = take_snapshot(&lasting, store_of(role));
 }
 
-duet *set_stage(psi_arena *arena, const scene *s) {
-    if (s->act != FROM_SETS) {
+two_party *set_up_scenario(psi_arena *arena, const scenario *s) {
+    if (s->kind != FROM_SETS) {
         if (!s->stores->of[PSI_SERVER]) make_stores(*s);
         restore(store_of(PSI_SERVER), s->stores->of[PSI_SERVER]);
-        restore(store_of(PSI_CLIENT), s->act == UPDATING ? s->stores->of[PSI_CLIENT] : NULL);
+        restore(store_of(PSI_CLIENT), s->kind == UPDATING ? s->stores->of[PSI_CLIENT] : NULL);
     }
     system_seed = SEED;
     return cast(arena, s);
 }
 
-duet *open_scene(psi_arena *arena, const scene *s) {
+two_party *open_scenario(psi_arena *arena, const scenario *s) {
     psi_error err;
-    duet *d = set_stage(arena, s);
+    two_party *d = set_up_scenario(arena, s);
     CHECK_OK(open_store(d, s, PSI_SERVER, &err));
     CHECK_OK(open_store(d, s, PSI_CLIENT, &err));
     return d;
 }
 
-void check_scene(duet *d, const scene *s) {
+void check_scenario(two_party *d, const scenario *s) {
     const psi_result *result = client_of(d)->result;
     check_both_succeeded(d);
-    CHECK(psi_result_has(result, 0) == (s->act != PREPARING) && !psi_result_has(result, 1));
-    if (s->act == UPDATING) CHECK(result->report.measures.service.added == 1);
+    CHECK(psi_result_has(result, 0) == (s->kind != PREPARING) && !psi_result_has(result, 1));
+    if (s->kind == UPDATING) CHECK(result->report.measures.service.added == 1);
 }

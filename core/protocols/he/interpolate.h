@@ -1,14 +1,14 @@
 /* The polynomials of one partition, modulo t, for PSI_RING_STEP slots side by side.
  *
  * Every array is rows of that many residues, so that each step is one call of a kernel. */
-#ifndef PSI_PROTOCOLS_HE_COLUMNS_H
-#define PSI_PROTOCOLS_HE_COLUMNS_H
+#ifndef PSI_PROTOCOLS_HE_INTERPOLATE_H
+#define PSI_PROTOCOLS_HE_INTERPOLATE_H
 
 #include "bfv/rns.h"
 
 enum { PSI_STRIP = PSI_RING_STEP };
 
-typedef struct psi_columns_room {
+typedef struct psi_interpolation {
     const psi_rns *r;
     size_t rows, fragments;
     /* The caller fills these two. A point may repeat only where its values do not matter. */
@@ -18,11 +18,11 @@ typedef struct psi_columns_room {
      * its roots, and each further one takes a fragment's values there. */
     uint64_t *coefficients;
     uint64_t *basis, *spare;
-} psi_columns_room;
+} psi_interpolation;
 
-PSI_MUST_USE psi_status psi_columns_room_new(psi_columns_room *out, psi_arena *arena,
-                                             const psi_rns *r, size_t rows, size_t fragments,
-                                             psi_error *err);
-void psi_fit_columns(const psi_columns_room *c);
+PSI_MUST_USE psi_status psi_interpolation_new(psi_interpolation *out, psi_arena *arena,
+                                              const psi_rns *r, size_t rows, size_t fragments,
+                                              psi_error *err);
+void psi_interpolate(const psi_interpolation *c);
 
 #endif

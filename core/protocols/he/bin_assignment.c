@@ -1,4 +1,4 @@
-#include "protocols/he/seating.h"
+#include "protocols/he/bin_assignment.h"
 
 #include <stdatomic.h>
 
@@ -7,10 +7,10 @@
 enum { BATCH = 256, MAX_SALTS = 64 };
 
 static size_t all_bins(const psi_he_plan *p) { return (size_t)p->bundles * psi_bundle_bins(p); }
-static size_t bin_seats(const psi_he_plan *p) { return (size_t)p->partitions * p->partition_size; }
+static size_t bin_cells(const psi_he_plan *p) { return (size_t)p->partitions * p->partition_size; }
 
 /* Counts each bin's entries, and seats those that fit if there are seats. */
-static psi_status count_bins(const psi_seating *s, uint32_t *counts, const psi_party *party,
+static psi_status count_bins(const psi_bin_assignment *s, uint32_t *counts, const psi_party *party,
                              psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_he_plan *p = s->plan;
@@ -22,13 +22,13 @@ static psi_status count_bins(const psi_seating *s, uint32_t *counts, const psi_p
     for (size_t first = 0; first < s->entries.count; first += BATCH) {
         const size_t n = (size_t)psi_min(BATCH, s->entries.count - first);
         for (size_t i = 0; i < n; i++) spots[i] = psi_record_key(s->entries, first + i);
-        PSI_TRY(psi_he_spots(salt, spots, spots, n, err));
+        PSI_TRY(psi_he_bin_hashes(salt, spots, spots, n, err));
         for (size_t i = 0; i < n; i++) {
             for (unsigned z = 0; z < p->functions; z++) {
                 const size_t bin = (size_t)z * bins + psi_bin(spots[i], z, bins);
                 if (s->wanted && !s->wanted[bin]) continue;
-                if (s->seats && counts[bin] < bin_seats(p))
-                    s->seats[bin * bin_seats(p) + counts[bin]] = (uint32_t)(first + i + 1);
+                if (s->cells && counts[bin] < bin_cells(p))
+                    s->cells[bin * bin_cells(p) + counts[bin]] = (uint32_t)(first + i + 1);
                 counts[bin]++;
             }
         }
@@ -39,12 +39,12 @@ static psi_status count_bins(const psi_seating *s, uint32_t *counts, const psi_p
 /* ---- With labels, no two entries of a partition may share a part: a polynomial has one value at a
  * point. An entry that would clash takes the next partition. ---- */
 
-typedef struct parting {
-    const psi_seating *seating;
+typedef struct collision_job {
+    const psi_bin_assignment *assignment;
     const psi_backend *be;
     const uint32_t *counts;
     atomic_bool stuck;
-} parting;
+} collision_job;
 
 typedef struct room {
     psi_aes *salt;
@@ -66,15 +66,15 @@ static bool join(const psi_he_plan *p, const room *r, size_t partition, const ps
     return true;
 }
 
-static psi_status part_bin(parting *job, const room *r, size_t bin, psi_error *err) {
-    const psi_seating *s = job->seating;
+static psi_status part_bin(collision_job *job, const room *r, size_t bin, psi_error *err) {
+    const psi_bin_assignment *s = job->assignment;
     const psi_he_plan *p = s->plan;
     const size_t count = job->counts[bin];
-    memcpy(r->members, psi_seat(s, bin, 0, 0), count * sizeof *r->members);
-    memset(psi_seat(s, bin, 0, 0), 0, count * sizeof *r->members);
+    memcpy(r->members, psi_cell(s, bin, 0, 0), count * sizeof *r->members);
+    memset(psi_cell(s, bin, 0, 0), 0, count * sizeof *r->members);
     memset(r->filled, 0, p->partitions * sizeof *r->filled);
     for (size_t i = 0; i < count; i++) r->tags[i] = psi_record_key(s->entries, r->members[i] - 1);
-    PSI_TRY(psi_he_split(r->salt, r->parts, r->tags, count, p->shape.plain_modulus, err));
+    PSI_TRY(psi_he_split(r->salt, r->parts, r->tags, count, p->params.plain_modulus, err));
     for (size_t i = 0; i < count; i++) {
         size_t turn = i;
         while (turn < i + p->partitions && !join(p, r, turn % p->partitions, &r->parts[i])) turn++;
@@ -82,53 +82,54 @@ static psi_status part_bin(parting *job, const room *r, size_t bin, psi_error *e
             job->stuck = true;
             break;
         }
-        *psi_seat(s, bin, turn % p->partitions, r->filled[turn % p->partitions]++) = r->members[i];
+        *psi_cell(s, bin, turn % p->partitions, r->filled[turn % p->partitions]++) = r->members[i];
     }
     return PSI_OK;
 }
 
 static psi_status part_bins(void *context, psi_slice slice, psi_error *err) {
     PSI_SCRATCH(scratch);
-    parting *job = context;
-    const psi_he_plan *p = job->seating->plan;
+    collision_job *job = context;
+    const psi_he_plan *p = job->assignment->plan;
     room r;
     PSI_TRY(psi_aes_new(&r.salt, &scratch, job->be, &p->salt, 1, err));
-    PSI_TRY(PSI_NEW(&scratch, r.tags, bin_seats(p), err));
-    PSI_TRY(PSI_NEW(&scratch, r.parts, bin_seats(p), err));
-    PSI_TRY(PSI_NEW(&scratch, r.members, bin_seats(p), err));
+    PSI_TRY(PSI_NEW(&scratch, r.tags, bin_cells(p), err));
+    PSI_TRY(PSI_NEW(&scratch, r.parts, bin_cells(p), err));
+    PSI_TRY(PSI_NEW(&scratch, r.members, bin_cells(p), err));
     PSI_TRY(PSI_NEW(&scratch, r.filled, p->partitions, err));
-    PSI_TRY(PSI_NEW(&scratch, r.held, (uint64_t)bin_seats(p) * p->parts, err));
+    PSI_TRY(PSI_NEW(&scratch, r.held, (uint64_t)bin_cells(p) * p->parts, err));
     for (size_t bin = slice.begin; bin < slice.end && !job->stuck; bin++)
         if (job->counts[bin] > 1) PSI_TRY(part_bin(job, &r, bin, err));
     return PSI_OK;
 }
 
-psi_status psi_seat_vartime(psi_seating *s, bool *fits, psi_arena *arena, const psi_party *party,
-                            psi_error *err) {
+psi_status psi_assign_bins_vartime(psi_bin_assignment *s, bool *fits, psi_arena *arena,
+                                   const psi_party *party, psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_he_plan *p = s->plan;
     uint32_t *counts;
-    PSI_TRY(PSI_NEW(arena, s->seats, (uint64_t)all_bins(p) * bin_seats(p), err));
+    PSI_TRY(PSI_NEW(arena, s->cells, (uint64_t)all_bins(p) * bin_cells(p), err));
     PSI_TRY(PSI_NEW(&scratch, counts, all_bins(p), err));
     PSI_TRY(count_bins(s, counts, party, err));
     *fits = true;
-    for (size_t bin = 0; bin < all_bins(p); bin++) *fits &= counts[bin] <= bin_seats(p);
+    for (size_t bin = 0; bin < all_bins(p); bin++) *fits &= counts[bin] <= bin_cells(p);
     if (!*fits || !p->labeled) return PSI_OK;
-    parting job = {s, party->be, counts, false};
+    collision_job job = {s, party->be, counts, false};
     PSI_TRY(psi_parallel(party->pool, all_bins(p), part_bins, &job, err));
     *fits = !job.stuck;
     return PSI_OK;
 }
 
-psi_status psi_find_seating_vartime(psi_seating *out, psi_arena *arena, const psi_party *party,
-                                    psi_he_plan *plan, psi_records entries, psi_error *err) {
-    *out = (psi_seating){plan, entries, NULL, NULL};
+psi_status psi_find_assignment_vartime(psi_bin_assignment *out, psi_arena *arena,
+                                       const psi_party *party, psi_he_plan *plan,
+                                       psi_records entries, psi_error *err) {
+    *out = (psi_bin_assignment){plan, entries, NULL, NULL};
     plan->items = entries.count;
     for (size_t i = 0; i < MAX_SALTS; i++) {
         PSI_SCRATCH(attempt);
         bool fits;
         PSI_TRY(psi_random(party->rng, &plan->salt, sizeof plan->salt, err));
-        PSI_TRY(psi_seat_vartime(out, &fits, &attempt, party, err));
+        PSI_TRY(psi_assign_bins_vartime(out, &fits, &attempt, party, err));
         if (!fits) continue;
         psi_arena_adopt(arena, &attempt);
         return PSI_OK;
@@ -141,7 +142,7 @@ psi_status psi_flag_bins_vartime(uint8_t *flags, const psi_party *party, const p
     PSI_SCRATCH(scratch);
     uint32_t *counts;
     PSI_TRY(PSI_NEW(&scratch, counts, all_bins(plan), err));
-    PSI_TRY(count_bins(&(psi_seating){plan, entries, NULL, NULL}, counts, party, err));
+    PSI_TRY(count_bins(&(psi_bin_assignment){plan, entries, NULL, NULL}, counts, party, err));
     for (size_t bin = 0; bin < all_bins(plan); bin++) flags[bin] |= counts[bin] > 0;
     return PSI_OK;
 }

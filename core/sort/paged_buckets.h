@@ -3,8 +3,8 @@
  * A pile is a chain of small pages. Piles that share a store of pages reuse each other's memory as
  * they are used up, so one set of them can be dealt into another in little more than its own room.
  * Time and addresses depend on which pile each block goes to. */
-#ifndef PSI_SORT_PILES_H
-#define PSI_SORT_PILES_H
+#ifndef PSI_SORT_PAGED_BUCKETS_H
+#define PSI_SORT_PAGED_BUCKETS_H
 
 #include "base/bits.h"
 #include "base/pool.h"
@@ -33,48 +33,49 @@ psi_block *psi_pages_lend(psi_pages *pages);
 void psi_page_free(psi_pages *pages, psi_page *page);
 
 /* Where one thread's next block for one pile goes. The two are equal if it needs a new page. */
-typedef struct psi_top {
+typedef struct psi_write_cursor {
     psi_block *next, *end;
-} psi_top;
+} psi_write_cursor;
 
-typedef struct psi_piles {
+typedef struct psi_paged_buckets {
     psi_pages *pages;
     size_t count, stride;
     unsigned threads;
-    psi_top *tops; /* a row of `stride` for each thread */
-} psi_piles;
+    psi_write_cursor *tops; /* a row of `stride` for each thread */
+} psi_paged_buckets;
 
-PSI_MUST_USE psi_status psi_piles_new(psi_piles *out, psi_arena *arena, psi_pages *pages,
-                                      size_t count, unsigned threads, psi_error *err);
+PSI_MUST_USE psi_status psi_paged_buckets_new(psi_paged_buckets *out, psi_arena *arena,
+                                              psi_pages *pages, size_t count, unsigned threads,
+                                              psi_error *err);
 
-static inline psi_top *psi_tops_of(const psi_piles *piles, unsigned worker) {
+static inline psi_write_cursor *psi_write_cursors(const psi_paged_buckets *piles, unsigned worker) {
     return piles->tops + worker * piles->stride;
 }
 
-void psi_top_grow(psi_pages *pages, psi_top *top);
-static inline void psi_deal(psi_pages *pages, psi_top *top, psi_block block) {
-    if (__builtin_expect(top->next == top->end, 0)) psi_top_grow(pages, top);
+void psi_write_cursor_grow(psi_pages *pages, psi_write_cursor *top);
+static inline void psi_scatter(psi_pages *pages, psi_write_cursor *top, psi_block block) {
+    if (__builtin_expect(top->next == top->end, 0)) psi_write_cursor_grow(pages, top);
     /* There are too many piles for the hardware to see that each is written in order. */
     __builtin_prefetch(top->next + 4, 1);
     *top->next++ = block;
 }
 
-size_t psi_pile_size(const psi_piles *piles, size_t pile);
+size_t psi_bucket_size(const psi_paged_buckets *piles, size_t pile);
 /* Gives a pile's pages in no order, and leaves it empty. */
-psi_page *psi_pile_take(const psi_piles *piles, size_t pile);
+psi_page *psi_bucket_take(const psi_paged_buckets *piles, size_t pile);
 
 /* One thread's room for sorting piles of up to `most` blocks. */
-typedef struct psi_pile_sorter {
+typedef struct psi_bucket_sorter {
     psi_block *sorted; /* with one more block after the last */
     uint32_t *cursors;
     unsigned counted_bits;
-} psi_pile_sorter;
+} psi_bucket_sorter;
 
-PSI_MUST_USE psi_status psi_pile_sorter_new(psi_pile_sorter *out, psi_arena *arena, size_t most,
-                                            psi_error *err);
+PSI_MUST_USE psi_status psi_bucket_sorter_new(psi_bucket_sorter *out, psi_arena *arena, size_t most,
+                                              psi_error *err);
 /* Takes a pile whose blocks are uniform below some top bits that all share, frees its pages, and
  * gives its size. */
-size_t psi_pile_sort_vartime(const psi_pile_sorter *sorter, const psi_piles *piles, size_t pile,
-                             unsigned shared_bits);
+size_t psi_bucket_sort_vartime(const psi_bucket_sorter *sorter, const psi_paged_buckets *piles,
+                               size_t pile, unsigned shared_bits);
 
 #endif
