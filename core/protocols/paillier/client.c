@@ -113,7 +113,7 @@ static psi_status send_new_filter(client *c, psi_error *err) {
 static psi_status receive_replies(client *c, psi_error *err) {
     const psi_run *run = c->run;
     const size_t size = 2 * c->plan.size;
-    const uint64_t padded = c->sealed_size - PSI_SEAL_OVERHEAD;
+    const uint64_t padded = c->sealed_size - PSI_LABEL_OVERHEAD;
     if (run->op == PSI_UNION_OP ? padded > PSI_MAX_LABEL_BYTES : c->sealed_size != 0)
         return psi_fail(err, PSI_ERR_PEER, "the server announced items of an impossible length");
     PSI_TRY(PSI_NEW(run->party.arena, c->replies, (uint64_t)run->server_size * size, err));
@@ -177,7 +177,7 @@ static psi_status read_union_vartime(const client *c, psi_error *err) {
         psi_block key;
         if (short_plaintext(c, i, 0)) continue;
         if (product && divide_out_key(&key, product))
-            PSI_TRY(psi_open_label(aes, &item, c->sealed + i * size, size, key, err));
+            PSI_TRY(psi_decrypt_label(aes, &item, c->sealed + i * size, size, key, err));
         if (!item.bytes || !psi_is_key(item, run->set->form))
             return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed item");
         PSI_TRY(psi_texts_add(run->texts, item, err));

@@ -194,8 +194,8 @@ static psi_status seal_items(const server *s, size_t first, size_t n, psi_error 
         uint8_t *factor = s->randoms + i * PSI_UNION_FACTOR_SIZE;
         factor[0] = 1;
         memcpy(factor + PSI_UNION_FACTOR_SIZE - sizeof *keys, &keys[i], sizeof *keys);
-        PSI_TRY(psi_seal_label(aes, s->sealed + i * size, size, keys[i],
-                               psi_texts_at(s->run->set->keys, s->places[first + i]), err));
+        PSI_TRY(psi_encrypt_label(aes, s->sealed + i * size, size, keys[i],
+                                  psi_texts_at(s->run->set->keys, s->places[first + i]), err));
     }
     return PSI_OK;
 }
@@ -220,7 +220,8 @@ psi_status psi_paillier_serve(psi_run *run, psi_error *err) {
     *s = (server){run, psi_paillier_plan_of(run), .key = NULL};
     if (run->op == PSI_UNION_OP) {
         const uint64_t longest = psi_max(psi_longest_text(run->set->keys), 1);
-        s->sealed_size = psi_ceil_div(longest, PSI_UNION_STEP) * PSI_UNION_STEP + PSI_SEAL_OVERHEAD;
+        s->sealed_size =
+            psi_ceil_div(longest, PSI_UNION_STEP) * PSI_UNION_STEP + PSI_LABEL_OVERHEAD;
     }
     PSI_TRY(PSI_NEW(party->arena, s->items, run->server_size, err));
     PSI_TRY(PSI_NEW(party->arena, s->places, run->server_size, err));
