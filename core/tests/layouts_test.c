@@ -5,7 +5,7 @@
 #include "accel/arithmetic.h"
 #include "check.h"
 #include "gc/aes_circuit.h"
-#include "oprf/stock.h"
+#include "oprf/precomputation.h"
 #include "protocols/he/entries.h"
 #include "protocols/paillier/paillier.h"
 #include "store/accounts.h"
@@ -110,14 +110,14 @@ FIELD(psi_kept_supply, spent, 48, 8);
 FIELD(psi_kept_supply, count, 56, 8);
 FIELD(psi_kept_supply, checked, 64, 8);
 
-SIZE(psi_bfv_shape, 16);
-FIELD(psi_bfv_shape, degree, 0, 4);
-FIELD(psi_bfv_shape, plain_modulus, 4, 4);
-FIELD(psi_bfv_shape, modulus_bits, 8, 4);
-FIELD(psi_bfv_shape, special_bits, 12, 4);
+SIZE(psi_bfv_params, 16);
+FIELD(psi_bfv_params, degree, 0, 4);
+FIELD(psi_bfv_params, plain_modulus, 4, 4);
+FIELD(psi_bfv_params, modulus_bits, 8, 4);
+FIELD(psi_bfv_params, special_bits, 12, 4);
 
 SIZE(psi_he_plan, 200);
-FIELD(psi_he_plan, shape, 0, 16);
+FIELD(psi_he_plan, params, 0, 16);
 FIELD(psi_he_plan, functions, 16, 4);
 FIELD(psi_he_plan, parts, 20, 4);
 FIELD(psi_he_plan, bundles, 24, 4);
