@@ -75,7 +75,7 @@ if(NOT PSI_STATIC AND NOT PSI_SANITIZE)
 endif()
 
 if(PSI_TESTS)
-  enable_testing()
+  include(cmake/testing.cmake)
   # So that clang-tidy finds their flags.
   add_library(examples OBJECT EXCLUDE_FROM_ALL examples/intersect.c examples/transport.c)
   target_include_directories(examples PRIVATE core/include)

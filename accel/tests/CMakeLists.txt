@@ -17,7 +17,7 @@ endfunction()
 
 foreach(name vectors agreement arithmetic garbled_sbox faults registry ring)
   accel_test_program(${name})
-  add_test(NAME accel_${name} COMMAND accel_${name}_test)
+  psi_add_test(accel_${name} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:accel_${name}_test>)
 endforeach()
 
 target_compile_options(accel_ring_test PRIVATE -Wno-psabi -O1)
@@ -37,8 +37,7 @@ endif()
 # Opening every back end runs every kernel, so this also finds an instruction that a CPU lacks.
 function(accel_test_cpu qemu cpu)
   find_program(PSI_${qemu} ${qemu})
-  add_test(NAME accel_on_${cpu}
-           COMMAND ${PSI_${qemu}} -cpu ${cpu} $<TARGET_FILE:accel_registry_test> ${ARGN})
+  psi_add_test(accel_on_${cpu} ${PSI_${qemu}} -cpu ${cpu} $<TARGET_FILE:accel_registry_test> ${ARGN})
   if(NOT PSI_${qemu})
     set_tests_properties(accel_on_${cpu} PROPERTIES DISABLED ON)
   endif()
@@ -71,7 +70,7 @@ endif()
 
 accel_test_program(constant_time)
 set(program $<TARGET_FILE:accel_constant_time_test>)
-add_test(NAME accel_constant_time COMMAND valgrind --quiet ${program})
+psi_add_test(accel_constant_time valgrind --quiet ${program})
 add_test(NAME accel_constant_time_control COMMAND valgrind --quiet ${program} control)
 add_test(NAME accel_constant_time_unchecked COMMAND ${program})
 set_tests_properties(accel_constant_time_unchecked

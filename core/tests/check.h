@@ -3,6 +3,7 @@
 #define PSI_TESTS_CHECK_H
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,8 +31,12 @@ _Noreturn static inline void check_failed(const char *file, int line, const char
          ? (void)0                                                                                 \
          : check_failed(__FILE__, __LINE__, #call " should fail with " #words, err.message))
 
-#define RUN(test) (check_context[0] = 0, test(), (void)printf("ok      %s\n", #test))
-#define SKIP(what, why) (void)printf("skipped %s: %s\n", what, why)
+/* scripts/run-c-test.sh reads the lines that these two print, and tells ctest. */
+__attribute__((weak)) bool check_skipped;
+#define SKIP(what, why) (check_skipped = true, (void)printf("skipped %s: %s\n", what, why))
+#define RUN(test)                                                                                  \
+    (check_context[0] = 0, check_skipped = false, test(),                                          \
+     (void)printf("ok      %s%s\n", #test, check_skipped ? ", but for what it skipped" : ""))
 
 /* SplitMix64: repeatable test data. */
 static inline uint64_t seeded_word(uint64_t *seed) {

@@ -1,0 +1,28 @@
+# What the C tests of core/ and accel/ share.
+enable_testing()
+
+# ctest knows whole programs only. So each program notes the cases that it skipped, the test
+# skipped_cases is skipped if there are any, and they are listed above the summary.
+set(run_test ${PROJECT_SOURCE_DIR}/scripts/run-c-test.sh)
+set(skips ${PROJECT_BINARY_DIR}/skips)
+file(CONFIGURE OUTPUT CTestCustom.cmake CONTENT [[
+set(CTEST_CUSTOM_PRE_TEST "rm -rf \"@skips@\"")
+set(CTEST_CUSTOM_POST_TEST "\"@run_test@\" --list \"@skips@\"")
+]] @ONLY)
+add_test(NAME skipped_cases COMMAND test ! -d ${skips})
+set_tests_properties(skipped_cases PROPERTIES SKIP_RETURN_CODE 1 FIXTURES_CLEANUP skips)
+
+# psi_add_test(NAME COMMAND...)
+function(psi_add_test name)
+  add_test(NAME ${name} COMMAND ${run_test} ${skips}/${name} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED skips)
+endfunction()
+
+# The linker's options that send each NAME to the __wrap_NAME that a file defines.
+function(psi_wrap_options out file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  string(REGEX MATCHALL "__wrap_[A-Za-z0-9_]+" options "${text}")
+  list(TRANSFORM options REPLACE __wrap_ LINKER:--wrap=)
+  set(${out} ${options} PARENT_SCOPE)
+endfunction()
