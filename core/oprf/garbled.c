@@ -102,7 +102,7 @@ static psi_status open_pads(psi_pads *pads, const psi_party *party, const psi_se
 
 /* ---- The server alone ---- */
 
-static psi_status make_key(const psi_oprf_side *side, psi_oprf_key *out, psi_error *err) {
+static psi_status make_key(const psi_oprf_side *side, psi_key_pair *out, psi_error *err) {
     memset(out, 0, sizeof *out);
     return psi_random(side->party->rng, out->secret, sizeof(psi_block), err);
 }

@@ -103,7 +103,7 @@ static psi_status hash_elements(const state *s, const worker *w, psi_block *out,
 
 /* ---- The server alone ---- */
 
-static psi_status make_key(const psi_oprf_side *side, psi_oprf_key *out, psi_error *err) {
+static psi_status make_key(const psi_oprf_side *side, psi_key_pair *out, psi_error *err) {
     memset(out, 0, sizeof *out);
     return psi_random(side->party->rng, out->secret, PSI_NR_SECRET_SIZE, err);
 }

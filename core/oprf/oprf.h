@@ -14,9 +14,9 @@
 
 /* Stores hold this as it lies in memory. Unused bytes are zero. A client has the server's public
  * part, and no secret unless the PRF has a `finish`. */
-typedef struct psi_oprf_key {
+typedef struct psi_key_pair {
     uint8_t secret[1024], public[512];
-} psi_oprf_key;
+} psi_key_pair;
 
 /* Secret, random, and for one stock alone. */
 typedef struct psi_seed {
@@ -29,7 +29,7 @@ typedef struct psi_oprf psi_oprf;
 typedef struct psi_oprf_side {
     const psi_oprf *oprf;
     const psi_party *party;
-    const psi_oprf_key *key;
+    const psi_key_pair *key;
     size_t batch;   /* the most that one call supplies, orders, answers or queries; at least 1 */
     bool malicious; /* whether the server holds its key against a client that cheats */
     void *state;    /* the PRF's own, NULL at first, in the party's arena */
@@ -53,7 +53,7 @@ struct psi_oprf {
 
     /* These three do not use the channel. A PRF that has a finish needs make_key at the client too,
      * and the values that it finishes come from the peer. */
-    psi_status (*make_key)(const psi_oprf_side *side, psi_oprf_key *out, psi_error *err);
+    psi_status (*make_key)(const psi_oprf_side *side, psi_key_pair *out, psi_error *err);
     psi_status (*evaluate)(psi_oprf_side *side, void *values, const psi_block *items, size_t n,
                            psi_error *err);
     psi_status (*finish)(psi_oprf_side *side, psi_block *tags, const void *values, size_t n,

@@ -8,7 +8,7 @@ typedef struct job {
     size_t step;
 } job;
 
-psi_status psi_powers_make_key(const psi_oprf_side *side, psi_oprf_key *out, psi_error *err) {
+psi_status psi_powers_make_key(const psi_oprf_side *side, psi_key_pair *out, psi_error *err) {
     memset(out, 0, sizeof *out);
     return psi_exponents_random(psi_group_of(side), (psi_scalar *)out->secret, 1, side->party->rng,
                                 err);

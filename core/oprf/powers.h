@@ -15,7 +15,7 @@ static inline const psi_scalar *psi_exponent_of(const psi_oprf_side *side) {
 }
 
 /* These are as in psi_oprf. */
-PSI_MUST_USE psi_status psi_powers_make_key(const psi_oprf_side *side, psi_oprf_key *out,
+PSI_MUST_USE psi_status psi_powers_make_key(const psi_oprf_side *side, psi_key_pair *out,
                                             psi_error *err);
 PSI_MUST_USE psi_status psi_powers_expect(psi_oprf_side *side, size_t n, psi_error *err);
 PSI_MUST_USE psi_status psi_powers_answer(psi_oprf_side *side, const psi_seed *seed, uint64_t first,

@@ -90,7 +90,7 @@ static psi_status receive(const job *j, psi_channel *ch, size_t n, psi_error *er
 
 /* ---- The server ---- */
 
-static psi_status make_key(const psi_oprf_side *side, psi_oprf_key *out, psi_error *err) {
+static psi_status make_key(const psi_oprf_side *side, psi_key_pair *out, psi_error *err) {
     memset(out, 0, sizeof *out);
     return psi_rsa_key_new_vartime((psi_rsa_primes *)out->secret, (psi_big *)out->public,
                                    side->party->rng, err);

@@ -10,7 +10,7 @@
  * order of its table entry, and the encoder has this PRF. */
 typedef struct psi_keeper {
     const psi_oprf *oprf;
-    psi_status (*build)(const char *path, psi_encoder *e, const psi_terms *terms,
+    psi_status (*build)(const char *path, psi_encoder *e, const psi_db_parameters *parameters,
                         const double *options, const psi_set *set, psi_error *err);
     psi_status (*change)(psi_db *db, uint64_t *changed, psi_encoder *e, const double *options,
                          bool adding, const psi_set *set, psi_error *err);
@@ -35,7 +35,7 @@ typedef struct psi_protocol {
 
     /* The bytes that a party holds at its peak, beside its set and its result. A run is refused
      * on this figure, so it errs low. */
-    uint64_t (*memory)(const psi_share *share);
+    uint64_t (*memory)(const psi_case *c);
 
     /* Each role goes through the phases in its own order, and marks them with psi_enter. */
     psi_status (*serve)(psi_run *run, psi_error *err);

@@ -20,14 +20,14 @@ void psi_enter(psi_run *run, psi_phase phase) {
     run->bytes_before_phase = bytes;
 }
 
-psi_status psi_say_farewell(psi_run *run, psi_error *err) {
+psi_status psi_send_ack(psi_run *run, psi_error *err) {
     run->measures.rounds = psi_channel_traffic(run->party.ch).flights;
     PSI_TRY(psi_send(run->party.ch, &(uint8_t){0}, 1, err));
     psi_channel_hang_up(run->party.ch);
     return PSI_OK;
 }
 
-psi_status psi_hear_farewell(psi_run *run, psi_error *err) {
+psi_status psi_receive_ack(psi_run *run, psi_error *err) {
     run->measures.rounds = psi_channel_traffic(run->party.ch).flights;
     return psi_recv(run->party.ch, &(uint8_t){0}, 1, err);
 }

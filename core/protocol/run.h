@@ -73,7 +73,7 @@ typedef struct psi_run {
 
     bool stored, stateful; /* whether the server has a database, and the client a state */
     bool preparing;        /* the client asks nothing, and its size is the slots that it wants */
-    psi_bookmark bookmark; /* all zero without a state */
+    psi_sync_state sync;   /* all zero without a state */
     psi_db *db;            /* the server's three */
     psi_budget budget;
     psi_block client;
@@ -91,8 +91,12 @@ void psi_enter(psi_run *run, psi_phase phase);
 /* The client tells the server that everything arrived, and hangs up. A protocol does so before any
  * work whose time depends on the matches, which the time to the farewell would otherwise hint at.
  * The farewell is always the same byte, and no part of the rounds, since no result waits for it. */
-PSI_MUST_USE psi_status psi_say_farewell(psi_run *run, psi_error *err);
-PSI_MUST_USE psi_status psi_hear_farewell(psi_run *run, psi_error *err);
+PSI_MUST_USE psi_status psi_send_ack(psi_run *run, psi_error *err);
+PSI_MUST_USE psi_status psi_receive_ack(psi_run *run, psi_error *err);
+
+static inline size_t psi_items_asked(const psi_run *run) {
+    return run->preparing ? 0 : run->client_size;
+}
 
 /* Adds a parameter to the record. */
 void psi_measure(psi_measures *m, const char *name, double value);

@@ -5,7 +5,7 @@
 #include "masks/mask_list.h"
 #include "protocol/run.h"
 
-typedef struct psi_share {
+typedef struct psi_case {
     const struct psi_protocol *protocol;
     const double *options; /* in the order of the protocol's table entry */
     uint64_t server_size, client_size;
@@ -13,7 +13,7 @@ typedef struct psi_share {
     bool serving;
     bool stored, stateful; /* whether the server has a database, and the client a state */
     psi_op op;
-} psi_share;
+} psi_case;
 
 /* The bytes of a list of masks, rounded down. */
 static inline uint64_t psi_masks_memory(uint64_t count, unsigned bits, psi_mask_form form) {

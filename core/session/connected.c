@@ -7,8 +7,8 @@
 #include "session/database.h"
 #include "session/session.h"
 
-static psi_status run_secured(psi_stream stream, const char *host, psi_result **out, psi_part part,
-                              const psi_config *cfg, psi_error *err) {
+static psi_status run_secured(psi_stream stream, const char *host, psi_result **out,
+                              psi_party_input part, const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_tls *tls;
     PSI_TRY(psi_tls_new(&tls, &scratch, &cfg->tls, part.role == PSI_SERVER, err));
@@ -19,7 +19,7 @@ static psi_status run_secured(psi_stream stream, const char *host, psi_result **
     return err->status;
 }
 
-static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_part part,
+static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_party_input part,
                              const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_stream stream;
@@ -31,7 +31,7 @@ static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_p
                : psi_session_run(stream, out, &part, cfg, &psi_os_random, err);
 }
 
-static psi_status run_connected(psi_connection *connection, psi_result **out, psi_part part,
+static psi_status run_connected(psi_connection *connection, psi_result **out, psi_party_input part,
                                 const psi_config *cfg, psi_error *err) {
     *out = NULL;
     return psi_connection_conclude(connection, run_shaped(connection, out, part, cfg, err),
@@ -56,7 +56,8 @@ psi_status psi_withdraw(psi_connection *connection, bool as_server, const psi_co
 
 psi_status psi_serve(psi_connection *connection, psi_result **out, const psi_set *set,
                      const psi_config *cfg, psi_error *err) {
-    return run_connected(connection, out, (psi_part){.role = PSI_SERVER, .set = set}, cfg, err);
+    return run_connected(connection, out, (psi_party_input){.role = PSI_SERVER, .set = set}, cfg,
+                         err);
 }
 
 psi_status psi_serve_db(psi_connection *connection, psi_result **out, psi_db *db,
@@ -64,17 +65,19 @@ psi_status psi_serve_db(psi_connection *connection, psi_result **out, psi_db *db
     psi_config ours;
     *out = NULL;
     PSI_TRY(psi_db_config(&ours, db, cfg, err));
-    return run_connected(connection, out, (psi_part){.role = PSI_SERVER, .db = db}, &ours, err);
+    return run_connected(connection, out, (psi_party_input){.role = PSI_SERVER, .db = db}, &ours,
+                         err);
 }
 
 psi_status psi_query(psi_connection *connection, psi_result **out, const psi_set *set,
                      const psi_config *cfg, psi_error *err) {
-    return run_connected(connection, out, (psi_part){.role = PSI_CLIENT, .set = set}, cfg, err);
+    return run_connected(connection, out, (psi_party_input){.role = PSI_CLIENT, .set = set}, cfg,
+                         err);
 }
 
 psi_status psi_query_with(psi_connection *connection, psi_result **out, psi_state *state,
                           const psi_set *set, const psi_config *cfg, psi_error *err) {
-    const psi_part part = {.role = PSI_CLIENT, .set = set, .state = state};
+    const psi_party_input part = {.role = PSI_CLIENT, .set = set, .state = state};
     return run_connected(connection, out, part, cfg, err);
 }
 
@@ -84,6 +87,6 @@ psi_status psi_prepare(psi_connection *connection, psi_result **out, psi_state *
     if (items > PSI_MAX_ITEMS)
         return psi_fail(err, PSI_ERR_USAGE, "cannot prepare for more than %" PRIu64 " items",
                         PSI_MAX_ITEMS);
-    const psi_part part = {.role = PSI_CLIENT, .state = state, .slots = items};
+    const psi_party_input part = {.role = PSI_CLIENT, .state = state, .slots = items};
     return run_connected(connection, out, part, cfg, err);
 }

@@ -6,7 +6,7 @@
 static psi_status take_setting(psi_config *cfg, size_t i, const psi_db *db, const psi_config *given,
                                psi_error *err) {
     const psi_option *option = &cfg->protocol->options[i];
-    const psi_setting *stored = psi_setting_named(db->terms.settings, option->name);
+    const psi_setting *stored = psi_setting_named(db->parameters.settings, option->name);
     const psi_setting *wanted = psi_setting_named(given->settings, option->name);
     const double value = stored ? stored->value : option->preset;
     if (!psi_option_allows(option, value))
@@ -20,9 +20,10 @@ static psi_status take_setting(psi_config *cfg, size_t i, const psi_db *db, cons
     return PSI_OK;
 }
 
-static bool knows_terms(const psi_protocol *protocol, const psi_terms *terms) {
+static bool knows_terms(const psi_protocol *protocol, const psi_db_parameters *parameters) {
     bool known = protocol && psi_keeps_database(protocol);
-    for (const psi_setting *s = terms->settings; s < terms->settings + PSI_MAX_OPTIONS; s++)
+    for (const psi_setting *s = parameters->settings; s < parameters->settings + PSI_MAX_OPTIONS;
+         s++)
         known = known && (!s->name[0] || psi_option_named(protocol, s->name));
     return known;
 }
@@ -30,17 +31,18 @@ static bool knows_terms(const psi_protocol *protocol, const psi_terms *terms) {
 psi_status psi_db_require_form(const psi_db *db, psi_key_form form, psi_error *err) {
     char name[PSI_NAME_SIZE];
     psi_key_form_name(name, form);
-    if (strncmp(name, db->terms.item_kind, PSI_NAME_SIZE) == 0) return PSI_OK;
+    if (strncmp(name, db->parameters.item_kind, PSI_NAME_SIZE) == 0) return PSI_OK;
     return psi_fail(err, PSI_ERR_USAGE, "%s was built for the item kind %s, and cannot take %s",
-                    db->folder->path, psi_key_form_describe(db->terms.item_kind).text,
+                    db->folder->path, psi_key_form_describe(db->parameters.item_kind).text,
                     psi_key_form_describe(name).text);
 }
 
 psi_status psi_db_config(psi_config *out, const psi_db *db, const psi_config *given,
                          psi_error *err) {
-    const psi_protocol *protocol = psi_protocol_named(db->terms.protocol);
+    const psi_protocol *protocol = psi_protocol_named(db->parameters.protocol);
     psi_key_form form;
-    if (!knows_terms(protocol, &db->terms) || !psi_key_form_named(&form, db->terms.item_kind))
+    if (!knows_terms(protocol, &db->parameters) ||
+        !psi_key_form_named(&form, db->parameters.item_kind))
         return psi_fail(err, PSI_ERR_INPUT,
                         "%s has a protocol, option or item kind that only a newer program knows",
                         db->folder->path);
@@ -111,19 +113,19 @@ static psi_status build(const char *folder, psi_work *out, const psi_set *set, p
                         psi_key_form form, const psi_config *cfg, psi_error *err) {
     workshop w = {.cfg = *cfg};
     PSI_SCRATCH(arena);
-    psi_terms terms = {0};
+    psi_db_parameters parameters = {0};
     w.cfg.protocol = psi_db_protocol(cfg);
     PSI_TRY(psi_require_storable(w.cfg.protocol, err));
     PSI_TRY(psi_config_check(&w.cfg, w.cfg.protocol, err));
     PSI_TRY(psi_config_check_labels(cfg, w.cfg.protocol, set && set->labels.bytes, err));
-    psi_write_name(terms.protocol, w.cfg.protocol->name);
-    psi_key_form_name(terms.item_kind, form);
-    psi_config_settle(terms.settings, &w.cfg);
+    psi_write_name(parameters.protocol, w.cfg.protocol->name);
+    psi_key_form_name(parameters.item_kind, form);
+    psi_config_settle(parameters.settings, &w.cfg);
 
     PSI_TRY(open_workshop(&w, &arena, err));
     out->items = set ? set->size : 0;
-    PSI_TRY(w.keeper ? w.keeper->build(folder, &w.encoder, &terms, w.options, set, err)
-                     : psi_db_create(folder, &out->items, &w.encoder, &terms, items, err));
+    PSI_TRY(w.keeper ? w.keeper->build(folder, &w.encoder, &parameters, w.options, set, err)
+                     : psi_db_create(folder, &out->items, &w.encoder, &parameters, items, err));
     memcpy(out->steps, w.encoder.seconds, sizeof out->steps);
     return PSI_OK;
 }

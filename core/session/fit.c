@@ -4,20 +4,20 @@
 #include "session/operations.h"
 
 /* A client also has a flag for each item. */
-static uint64_t memory_of(const psi_share *share) {
-    return share->protocol->memory(share) + (share->serving ? 0 : share->client_size);
+static uint64_t memory_of(const psi_case *c) {
+    return c->protocol->memory(c) + (c->serving ? 0 : c->client_size);
 }
 
 uint64_t psi_working_memory(const psi_run *run, psi_role role, unsigned threads) {
-    return memory_of(&(psi_share){.protocol = run->protocol,
-                                  .options = run->options,
-                                  .server_size = run->server_size,
-                                  .client_size = run->preparing ? 0 : run->client_size,
-                                  .op = run->op,
-                                  .threads = threads,
-                                  .serving = role == PSI_SERVER,
-                                  .stored = run->stored,
-                                  .stateful = run->stateful});
+    return memory_of(&(psi_case){.protocol = run->protocol,
+                                 .options = run->options,
+                                 .server_size = run->server_size,
+                                 .client_size = run->preparing ? 0 : run->client_size,
+                                 .op = run->op,
+                                 .threads = threads,
+                                 .serving = role == PSI_SERVER,
+                                 .stored = run->stored,
+                                 .stateful = run->stateful});
 }
 
 uint64_t psi_planned_memory(const psi_config *cfg, const uint64_t sizes[2], psi_role role,

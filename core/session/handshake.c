@@ -17,19 +17,19 @@ static void add_setting(psi_hello *hello, const char *name, double value) {
     hello->settings[unused - hello->settings].value = value;
 }
 
-static const char *store_of(const psi_part *part) {
+static const char *store_of(const psi_party_input *part) {
     if (part->db) return "database";
     if (part->state) return part->set ? "state" : "prepare";
     return "";
 }
 
-static void compose(psi_hello *hello, const psi_part *part, const psi_config *cfg) {
+static void compose(psi_hello *hello, const psi_party_input *part, const psi_config *cfg) {
     psi_write_name(hello->role, psi_role_names[part->role]);
     if (part->role == PSI_SERVER || cfg->protocol)
         psi_write_name(hello->protocol, psi_config_protocol(cfg)->name);
     psi_write_name(hello->operation, psi_op_names[psi_first_op(cfg->ops)]);
     if (part->set) psi_key_form_name(hello->item_kind, part->set->form);
-    if (part->db) psi_write_name(hello->item_kind, part->db->terms.item_kind);
+    if (part->db) psi_write_name(hello->item_kind, part->db->parameters.item_kind);
     psi_write_name(hello->store, store_of(part));
     hello->set_size = part->set ? part->set->size : part->slots;
     hello->link = cfg->link;
@@ -174,7 +174,7 @@ static psi_status agree_on_security(psi_run *run, const psi_hello hellos[2], psi
     return PSI_OK;
 }
 
-psi_status psi_handshake(psi_run *run, psi_agreement *out, const psi_part *part,
+psi_status psi_handshake(psi_run *run, psi_agreement *out, const psi_party_input *part,
                          const psi_config *cfg, psi_error *err) {
     psi_party *party = &run->party;
     const psi_role role = part->role;
@@ -184,7 +184,7 @@ psi_status psi_handshake(psi_run *run, psi_agreement *out, const psi_part *part,
     compose(&hellos[role], part, cfg);
     PSI_TRY(psi_random(party->rng, hellos[role].nonce, sizeof hellos->nonce, err));
     PSI_TRY(psi_post(party->ch, &hellos[role], sizeof *hellos, err));
-    PSI_TRY(psi_send(party->ch, &run->bookmark, part->state ? sizeof run->bookmark : 0, err));
+    PSI_TRY(psi_send(party->ch, &run->sync, part->state ? sizeof run->sync : 0, err));
     PSI_TRY(psi_recv(party->ch, &hellos[peer], sizeof *hellos, err));
 
     PSI_TRY(check_hello(&hellos[peer], peer, err));
@@ -195,7 +195,7 @@ psi_status psi_handshake(psi_run *run, psi_agreement *out, const psi_part *part,
                         "the client has %zu items, and the server's min-client-size is %.0f",
                         run->client_size, cfg->min_client_size);
     if (role == PSI_SERVER && run->stateful)
-        PSI_TRY(psi_recv(party->ch, &run->bookmark, sizeof run->bookmark, err));
+        PSI_TRY(psi_recv(party->ch, &run->sync, sizeof run->sync, err));
     return psi_hash(party->run_id, sizeof party->run_id, "psilab/run/v1", hellos,
                     2 * sizeof *hellos, err);
 }

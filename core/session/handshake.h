@@ -8,14 +8,14 @@ typedef enum psi_role { PSI_SERVER, PSI_CLIENT } psi_role;
 extern const char *const psi_role_names[2];
 
 /* What a party brings to a run. */
-typedef struct psi_part {
+typedef struct psi_party_input {
     psi_role role;
     const psi_set *set; /* NULL at a server that has a database, and at a client that prepares */
     psi_db *db;
     psi_state *state;
     uint64_t slots; /* that a client prepares */
     psi_block peer; /* who its certificate says that it is, or zero */
-} psi_part;
+} psi_party_input;
 
 /* Sent as it lies in memory. Names are padded with at least one NUL. */
 typedef struct psi_hello {
@@ -43,7 +43,7 @@ typedef struct psi_agreement {
 /* Both parties speak at once, and both check the same two hellos, so a mismatch gets the same error
  * on each side. A client's bookmark follows its hello at once. Fills in the run's id, and all else
  * that the run takes from the two. */
-PSI_MUST_USE psi_status psi_handshake(psi_run *run, psi_agreement *out, const psi_part *part,
+PSI_MUST_USE psi_status psi_handshake(psi_run *run, psi_agreement *out, const psi_party_input *part,
                                       const psi_config *cfg, psi_error *err);
 
 #endif

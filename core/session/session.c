@@ -10,7 +10,7 @@
 
 typedef struct session {
     psi_run run;
-    const psi_part *part;
+    const psi_party_input *part;
     const psi_config *cfg;
     psi_agreement agreed;
     psi_result *result;
@@ -37,12 +37,12 @@ static psi_status index_matches(psi_result *result, psi_arena *arena, const psi_
     return PSI_OK;
 }
 
-static psi_status begin_with_state(psi_run *run, const psi_part *part, psi_error *err) {
+static psi_status begin_with_state(psi_run *run, const psi_party_input *part, psi_error *err) {
     PSI_TRY(psi_state_begin(part->state, run->views, run->party.arena,
                             part->set ? part->set->size : 0, err));
-    if (part->slots > psi_slots_left(part->state->header.bookmark.stocks))
-        psi_state_make_room(part->state);
-    run->bookmark = part->state->header.bookmark;
+    if (part->slots > psi_slots_left(part->state->header.sync.precomputations))
+        psi_state_free_a_place(part->state);
+    run->sync = part->state->header.sync;
     return PSI_OK;
 }
 
@@ -118,7 +118,7 @@ static void fill_report(psi_report *report, const session *s, double cpu_began) 
     psi_write_name(report->variant, s->cfg->backend.variant);
 }
 
-static psi_status check_part(const psi_part *part, const psi_config *cfg, psi_error *err) {
+static psi_status check_part(const psi_party_input *part, const psi_config *cfg, psi_error *err) {
     const psi_protocol *protocol = psi_config_protocol(cfg);
     if (part->role == PSI_CLIENT) return psi_config_check_client(cfg, err);
     PSI_TRY(psi_config_check(cfg, protocol, err));
@@ -128,7 +128,7 @@ static psi_status check_part(const psi_part *part, const psi_config *cfg, psi_er
     return psi_config_check_labels(cfg, protocol, part->set->labels.bytes, err);
 }
 
-psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_part *part,
+psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_party_input *part,
                            const psi_config *cfg, const psi_rng *rng, psi_error *err) {
     PSI_SCRATCH(kept);
     PSI_SCRATCH(arena);

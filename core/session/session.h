@@ -18,7 +18,8 @@ struct psi_result {
 void psi_release_result(void *result);
 
 /* A run over any stream. Only tests pass another rng than psi_os_random. */
-PSI_MUST_USE psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_part *part,
-                                        const psi_config *cfg, const psi_rng *rng, psi_error *err);
+PSI_MUST_USE psi_status psi_session_run(psi_stream stream, psi_result **out,
+                                        const psi_party_input *part, const psi_config *cfg,
+                                        const psi_rng *rng, psi_error *err);
 
 #endif

@@ -17,7 +17,8 @@ static double binomial_tail(uint64_t n, uint64_t k, double p) {
     return sum;
 }
 
-psi_verdict psi_judge(const uint8_t *matched, const uint8_t *shared, size_t n, double filter_rate) {
+psi_verdict psi_verify_flags(const uint8_t *matched, const uint8_t *shared, size_t n,
+                             double filter_rate) {
     uint64_t strangers = 0;
     uint64_t false_matches = 0;
     for (size_t i = 0; i < n; i++) {
@@ -25,10 +26,10 @@ psi_verdict psi_judge(const uint8_t *matched, const uint8_t *shared, size_t n, d
         strangers += !shared[i];
         false_matches += matched[i] > shared[i];
     }
-    return psi_judge_excess(false_matches, strangers, filter_rate);
+    return psi_verify_excess(false_matches, strangers, filter_rate);
 }
 
-psi_verdict psi_judge_excess(uint64_t false_matches, uint64_t strangers, double filter_rate) {
+psi_verdict psi_verify_excess(uint64_t false_matches, uint64_t strangers, double filter_rate) {
     if ((double)false_matches <= (double)strangers * filter_rate) return PSI_CORRECT;
     return filter_rate > 0 && binomial_tail(strangers, false_matches, filter_rate) > 0x1p-40
                ? PSI_CORRECT

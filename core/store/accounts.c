@@ -10,49 +10,51 @@ enum { MAX_STOCKS = 1 << 20 };
 
 typedef struct entry {
     psi_block id;
-    const psi_kept_supply *supply;
+    const psi_precomputation_record *supply;
 } entry;
 
 static psi_status put_supply(psi_ledger *ledger, void *context, psi_error *err) {
     const entry *e = context;
     if (e->supply->spent == e->supply->count)
-        return psi_ledger_delete(ledger, PSI_DB_STOCKS, e->id, err);
-    return psi_ledger_put(ledger, PSI_DB_STOCKS, e->id, e->supply, sizeof *e->supply, err);
+        return psi_ledger_delete(ledger, PSI_DB_PRECOMPUTATIONS, e->id, err);
+    return psi_ledger_put(ledger, PSI_DB_PRECOMPUTATIONS, e->id, e->supply, sizeof *e->supply, err);
 }
 
 /* Counting the stocks takes a pass over them, so only one new stock in a thousand does it. */
 static psi_status add_supply(psi_ledger *ledger, void *context, psi_error *err) {
     const entry *e = context;
     PSI_TRY(put_supply(ledger, context, err));
-    return e->id.lo % 1024 ? PSI_OK : psi_ledger_forget(ledger, PSI_DB_STOCKS, MAX_STOCKS, err);
+    return e->id.lo % 1024 ? PSI_OK
+                           : psi_ledger_forget(ledger, PSI_DB_PRECOMPUTATIONS, MAX_STOCKS, err);
 }
 
-psi_status psi_db_keep_supply(psi_db *db, psi_block id, const psi_kept_supply *supply,
-                              psi_error *err) {
+psi_status psi_db_add_precomputation(psi_db *db, psi_block id,
+                                     const psi_precomputation_record *supply, psi_error *err) {
     return psi_ledger_write(db->ledger, add_supply, &(entry){id, supply}, err);
 }
 
 static psi_status reserve(psi_ledger *ledger, void *context, psi_error *err) {
     const psi_reservation *r = context;
     PSI_SCRATCH(scratch);
-    psi_kept_supply *supply;
+    psi_precomputation_record *supply;
     uint64_t wanted = r->wanted;
     PSI_TRY(PSI_NEW(&scratch, supply, 1, err));
-    for (size_t i = 0; i < PSI_MAX_STOCKS; i++) {
-        const psi_claim *stock = &r->stocks[i];
-        r->legs[i] = (psi_leg){stock->count, 0};
+    for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++) {
+        const psi_slot_usage *stock = &r->precomputations[i];
+        r->ranges[i] = (psi_slot_range){stock->count, 0};
         if (stock->count == 0) continue;
-        PSI_TRY(psi_ledger_get(ledger, supply, sizeof *supply, PSI_DB_STOCKS, stock->id, err));
+        PSI_TRY(
+            psi_ledger_get(ledger, supply, sizeof *supply, PSI_DB_PRECOMPUTATIONS, stock->id, err));
         if (supply->count != stock->count || !psi_same_block(supply->key_id, r->key_id) ||
             (r->checked && !supply->checked))
             continue;
 
         const uint64_t first = psi_min(psi_max(supply->spent, stock->spent), supply->count);
-        r->legs[i] = (psi_leg){first, psi_min(supply->count - first, wanted)};
+        r->ranges[i] = (psi_slot_range){first, psi_min(supply->count - first, wanted)};
         r->seeds[i] = supply->seed;
-        wanted -= r->legs[i].count;
-        if (supply->spent == first + r->legs[i].count) continue;
-        supply->spent = first + r->legs[i].count;
+        wanted -= r->ranges[i].count;
+        if (supply->spent == first + r->ranges[i].count) continue;
+        supply->spent = first + r->ranges[i].count;
         PSI_TRY(put_supply(ledger, &(entry){stock->id, supply}, err));
     }
     return PSI_OK;
@@ -98,8 +100,8 @@ static psi_status charge(psi_ledger *ledger, void *context, psi_error *err) {
     return psi_ledger_put(ledger, PSI_DB_BUDGETS, b->client, &b->account, sizeof b->account, err);
 }
 
-psi_status psi_db_afford(psi_db *db, uint64_t *left, psi_budget budget, psi_block client,
-                         uint64_t items, psi_error *err) {
+psi_status psi_db_check_budget(psi_db *db, uint64_t *left, psi_budget budget, psi_block client,
+                               uint64_t items, psi_error *err) {
     bill b = {.budget = budget, .client = client, .items = items, .left = UINT64_MAX};
     if (isfinite(budget.items)) PSI_TRY(psi_ledger_read(db->ledger, afford, &b, err));
     *left = b.left;

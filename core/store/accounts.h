@@ -5,23 +5,24 @@
 #include "store/db.h"
 
 /* The server's side of a stock. */
-typedef struct psi_kept_supply {
+typedef struct psi_precomputation_record {
     psi_block key_id;
     psi_seed seed;
     uint64_t spent, count;
     uint64_t checked; /* whether it was prepared against a malicious client */
-} psi_kept_supply;
+} psi_precomputation_record;
 
-PSI_MUST_USE psi_status psi_db_keep_supply(psi_db *db, psi_block id, const psi_kept_supply *supply,
-                                           psi_error *err);
+PSI_MUST_USE psi_status psi_db_add_precomputation(psi_db *db, psi_block id,
+                                                  const psi_precomputation_record *supply,
+                                                  psi_error *err);
 
 typedef struct psi_reservation {
-    const psi_claim *stocks; /* the client's PSI_MAX_STOCKS */
+    const psi_slot_usage *precomputations; /* the client's PSI_MAX_PRECOMPUTATIONS */
     psi_block key_id;
     bool checked; /* whether only checked stocks will do */
     uint64_t wanted;
 
-    psi_leg *legs; /* what it gives, for each stock */
+    psi_slot_range *ranges; /* what it gives, for each stock */
     psi_seed *seeds;
 } psi_reservation;
 
@@ -36,8 +37,8 @@ typedef struct psi_budget {
 
 /* Both fail with PSI_ERR_PEER unless the client may ask about this many more. The second counts
  * them, on the disk. */
-PSI_MUST_USE psi_status psi_db_afford(psi_db *db, uint64_t *left, psi_budget budget,
-                                      psi_block client, uint64_t items, psi_error *err);
+PSI_MUST_USE psi_status psi_db_check_budget(psi_db *db, uint64_t *left, psi_budget budget,
+                                            psi_block client, uint64_t items, psi_error *err);
 PSI_MUST_USE psi_status psi_db_charge(psi_db *db, psi_budget budget, psi_block client,
                                       uint64_t items, psi_error *err);
 

@@ -12,15 +12,15 @@ void psi_records_append(psi_records *to, const void *records, size_t n) {
     to->count += n;
 }
 
-psi_status psi_changes_settle(psi_changes *changes, psi_pool *pool, psi_error *err) {
+psi_status psi_changes_normalise(psi_changes *changes, psi_pool *pool, psi_error *err) {
     PSI_TRY(psi_records_sort_vartime(pool, changes->added, err));
     PSI_TRY(psi_records_sort_vartime(pool, changes->removed, err));
     psi_records_cancel_vartime(&changes->added, &changes->removed);
     return PSI_OK;
 }
 
-psi_status psi_overrule_vartime(uint8_t *found, psi_lookup added, psi_lookup removed,
-                                const psi_block *keys, size_t n, psi_error *err) {
+psi_status psi_apply_changes_vartime(uint8_t *found, psi_lookup added, psi_lookup removed,
+                                     const psi_block *keys, size_t n, psi_error *err) {
     PSI_SCRATCH(scratch);
     uint8_t *came;
     uint8_t *went;
@@ -32,7 +32,7 @@ psi_status psi_overrule_vartime(uint8_t *found, psi_lookup added, psi_lookup rem
     return PSI_OK;
 }
 
-psi_status psi_reader_pour(psi_reader reader, size_t piece, psi_sink sink, psi_error *err) {
+psi_status psi_reader_drain(psi_reader reader, size_t piece, psi_sink sink, psi_error *err) {
     PSI_SCRATCH(scratch);
     uint8_t *records;
     PSI_TRY(PSI_NEW(&scratch, records, piece * reader.width, err));

@@ -10,7 +10,7 @@ static const psi_ledger_format format = {
     .version = PSI_DB_FORMAT,
     .tables = {[PSI_DB_HEADER] = "header",
                [PSI_DB_UPDATES] = "updates",
-               [PSI_DB_STOCKS] = "stocks",
+               [PSI_DB_PRECOMPUTATIONS] = "stocks",
                [PSI_DB_BUDGETS] = "budgets"},
 };
 _Static_assert(sizeof(psi_db_header) == 1992, "a header has the same layout on every target");
@@ -18,8 +18,8 @@ _Static_assert(sizeof(psi_db_header) == 1992, "a header has the same layout on e
 psi_status psi_db_get_header(psi_ledger *ledger, void *header, psi_error *err) {
     const psi_db_header *h = header;
     PSI_TRY(psi_ledger_get(ledger, header, sizeof *h, PSI_DB_HEADER, (psi_block){0}, err));
-    if (h->size <= PSI_MAX_ITEMS && h->base.version <= h->edition.version &&
-        h->log_start <= h->edition.version && h->base.changes <= h->changes)
+    if (h->size <= PSI_MAX_ITEMS && h->base.version <= h->version.number &&
+        h->log_start <= h->version.number && h->base.changes <= h->changes)
         return PSI_OK;
     return psi_fail(err, PSI_ERR_INPUT, "the database is damaged: its header contradicts itself");
 }
@@ -42,10 +42,10 @@ psi_status psi_db_open(psi_db **out, const char *path, psi_error *err) {
     PSI_TRY(psi_ledger_open(&db->ledger, &arena, db->folder, &format, false, err));
     PSI_TRY(psi_ledger_check(db->ledger, err));
     PSI_TRY(psi_ledger_read(db->ledger, psi_db_get_header, header, err));
-    if (!header->terms.protocol[0])
+    if (!header->parameters.protocol[0])
         return psi_fail(err, PSI_ERR_INPUT, "%s holds no database: its build has not finished",
                         path);
-    db->terms = header->terms;
+    db->parameters = header->parameters;
     psi_arena_adopt(&db->arena, &arena);
     *out = db;
     return PSI_OK;
@@ -112,40 +112,40 @@ psi_status psi_db_check(psi_db *db, psi_db_header *out, bool every_file, psi_err
 typedef struct reading {
     const psi_db *db;
     psi_arena *arena;
-    psi_offer *offer;
+    psi_snapshot *offer;
     const psi_encoder *encoder;
-    const psi_bookmark *bookmark;
+    const psi_sync_state *sync;
 } reading;
 
 /* A client is sent changes for as long as all that it would hold of them is less than a new filter.
  * That is also how a full filter grows. */
 static bool changes_will_do(const reading *r, uint64_t changes) {
-    const uint64_t held = psi_min(r->bookmark->backlog, PSI_MAX_BACKLOG) + changes;
+    const uint64_t held = psi_min(r->sync->backlog, PSI_MAX_BACKLOG) + changes;
     return changes == 0 || (held <= PSI_MAX_BACKLOG &&
                             held * r->encoder->side.oprf->value_size <= r->offer->publication.size);
 }
 
 static psi_status read_offer(psi_ledger *ledger, void *context, psi_error *err) {
     const reading *r = context;
-    psi_offer *offer = r->offer;
+    psi_snapshot *offer = r->offer;
     psi_db_header *h = &offer->header;
     const psi_log log = {r->db, h, r->encoder->side.oprf->value_size};
     uint64_t changes;
     PSI_TRY(psi_db_get_header(ledger, h, err));
-    PSI_TRY(psi_log_distance(&log, &changes, &r->bookmark->edition, err));
+    PSI_TRY(psi_log_distance(&log, &changes, &r->sync->version, err));
     offer->publication = psi_publication_of(r->encoder, h->size, psi_stored_capacity(h->size));
     offer->whole = changes == PSI_UNREACHABLE || !changes_will_do(r, changes);
     if (offer->whole) PSI_TRY(open_files(&(opening){r->db, r->arena, h, offer->files, 1}, err));
     return psi_log_gather(&log, NULL, &offer->changes, r->arena,
-                          offer->whole ? h->base.version : r->bookmark->edition.version, err);
+                          offer->whole ? h->base.version : r->sync->version.number, err);
 }
 
-psi_status psi_db_offer(psi_db *db, psi_offer *out, const psi_encoder *e,
-                        const psi_bookmark *bookmark, psi_error *err) {
+psi_status psi_db_snapshot(psi_db *db, psi_snapshot *out, const psi_encoder *e,
+                           const psi_sync_state *sync, psi_error *err) {
     const psi_party *party = e->side.party;
-    reading r = {db, party->arena, out, e, bookmark};
+    reading r = {db, party->arena, out, e, sync};
     PSI_TRY(psi_ledger_read(db->ledger, read_offer, &r, err));
-    return psi_changes_settle(&out->changes, party->pool, err);
+    return psi_changes_normalise(&out->changes, party->pool, err);
 }
 
 static psi_status copy_pieces(psi_view file, const psi_publication *p, psi_sink pieces,
@@ -161,8 +161,8 @@ static psi_status copy_pieces(psi_view file, const psi_publication *p, psi_sink 
 
 /* The base and the log would be cheaper to send than a filter that is built again, but would tell a
  * new client which of its items came late, and which were once there. */
-psi_status psi_offer_publish(const psi_offer *offer, psi_encoder *e, psi_sink pieces,
-                             psi_error *err) {
+psi_status psi_snapshot_publish(const psi_snapshot *offer, psi_encoder *e, psi_sink pieces,
+                                psi_error *err) {
     const psi_db_header *h = &offer->header;
     const psi_publication *p = &offer->publication;
     psi_begin_step(e, PSI_STORING);

@@ -7,26 +7,31 @@
 #define PSI_STORE_DB_H
 
 #include "base/setting.h"
-#include "store/bookmark.h"
 #include "store/bulk.h"
 #include "store/changes.h"
 #include "store/encoder.h"
 #include "store/ledger.h"
+#include "store/sync_state.h"
 
 enum { PSI_DB_FORMAT = 1 };
-enum { PSI_DB_HEADER, PSI_DB_UPDATES, PSI_DB_STOCKS, PSI_DB_BUDGETS }; /* the ledger's tables */
+enum {
+    PSI_DB_HEADER,
+    PSI_DB_UPDATES,
+    PSI_DB_PRECOMPUTATIONS,
+    PSI_DB_BUDGETS
+}; /* the ledger's tables */
 enum { PSI_DB_ITEMS, PSI_DB_VALUES, PSI_DB_FILTER, PSI_DB_FILES };
 
 /* What a database was built for, which never changes. */
-typedef struct psi_terms {
+typedef struct psi_db_parameters {
     char protocol[PSI_NAME_SIZE], item_kind[PSI_NAME_SIZE];
     psi_setting settings[PSI_MAX_OPTIONS];
-} psi_terms;
+} psi_db_parameters;
 
 typedef struct psi_db_header {
-    psi_terms terms;
-    psi_oprf_key key;
-    psi_edition edition;
+    psi_db_parameters parameters;
+    psi_key_pair key;
+    psi_db_version version;
     uint64_t size;
     uint64_t changes;   /* items added or removed, ever */
     uint64_t log_start; /* the log leads from this version to the present one */
@@ -41,7 +46,7 @@ struct psi_db {
     psi_arena arena;
     psi_folder *folder;
     psi_ledger *ledger;
-    psi_terms terms;
+    psi_db_parameters parameters;
 };
 
 /* Of its bulk files, in bytes. */
@@ -69,19 +74,19 @@ PSI_MUST_USE psi_status psi_db_read_changed(psi_reader *out, psi_arena *arena, p
 /* ---- Serving ---- */
 
 /* What one client is to get: the changes since its edition, or else the whole publication. */
-typedef struct psi_offer {
+typedef struct psi_snapshot {
     psi_db_header header;
     psi_publication publication;
     bool whole;
     psi_changes changes;          /* of values; for a whole publication, those since the base */
     psi_view files[PSI_DB_FILES]; /* open if they are needed */
-} psi_offer;
+} psi_snapshot;
 
 /* The offer lies in the party's arena. */
-PSI_MUST_USE psi_status psi_db_offer(psi_db *db, psi_offer *out, const psi_encoder *e,
-                                     const psi_bookmark *bookmark, psi_error *err);
-PSI_MUST_USE psi_status psi_offer_publish(const psi_offer *offer, psi_encoder *e, psi_sink pieces,
-                                          psi_error *err);
+PSI_MUST_USE psi_status psi_db_snapshot(psi_db *db, psi_snapshot *out, const psi_encoder *e,
+                                        const psi_sync_state *sync, psi_error *err);
+PSI_MUST_USE psi_status psi_snapshot_publish(const psi_snapshot *offer, psi_encoder *e,
+                                             psi_sink pieces, psi_error *err);
 
 /* ---- Writing. Each lends the encoder the database's key. ---- */
 
@@ -95,7 +100,8 @@ typedef struct psi_digests {
 PSI_MUST_USE psi_status psi_db_found(psi_db *db, const char *path, psi_error *err);
 
 PSI_MUST_USE psi_status psi_db_create(const char *path, uint64_t *size, psi_encoder *e,
-                                      const psi_terms *terms, psi_digests items, psi_error *err);
+                                      const psi_db_parameters *parameters, psi_digests items,
+                                      psi_error *err);
 /* The items are distinct. Those that are already as they should be do not count as changed. */
 PSI_MUST_USE psi_status psi_db_change(psi_db *db, uint64_t *changed, psi_encoder *e, bool adding,
                                       const psi_block *items, size_t n, psi_error *err);
@@ -111,8 +117,9 @@ typedef struct psi_rewriting {
 } psi_rewriting;
 typedef psi_status psi_rewrite(void *context, const psi_rewriting *on, psi_error *err);
 
-PSI_MUST_USE psi_status psi_db_create_by(const char *path, psi_encoder *e, const psi_terms *terms,
-                                         psi_rewrite *rewrite, void *context, psi_error *err);
+PSI_MUST_USE psi_status psi_db_create_by(const char *path, psi_encoder *e,
+                                         const psi_db_parameters *parameters, psi_rewrite *rewrite,
+                                         void *context, psi_error *err);
 PSI_MUST_USE psi_status psi_db_rewrite(psi_db *db, psi_encoder *e, psi_rewrite *rewrite,
                                        void *context, psi_error *err);
 

@@ -45,8 +45,8 @@ static psi_status begin(writer **out, psi_arena *arena, psi_db *db, psi_encoder 
     e->side.key = &w->header.key;
     psi_begin_step(e, PSI_STORING);
     PSI_TRY(psi_ledger_read(db->ledger, read_header_and_log, w, err));
-    PSI_TRY(psi_changes_settle(&w->items, e->side.party->pool, err));
-    PSI_TRY(psi_changes_settle(&w->values, e->side.party->pool, err));
+    PSI_TRY(psi_changes_normalise(&w->items, e->side.party->pool, err));
+    PSI_TRY(psi_changes_normalise(&w->values, e->side.party->pool, err));
     for (size_t i = 0; i < PSI_DB_FILES; i++)
         PSI_TRY(psi_bulk_open(&w->files[i], arena, db->folder, &w->header.base.files[i], err));
     sweep(w);
@@ -61,7 +61,7 @@ static psi_status write_rows(psi_ledger *ledger, void *context, psi_error *err) 
             psi_log_append(&log, &w->update, w->changed_items.bytes, w->changed_values.bytes, err));
     } else {
         PSI_TRY(psi_ledger_forget(ledger, PSI_DB_UPDATES, 0, err));
-        PSI_TRY(psi_ledger_forget(ledger, PSI_DB_STOCKS, 0, err));
+        PSI_TRY(psi_ledger_forget(ledger, PSI_DB_PRECOMPUTATIONS, 0, err));
     }
     return psi_ledger_put(ledger, PSI_DB_HEADER, (psi_block){0}, &w->header, sizeof w->header, err);
 }
@@ -74,9 +74,9 @@ static psi_status commit(writer *w, psi_error *err) {
 }
 
 static psi_status next_version(writer *w, psi_error *err) {
-    psi_edition *edition = &w->header.edition;
-    edition->version++;
-    return psi_random(w->encoder->side.party->rng, &edition->version_id, sizeof(psi_block), err);
+    psi_db_version *version = &w->header.version;
+    version->number++;
+    return psi_random(w->encoder->side.party->rng, &version->id, sizeof(psi_block), err);
 }
 
 /* ---- Writing a new base ---- */
@@ -104,7 +104,7 @@ static psi_status store_values(writer *w, psi_reader values, psi_error *err) {
     }
 
     psi_begin_step(e, PSI_STORING);
-    h->base.version = h->edition.version;
+    h->base.version = h->version.number;
     h->base.changes = h->changes;
     h->base.filter = p.filter;
     if (of_filter) PSI_TRY(psi_draft_finish(of_filter, &h->base.files[PSI_DB_FILTER], err));
@@ -128,12 +128,12 @@ static psi_status encode_under_new_key(writer *w, psi_reader items, uint64_t mos
     psi_draft *draft;
     psi_reader values;
     PSI_TRY(draft_items(w, &draft, most, err));
-    h->key = (psi_oprf_key){0};
+    h->key = (psi_key_pair){0};
     psi_begin_step(w->encoder, PSI_ENCRYPTION);
     PSI_TRY(side->oprf->make_key(side, &h->key, err));
-    PSI_TRY(psi_random(side->party->rng, &h->edition.key_id, sizeof(psi_block), err));
+    PSI_TRY(psi_random(side->party->rng, &h->version.key_id, sizeof(psi_block), err));
     PSI_TRY(next_version(w, err));
-    h->log_start = h->edition.version;
+    h->log_start = h->version.number;
 
     PSI_TRY(psi_reader_copying(&items, w->arena, items, psi_draft_sink(draft), err));
     PSI_TRY(psi_encode(w->encoder, &values, w->arena, w->db->folder->path, items, most, err));
@@ -158,30 +158,30 @@ static psi_status require_unbuilt(const psi_db *db, psi_error *err) {
     psi_db_header *header;
     PSI_TRY(PSI_NEW(&scratch, header, 1, err));
     PSI_TRY(psi_ledger_read(db->ledger, psi_db_get_header, header, err));
-    if (!header->terms.protocol[0]) return PSI_OK;
+    if (!header->parameters.protocol[0]) return PSI_OK;
     return psi_fail(err, PSI_ERR_INPUT, "%s holds a database already; add to it, or delete it",
                     db->folder->path);
 }
 
 /* `db` starts empty, and must outlive the arena. */
 static psi_status begin_new(writer **out, psi_arena *arena, psi_db *db, const char *path,
-                            psi_encoder *e, const psi_terms *terms, psi_error *err) {
+                            psi_encoder *e, const psi_db_parameters *parameters, psi_error *err) {
     PSI_TRY(psi_defer(arena, psi_release_db, db, err));
     PSI_TRY(psi_db_found(db, path, err));
     PSI_TRY(require_unbuilt(db, err));
     PSI_TRY(begin(out, arena, db, e, err));
-    (*out)->header.terms = *terms;
+    (*out)->header.parameters = *parameters;
     return PSI_OK;
 }
 
-psi_status psi_db_create(const char *path, uint64_t *size, psi_encoder *e, const psi_terms *terms,
-                         psi_digests items, psi_error *err) {
+psi_status psi_db_create(const char *path, uint64_t *size, psi_encoder *e,
+                         const psi_db_parameters *parameters, psi_digests items, psi_error *err) {
     psi_db db = {0};
     PSI_SCRATCH(arena);
     writer *w;
     psi_sorter *sorter;
     psi_reader sorted;
-    PSI_TRY(begin_new(&w, &arena, &db, path, e, terms, err));
+    PSI_TRY(begin_new(&w, &arena, &db, path, e, parameters, err));
     PSI_TRY(psi_sorter_new(&sorter, &arena, e->side.party->pool, path, sizeof(psi_block), err));
     PSI_TRY(items.pour(items.context, (psi_sink){add_to_sorter, sorter}, err));
     const uint64_t most = psi_sorter_count(sorter);
@@ -210,16 +210,16 @@ static psi_status rewrite_and_commit(writer *w, psi_rewrite *rewrite, void *cont
     PSI_TRY(rewrite(context, &(psi_rewriting){w->db->folder, h, w->files, w->arena}, err));
     if (psi_same_block(before, h->base.files[0].id)) return PSI_OK;
     PSI_TRY(next_version(w, err));
-    h->base.version = h->log_start = h->edition.version;
+    h->base.version = h->log_start = h->version.number;
     return commit(w, err);
 }
 
-psi_status psi_db_create_by(const char *path, psi_encoder *e, const psi_terms *terms,
+psi_status psi_db_create_by(const char *path, psi_encoder *e, const psi_db_parameters *parameters,
                             psi_rewrite *rewrite, void *context, psi_error *err) {
     psi_db db = {0};
     PSI_SCRATCH(arena);
     writer *w;
-    PSI_TRY(begin_new(&w, &arena, &db, path, e, terms, err));
+    PSI_TRY(begin_new(&w, &arena, &db, path, e, parameters, err));
     return rewrite_and_commit(w, rewrite, context, err);
 }
 
@@ -247,9 +247,9 @@ static psi_status keep_those_that_change(writer *w, bool adding, psi_error *err)
     PSI_TRY(psi_records_sort_vartime(w->encoder->side.party->pool, *wanted, err));
     PSI_TRY(
         psi_blocks_find_vartime(in_base.sorted, in_base.count, present, items, wanted->count, err));
-    PSI_TRY(psi_overrule_vartime(present, (psi_lookup){psi_memory_view(added->bytes), added->count},
-                                 (psi_lookup){psi_memory_view(removed->bytes), removed->count},
-                                 items, wanted->count, err));
+    PSI_TRY(psi_apply_changes_vartime(
+        present, (psi_lookup){psi_memory_view(added->bytes), added->count},
+        (psi_lookup){psi_memory_view(removed->bytes), removed->count}, items, wanted->count, err));
     size_t kept = 0;
     for (size_t i = 0; i < wanted->count; i++)
         if (present[i] != adding) items[kept++] = items[i];
@@ -287,7 +287,7 @@ static psi_status move_base_up(writer *w, psi_error *err) {
     PSI_TRY(read_after_update(w, &items, PSI_DB_ITEMS, err));
     PSI_TRY(read_after_update(w, &values, PSI_DB_VALUES, err));
     PSI_TRY(draft_items(w, &draft, w->header.size, err));
-    PSI_TRY(psi_reader_pour(items, 4096, psi_draft_sink(draft), err));
+    PSI_TRY(psi_reader_drain(items, 4096, psi_draft_sink(draft), err));
     PSI_TRY(psi_draft_finish(draft, &w->header.base.files[PSI_DB_ITEMS], err));
     return store_values(w, values, err);
 }
@@ -307,7 +307,7 @@ psi_status psi_db_change(psi_db *db, uint64_t *changed, psi_encoder *e, bool add
     if (count == 0) return PSI_OK;
 
     psi_db_header *h = &w->header;
-    w->update = (psi_update){h->edition.version_id, h->changes, adding, count};
+    w->update = (psi_update){h->version.id, h->changes, adding, count};
     h->size = adding ? h->size + count : h->size - count;
     h->changes += count;
     if (h->size > PSI_MAX_ITEMS)
@@ -315,7 +315,7 @@ psi_status psi_db_change(psi_db *db, uint64_t *changed, psi_encoder *e, bool add
                         h->size, PSI_MAX_ITEMS);
     PSI_TRY(next_version(w, err));
     PSI_TRY(encode_changed_items(w, err));
-    if (h->changes - h->base.changes > psi_patience(h->size)) PSI_TRY(move_base_up(w, err));
+    if (h->changes - h->base.changes > psi_merge_threshold(h->size)) PSI_TRY(move_base_up(w, err));
     PSI_TRY(commit(w, err));
     *changed = count;
     return PSI_OK;

@@ -73,7 +73,7 @@ psi_status psi_encode(psi_encoder *e, psi_reader *values, psi_arena *arena, cons
 psi_status psi_publish(psi_encoder *e, const psi_publication *p, psi_reader values, psi_sink pieces,
                        psi_error *err) {
     psi_begin_step(e, PSI_FILTERING);
-    if (e->side.oprf->finish) return psi_reader_pour(values, PIECE, pieces, err);
+    if (e->side.oprf->finish) return psi_reader_drain(values, PIECE, pieces, err);
     return psi_filter_build_vartime(&p->filter, e->side.party->pool, values, pieces, err);
 }
 

@@ -23,20 +23,20 @@ static psi_status read_row(const psi_log *log, psi_update *update, const uint8_t
 static psi_status describe(const psi_log *log, psi_update *next, uint64_t version, psi_error *err) {
     const psi_db_header *h = log->header;
     const uint8_t *items;
-    *next = (psi_update){.follows = h->edition.version_id, .changes_before = h->changes};
-    return version == h->edition.version ? PSI_OK : read_row(log, next, &items, version + 1, err);
+    *next = (psi_update){.follows = h->version.id, .changes_before = h->changes};
+    return version == h->version.number ? PSI_OK : read_row(log, next, &items, version + 1, err);
 }
 
-psi_status psi_log_distance(const psi_log *log, uint64_t *changes, const psi_edition *from,
+psi_status psi_log_distance(const psi_log *log, uint64_t *changes, const psi_db_version *from,
                             psi_error *err) {
     const psi_db_header *h = log->header;
     psi_update next;
     *changes = PSI_UNREACHABLE;
-    if (!psi_same_block(from->key_id, h->edition.key_id) || from->version < h->log_start ||
-        from->version > h->edition.version)
+    if (!psi_same_block(from->key_id, h->version.key_id) || from->number < h->log_start ||
+        from->number > h->version.number)
         return PSI_OK;
-    PSI_TRY(describe(log, &next, from->version, err));
-    if (psi_same_block(from->version_id, next.follows)) *changes = h->changes - next.changes_before;
+    PSI_TRY(describe(log, &next, from->number, err));
+    if (psi_same_block(from->id, next.follows)) *changes = h->changes - next.changes_before;
     return PSI_OK;
 }
 
@@ -49,7 +49,7 @@ psi_status psi_log_gather(const psi_log *log, psi_changes *items, psi_changes *v
     if (items) PSI_TRY(psi_changes_new(items, arena, room, sizeof(psi_block), err));
     PSI_TRY(psi_changes_new(values, arena, room, log->value_size, err));
 
-    for (uint64_t version = since + 1; version <= h->edition.version; version++) {
+    for (uint64_t version = since + 1; version <= h->version.number; version++) {
         const uint8_t *bytes;
         PSI_TRY(read_row(log, &update, &bytes, version, err));
         if (update.count > room)
@@ -68,7 +68,7 @@ static psi_status trim(const psi_log *log, psi_error *err) {
         psi_update oldest;
         PSI_TRY(describe(log, &oldest, h->log_start, err));
         if (size_of(log, h->changes - oldest.changes_before) <= MAX_BYTES &&
-            h->edition.version - h->log_start <= MAX_UPDATES)
+            h->version.number - h->log_start <= MAX_UPDATES)
             break;
         PSI_TRY(psi_ledger_delete(log->db->ledger, PSI_DB_UPDATES, (psi_block){++h->log_start, 0},
                                   err));
@@ -80,8 +80,8 @@ psi_status psi_log_append(const psi_log *log, const psi_update *update, const vo
                           const void *values, psi_error *err) {
     psi_db_header *h = log->header;
     const uint64_t size = sizeof *update + size_of(log, update->count);
-    if (size > MAX_BYTES) { /* far past psi_patience, so the base has it */
-        h->log_start = h->edition.version;
+    if (size > MAX_BYTES) { /* far past psi_merge_threshold, so the base has it */
+        h->log_start = h->version.number;
         return psi_ledger_forget(log->db->ledger, PSI_DB_UPDATES, 0, err);
     }
 
@@ -92,7 +92,7 @@ psi_status psi_log_append(const psi_log *log, const psi_update *update, const vo
     memcpy(row, update, sizeof *update);
     memcpy(row + sizeof *update, items, n * sizeof(psi_block));
     memcpy(row + sizeof *update + n * sizeof(psi_block), values, n * log->value_size);
-    PSI_TRY(psi_ledger_put(log->db->ledger, PSI_DB_UPDATES, (psi_block){h->edition.version, 0}, row,
+    PSI_TRY(psi_ledger_put(log->db->ledger, PSI_DB_UPDATES, (psi_block){h->version.number, 0}, row,
                            (size_t)size, err));
     return trim(log, err);
 }

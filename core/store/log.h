@@ -13,9 +13,9 @@ typedef struct psi_log {
 /* How many changes lead from an edition to the present one, if the log does. */
 #define PSI_UNREACHABLE UINT64_MAX
 PSI_MUST_USE psi_status psi_log_distance(const psi_log *log, uint64_t *changes,
-                                         const psi_edition *from, psi_error *err);
+                                         const psi_db_version *from, psi_error *err);
 
-/* Heaps together the updates since a version, for psi_changes_settle. items may be NULL. */
+/* Heaps together the updates since a version, for psi_changes_normalise. items may be NULL. */
 PSI_MUST_USE psi_status psi_log_gather(const psi_log *log, psi_changes *items, psi_changes *values,
                                        psi_arena *arena, uint64_t since, psi_error *err);
 

@@ -62,8 +62,8 @@ psi_status psi_state_begin(psi_state *state, psi_view views[PSI_STATE_FILES], ps
         PSI_TRY(psi_state_view(state, &views[i], arena, i, err));
     for (size_t i = 0; i < PSI_STATE_SLOTS; i++)
         PSI_TRY(psi_bulk_check(views[i], 0, psi_min(h->files[i].size, CHECKED_AHEAD), err));
-    for (size_t i = 0; i < PSI_MAX_STOCKS && h->bookmark.stocks[i].count > 0; i++) {
-        const psi_claim *stock = &h->bookmark.stocks[i];
+    for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS && h->sync.precomputations[i].count > 0; i++) {
+        const psi_slot_usage *stock = &h->sync.precomputations[i];
         const uint64_t slot_size = h->files[PSI_STATE_SLOTS + i].size / stock->count;
         const uint64_t n = psi_min(stock->count - stock->spent, items);
         PSI_TRY(psi_bulk_check(views[PSI_STATE_SLOTS + i], stock->spent * slot_size, n * slot_size,
@@ -84,40 +84,40 @@ uint64_t psi_state_size(const psi_state *state) {
     return size;
 }
 
-static uint64_t left_in(const psi_claim *stock) {
+static uint64_t left_in(const psi_slot_usage *stock) {
     return stock->count - psi_min(stock->spent, stock->count);
 }
 
-uint64_t psi_slots_left(const psi_claim stocks[PSI_MAX_STOCKS]) {
+uint64_t psi_slots_left(const psi_slot_usage precomputations[PSI_MAX_PRECOMPUTATIONS]) {
     uint64_t left = 0;
-    for (size_t i = 0; i < PSI_MAX_STOCKS; i++) left += left_in(&stocks[i]);
+    for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++) left += left_in(&precomputations[i]);
     return left;
 }
 
 void psi_state_drop_spent(psi_state *state) {
-    psi_claim *stocks = state->header.bookmark.stocks;
+    psi_slot_usage *precomputations = state->header.sync.precomputations;
     psi_bulk *files = state->header.files + PSI_STATE_SLOTS;
     size_t kept = 0;
-    for (size_t i = 0; i < PSI_MAX_STOCKS; i++) {
-        if (left_in(&stocks[i]) == 0) continue;
-        stocks[kept] = stocks[i];
+    for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++) {
+        if (left_in(&precomputations[i]) == 0) continue;
+        precomputations[kept] = precomputations[i];
         files[kept++] = files[i];
     }
-    memset(stocks + kept, 0, (PSI_MAX_STOCKS - kept) * sizeof *stocks);
-    memset(files + kept, 0, (PSI_MAX_STOCKS - kept) * sizeof *files);
+    memset(precomputations + kept, 0, (PSI_MAX_PRECOMPUTATIONS - kept) * sizeof *precomputations);
+    memset(files + kept, 0, (PSI_MAX_PRECOMPUTATIONS - kept) * sizeof *files);
 }
 
-void psi_state_make_room(psi_state *state) {
-    psi_claim *stocks = state->header.bookmark.stocks;
-    psi_claim *smallest = stocks;
-    for (psi_claim *s = stocks; s < stocks + PSI_MAX_STOCKS; s++)
+void psi_state_free_a_place(psi_state *state) {
+    psi_slot_usage *precomputations = state->header.sync.precomputations;
+    psi_slot_usage *smallest = precomputations;
+    for (psi_slot_usage *s = precomputations; s < precomputations + PSI_MAX_PRECOMPUTATIONS; s++)
         if (left_in(s) < left_in(smallest)) smallest = s;
     smallest->spent = smallest->count;
     psi_state_drop_spent(state);
 }
 
-void psi_state_add_stock(psi_state *state, psi_claim stock, const psi_bulk *file) {
-    state->header.bookmark.stocks[PSI_MAX_STOCKS - 1] = stock;
+void psi_state_add_precomputation(psi_state *state, psi_slot_usage stock, const psi_bulk *file) {
+    state->header.sync.precomputations[PSI_MAX_PRECOMPUTATIONS - 1] = stock;
     state->header.files[PSI_STATE_FILES - 1] = *file;
     psi_state_drop_spent(state);
 }

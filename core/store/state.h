@@ -6,24 +6,24 @@
 #ifndef PSI_STORE_STATE_H
 #define PSI_STORE_STATE_H
 
-#include "store/bookmark.h"
 #include "store/bulk.h"
 #include "store/changes.h"
 #include "store/encoder.h"
 #include "store/ledger.h"
+#include "store/sync_state.h"
 
 enum {
     PSI_STATE_FILTER,
     PSI_STATE_ADDED,
     PSI_STATE_REMOVED,
     PSI_STATE_SLOTS, /* and one more for each further stock */
-    PSI_STATE_FILES = PSI_STATE_SLOTS + PSI_MAX_STOCKS
+    PSI_STATE_FILES = PSI_STATE_SLOTS + PSI_MAX_PRECOMPUTATIONS
 };
 
 typedef struct psi_state_header {
-    psi_bookmark bookmark;
-    psi_block recipe; /* a hash of the protocol, and of the options that a database fixes */
-    psi_oprf_key key;
+    psi_sync_state sync;
+    psi_block parameter_hash; /* a hash of the protocol, and of the options that a database fixes */
+    psi_key_pair key;
     psi_filter filter;
     uint64_t held; /* tags in the filter */
     psi_bulk files[PSI_STATE_FILES];
@@ -54,9 +54,9 @@ uint64_t psi_state_size(const psi_state *state); /* in bytes */
 /* Forgets the stocks that are used up, and keeps the others in order. */
 void psi_state_drop_spent(psi_state *state);
 /* Leaves the last stock's place free, if need be by giving up the smallest. */
-void psi_state_make_room(psi_state *state);
-void psi_state_add_stock(psi_state *state, psi_claim stock, const psi_bulk *file);
-uint64_t psi_slots_left(const psi_claim stocks[PSI_MAX_STOCKS]);
+void psi_state_free_a_place(psi_state *state);
+void psi_state_add_precomputation(psi_state *state, psi_slot_usage stock, const psi_bulk *file);
+uint64_t psi_slots_left(const psi_slot_usage precomputations[PSI_MAX_PRECOMPUTATIONS]);
 
 /* Takes in the server's changes, as tags in any order. */
 PSI_MUST_USE psi_status psi_state_update_vartime(psi_state *state, psi_pool *pool,

@@ -15,7 +15,7 @@ psi_status psi_state_find_vartime(const psi_state *state, uint8_t *found, const 
     PSI_TRY(psi_state_view(state, &added.sorted, &scratch, PSI_STATE_ADDED, err));
     PSI_TRY(psi_state_view(state, &removed.sorted, &scratch, PSI_STATE_REMOVED, err));
     PSI_TRY(psi_filter_find_vartime(&state->header.filter, filter, found, tags, n, err));
-    return psi_overrule_vartime(found, added, removed, tags, n, err);
+    return psi_apply_changes_vartime(found, added, removed, tags, n, err);
 }
 
 static psi_status load(const psi_state *state, psi_records *into, size_t file, psi_error *err) {
@@ -100,16 +100,16 @@ psi_status psi_state_update_vartime(psi_state *state, psi_pool *pool, psi_change
     PSI_SCRATCH(scratch);
     psi_state_header *h = &state->header;
     psi_changes backlog;
-    const uint64_t room = h->bookmark.backlog + changes.added.count + changes.removed.count;
+    const uint64_t room = h->sync.backlog + changes.added.count + changes.removed.count;
     PSI_TRY(psi_changes_new(&backlog, &scratch, room, sizeof(psi_block), err));
     PSI_TRY(load(state, &backlog.added, PSI_STATE_ADDED, err));
     PSI_TRY(load(state, &backlog.removed, PSI_STATE_REMOVED, err));
     psi_records_append(&backlog.added, changes.added.bytes, changes.added.count);
     psi_records_append(&backlog.removed, changes.removed.bytes, changes.removed.count);
-    PSI_TRY(psi_changes_settle(&backlog, pool, err));
+    PSI_TRY(psi_changes_normalise(&backlog, pool, err));
 
-    if (foldable(h, &backlog) > psi_patience(h->held)) PSI_TRY(fold(state, &backlog, err));
-    h->bookmark.backlog = backlog.added.count + backlog.removed.count;
+    if (foldable(h, &backlog) > psi_merge_threshold(h->held)) PSI_TRY(fold(state, &backlog, err));
+    h->sync.backlog = backlog.added.count + backlog.removed.count;
     PSI_TRY(save(state, PSI_STATE_ADDED, "added", backlog.added, err));
     return save(state, PSI_STATE_REMOVED, "removed", backlog.removed, err);
 }

@@ -37,9 +37,9 @@ FIELD(psi_bulk_header, file, 16, 40);
 FIELD(psi_bulk_header, zeros, 56, 4032);
 FIELD(psi_bulk_header, checksum, 4088, 8);
 
-SIZE(psi_oprf_key, 1536);
-FIELD(psi_oprf_key, secret, 0, 1024);
-FIELD(psi_oprf_key, public, 1024, 512);
+SIZE(psi_key_pair, 1536);
+FIELD(psi_key_pair, secret, 0, 1024);
+FIELD(psi_key_pair, public, 1024, 512);
 
 SIZE(psi_rsa_primes, 640);
 FIELD(psi_rsa_primes, p, 0, 128);
@@ -48,10 +48,10 @@ FIELD(psi_rsa_primes, dp, 256, 128);
 FIELD(psi_rsa_primes, dq, 384, 128);
 FIELD(psi_rsa_primes, q_inverse, 512, 128);
 
-SIZE(psi_edition, 40);
-FIELD(psi_edition, key_id, 0, 16);
-FIELD(psi_edition, version_id, 16, 16);
-FIELD(psi_edition, version, 32, 8);
+SIZE(psi_db_version, 40);
+FIELD(psi_db_version, key_id, 0, 16);
+FIELD(psi_db_version, id, 16, 16);
+FIELD(psi_db_version, number, 32, 8);
 
 SIZE(psi_filter, 32);
 FIELD(psi_filter, kind, 0, 4);
@@ -69,7 +69,7 @@ VALUE(PSI_FILTER_COUNTING, 2);
 
 VALUE(PSI_DB_HEADER, 0);
 VALUE(PSI_DB_UPDATES, 1);
-VALUE(PSI_DB_STOCKS, 2);
+VALUE(PSI_DB_PRECOMPUTATIONS, 2);
 VALUE(PSI_DB_BUDGETS, 3);
 
 VALUE(PSI_DB_ITEMS, 0);
@@ -80,15 +80,15 @@ SIZE(psi_setting, 24);
 FIELD(psi_setting, name, 0, 16);
 FIELD(psi_setting, value, 16, 8);
 
-SIZE(psi_terms, 224);
-FIELD(psi_terms, protocol, 0, 16);
-FIELD(psi_terms, item_kind, 16, 16);
-FIELD(psi_terms, settings, 32, 192);
+SIZE(psi_db_parameters, 224);
+FIELD(psi_db_parameters, protocol, 0, 16);
+FIELD(psi_db_parameters, item_kind, 16, 16);
+FIELD(psi_db_parameters, settings, 32, 192);
 
 SIZE(psi_db_header, 1992);
-FIELD(psi_db_header, terms, 0, 224);
+FIELD(psi_db_header, parameters, 0, 224);
 FIELD(psi_db_header, key, 224, 1536);
-FIELD(psi_db_header, edition, 1760, 40);
+FIELD(psi_db_header, version, 1760, 40);
 FIELD(psi_db_header, size, 1800, 8);
 FIELD(psi_db_header, changes, 1808, 8);
 FIELD(psi_db_header, log_start, 1816, 8);
@@ -103,12 +103,12 @@ FIELD(psi_update, changes_before, 16, 8);
 FIELD(psi_update, adding, 24, 8);
 FIELD(psi_update, count, 32, 8);
 
-SIZE(psi_kept_supply, 72);
-FIELD(psi_kept_supply, key_id, 0, 16);
-FIELD(psi_kept_supply, seed, 16, 32);
-FIELD(psi_kept_supply, spent, 48, 8);
-FIELD(psi_kept_supply, count, 56, 8);
-FIELD(psi_kept_supply, checked, 64, 8);
+SIZE(psi_precomputation_record, 72);
+FIELD(psi_precomputation_record, key_id, 0, 16);
+FIELD(psi_precomputation_record, seed, 16, 32);
+FIELD(psi_precomputation_record, spent, 48, 8);
+FIELD(psi_precomputation_record, count, 56, 8);
+FIELD(psi_precomputation_record, checked, 64, 8);
 
 SIZE(psi_bfv_params, 16);
 FIELD(psi_bfv_params, degree, 0, 4);
@@ -142,19 +142,19 @@ VALUE(PSI_STATE_ADDED, 1);
 VALUE(PSI_STATE_REMOVED, 2);
 VALUE(PSI_STATE_SLOTS, 3);
 
-SIZE(psi_claim, 32);
-FIELD(psi_claim, id, 0, 16);
-FIELD(psi_claim, spent, 16, 8);
-FIELD(psi_claim, count, 24, 8);
+SIZE(psi_slot_usage, 32);
+FIELD(psi_slot_usage, id, 0, 16);
+FIELD(psi_slot_usage, spent, 16, 8);
+FIELD(psi_slot_usage, count, 24, 8);
 
-SIZE(psi_bookmark, 304);
-FIELD(psi_bookmark, edition, 0, 40);
-FIELD(psi_bookmark, backlog, 40, 8);
-FIELD(psi_bookmark, stocks, 48, 256);
+SIZE(psi_sync_state, 304);
+FIELD(psi_sync_state, version, 0, 40);
+FIELD(psi_sync_state, backlog, 40, 8);
+FIELD(psi_sync_state, precomputations, 48, 256);
 
 SIZE(psi_state_header, 2336);
-FIELD(psi_state_header, bookmark, 0, 304);
-FIELD(psi_state_header, recipe, 304, 16);
+FIELD(psi_state_header, sync, 0, 304);
+FIELD(psi_state_header, parameter_hash, 304, 16);
 FIELD(psi_state_header, key, 320, 1536);
 FIELD(psi_state_header, filter, 1856, 32);
 FIELD(psi_state_header, held, 1888, 8);

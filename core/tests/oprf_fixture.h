@@ -7,7 +7,7 @@
 
 typedef struct trial {
     const psi_oprf *oprf;
-    psi_oprf_key keys[2]; /* by role */
+    psi_key_pair keys[2]; /* by role */
     size_t n;
     const psi_block *items;
     psi_block *tags; /* of both queries */

@@ -30,7 +30,7 @@ static psi_status published_blind(void *context, void *out, size_t size, psi_err
 }
 
 static psi_status serve_vector(const psi_party *party, void *batch, psi_error *err) {
-    psi_oprf_key key = {0};
+    psi_key_pair key = {0};
     from_hex(key.secret, 32, key_hex);
     psi_oprf_side server = {&psi_oprf_rfc9497, party, &key, .batch = 1};
     PSI_TRY(psi_oprf_rfc9497.answer(&server, NULL, 0, 1, err));

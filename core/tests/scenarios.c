@@ -156,7 +156,7 @@ static psi_set *set_of(psi_arena *arena, uint64_t *words, size_t count) {
 psi_set *set_of_one(psi_arena *arena, uint64_t item) { return set_of(arena, &item, 1); }
 
 psi_status open_store(two_party *d, const scenario *s, psi_role role, psi_error *err) {
-    psi_part *its = &d->sides[role].part;
+    psi_party_input *its = &d->sides[role].part;
     if (role == PSI_SERVER && s->kind >= FROM_DATABASE) {
         PSI_TRY(psi_db_open(&its->db, store_of(role)->path, err));
         return psi_defer(d->arena, psi_release_db, its->db, err);

@@ -10,7 +10,7 @@ typedef struct trial {
     size_t count, batch;
     bool malicious;
     uint64_t *stale_seed; /* if set, the client rewinds this before each order */
-    psi_oprf_key key;
+    psi_key_pair key;
     psi_seed seed;
 
     uint8_t *slots;
@@ -35,7 +35,7 @@ static inline trial *new_trial(psi_arena *arena, const psi_oprf *oprf, size_t co
 }
 
 static inline psi_oprf_side side_of(const trial *t, const psi_party *party, psi_role role) {
-    static const psi_oprf_key no_key;
+    static const psi_key_pair no_key;
     return (psi_oprf_side){.oprf = t->oprf,
                            .party = party,
                            .key = role == PSI_SERVER ? &t->key : &no_key,

@@ -12,8 +12,8 @@ typedef struct side {
     size_t count;
     uint64_t nonce_seed, seed;               /* of the first random draw, and of all the others */
     size_t failing_draw, failing_allocation; /* counted from 1 */
-    bool in_libraries; /* whether the allocations that count are OpenSSL's and SQLite's */
-    psi_part part;     /* its stores, and the slots that it prepares in place of a query */
+    bool in_libraries;    /* whether the allocations that count are OpenSSL's and SQLite's */
+    psi_party_input part; /* its stores, and the slots that it prepares in place of a query */
     tap tap;
 
     psi_set *set;

@@ -9,7 +9,7 @@ static psi_verdict judge(size_t shared, size_t missed, size_t strangers, size_t 
     uint8_t *truth = memset(NEW(&arena, uint8_t, n), 1, shared);
     uint8_t *matched = NEW(&arena, uint8_t, n);
     memset(matched + missed, 1, shared - missed + passed);
-    return psi_judge(matched, truth, n, rate);
+    return psi_verify_flags(matched, truth, n, rate);
 }
 
 static void the_exact_result_is_correct(void) {

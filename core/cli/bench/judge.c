@@ -14,11 +14,11 @@ static psi_verdict judge_matches(const psi_result *result, const uint8_t *shared
     const psi_report *r = &result->report;
     const size_t n = (size_t)r->sizes[PSI_CLIENT];
     if (r->op == PSI_INTERSECT_OP)
-        return psi_judge(result->matched, shared, n, r->measures.filter_rate);
+        return psi_verify_flags(result->matched, shared, n, r->measures.filter_rate);
     const uint64_t due = count_flags(shared, n);
     if (r->matches < due) return PSI_WRONG;
-    return psi_judge_excess(r->matches - due, psi_max(n, r->sizes[PSI_SERVER]) - due,
-                            r->measures.filter_rate);
+    return psi_verify_excess(r->matches - due, psi_max(n, r->sizes[PSI_SERVER]) - due,
+                             r->measures.filter_rate);
 }
 
 static psi_status count_among(uint64_t *out, const psi_set *a, const psi_set *b, psi_error *err) {

@@ -102,7 +102,7 @@ static void tell_all(psi_json *json, const psi_config *cfg, const psi_db_header 
                      const psi_measures *keepers) {
     double options[PSI_MAX_OPTIONS];
     tell(json, "protocol", cfg->protocol->name, 0);
-    tell(json, "kind", h->terms.item_kind, 0);
+    tell(json, "kind", h->parameters.item_kind, 0);
     tell(json, "items", NULL, (double)h->size);
     for (size_t i = 0; i < psi_option_count(cfg->protocol); i++) {
         const psi_option *option = &cfg->protocol->options[i];
@@ -112,9 +112,9 @@ static void tell_all(psi_json *json, const psi_config *cfg, const psi_db_header 
     }
 
     char key_id[17];
-    (void)snprintf(key_id, sizeof key_id, "%016" PRIx64, h->edition.key_id.hi);
+    (void)snprintf(key_id, sizeof key_id, "%016" PRIx64, h->version.key_id.hi);
     tell(json, "key_id", key_id, 0);
-    tell(json, "version", NULL, (double)h->edition.version);
+    tell(json, "version", NULL, (double)h->version.number);
     for (size_t i = 0; i < keepers->parameter_count; i++)
         tell(json, keepers->parameters[i].name, NULL, keepers->parameters[i].value);
     if (!cfg->protocol->keeper) {

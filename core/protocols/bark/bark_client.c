@@ -119,6 +119,6 @@ psi_status psi_tables_query(psi_tables *t, psi_error *err) {
         if (c.matched < z) PSI_TRY(match_next_table(&c, err));
         PSI_TRY(psi_await(ch, err));
     }
-    PSI_TRY(psi_say_farewell(run, err));
+    PSI_TRY(psi_send_ack(run, err));
     return match_next_table(&c, err);
 }

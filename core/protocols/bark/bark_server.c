@@ -125,5 +125,5 @@ psi_status psi_tables_serve(psi_tables *t, psi_error *err) {
         for (t->wave = 0; t->wave < t->chunks; t->wave += t->threads) PSI_TRY(serve_wave(&s, err));
         PSI_TRY(send_masks(&s, err));
     }
-    return psi_hear_farewell(run, err);
+    return psi_receive_ack(run, err);
 }

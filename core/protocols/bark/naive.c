@@ -30,7 +30,7 @@ static psi_status serve(psi_run *run, psi_error *err) {
     memcpy(masks, run->set->items, run->server_size * sizeof *masks);
     PSI_TRY(psi_mask_list_encode_vartime(&list, party->pool, masks, spare, err));
     PSI_TRY(psi_post(party->ch, list.words, list.size, err));
-    return psi_hear_farewell(run, err);
+    return psi_receive_ack(run, err);
 }
 
 static psi_status query(psi_run *run, psi_error *err) {
@@ -40,17 +40,17 @@ static psi_status query(psi_run *run, psi_error *err) {
     PSI_TRY(plan(&list, run, err));
     PSI_TRY(PSI_NEW(party->arena, index, psi_mask_list_index_size(&list), err));
     PSI_TRY(psi_recv(party->ch, list.words, list.size, err));
-    PSI_TRY(psi_say_farewell(run, err));
+    PSI_TRY(psi_send_ack(run, err));
     PSI_TRY(psi_mask_list_index(&list, index, err));
     return psi_mask_list_find_vartime(&list, party->pool, run->matched, run->set->items,
                                       run->client_size, err);
 }
 
-static uint64_t memory(const psi_share *share) {
-    const psi_mask_form form = (psi_mask_form)share->options[MASKS];
-    const uint64_t n = share->server_size;
-    return psi_masks_memory(n, psi_mask_bits(psi_pairs(n, share->client_size), form), form) +
-           (share->serving ? 2 * n * sizeof(psi_block) : psi_masks_index_memory(n));
+static uint64_t memory(const psi_case *c) {
+    const psi_mask_form form = (psi_mask_form)c->options[MASKS];
+    const uint64_t n = c->server_size;
+    return psi_masks_memory(n, psi_mask_bits(psi_pairs(n, c->client_size), form), form) +
+           (c->serving ? 2 * n * sizeof(psi_block) : psi_masks_index_memory(n));
 }
 
 static const char *weakness(const double *options, uint64_t server_size, uint64_t client_size) {

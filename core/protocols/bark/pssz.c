@@ -43,10 +43,10 @@ static psi_stash_plan plan_for(const double *options, uint64_t server_size, uint
                             .items_collide = bits == options[ITEM_BITS]};
 }
 
-static uint64_t memory(const psi_share *share) {
-    psi_stash_plan plan = plan_for(share->options, share->server_size, share->client_size);
+static uint64_t memory(const psi_case *c) {
+    psi_stash_plan plan = plan_for(c->options, c->server_size, c->client_size);
     plan.oprf.bin_size = (size_t)plan.binning.bin_bytes * PSI_PSSZ_CODE_BITS / 8;
-    return psi_stash_memory(share, &plan);
+    return psi_stash_memory(c, &plan);
 }
 
 static psi_status start(psi_stash_plan *plan, psi_run *run, bool serving, psi_error *err) {

@@ -31,18 +31,17 @@ psi_status psi_stash_begin(psi_stash_flow *f, psi_run *run, const psi_stash_plan
     return PSI_OK;
 }
 
-uint64_t psi_stash_memory(const psi_share *share, const psi_stash_plan *plan) {
+uint64_t psi_stash_memory(const psi_case *c, const psi_stash_plan *plan) {
     const psi_binning *b = &plan->binning;
-    const uint64_t n = share->server_size;
+    const uint64_t n = c->server_size;
     const uint64_t lists =
         (PSI_FUNCTIONS + b->stash) * psi_masks_memory(n, plan->mask_bits, plan->form);
-    const uint64_t wave =
-        psi_min(b->bins, (uint64_t)share->threads * PSI_CHUNK) * plan->oprf.bin_size;
+    const uint64_t wave = psi_min(b->bins, (uint64_t)c->threads * PSI_CHUNK) * plan->oprf.bin_size;
     /* The server has each function's masks and two arrays to sort in, and a wave's keys. */
-    if (share->serving) return lists + (PSI_FUNCTIONS + 2) * n * sizeof(psi_block) + 2 * wave;
+    if (c->serving) return lists + (PSI_FUNCTIONS + 2) * n * sizeof(psi_block) + 2 * wave;
 
     /* The client has its items, their spots if they are split, and each bin's entry and value. */
-    const uint64_t items = share->client_size * (b->item_bits == PSI_WHOLE ? 1 : 2);
+    const uint64_t items = c->client_size * (b->item_bits == PSI_WHOLE ? 1 : 2);
     return lists + psi_masks_index_memory(n) + items * sizeof(psi_block) +
            (uint64_t)b->bins * (sizeof(uint32_t) + sizeof(psi_block)) + wave;
 }

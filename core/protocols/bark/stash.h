@@ -24,9 +24,9 @@ typedef struct psi_stash_plan {
 PSI_MUST_USE psi_status psi_stash_serve(psi_run *run, const psi_stash_plan *plan, psi_error *err);
 PSI_MUST_USE psi_status psi_stash_query(psi_run *run, const psi_stash_plan *plan, psi_error *err);
 /* Of the plan's PRF, this reads only bin_size. */
-uint64_t psi_stash_memory(const psi_share *share, const psi_stash_plan *plan);
+uint64_t psi_stash_memory(const psi_case *c, const psi_stash_plan *plan);
 /* With either of its hashings. */
-uint64_t psi_bark_memory(const psi_share *share);
+uint64_t psi_bark_memory(const psi_case *c);
 
 /* ---- Between the two roles ---- */
 

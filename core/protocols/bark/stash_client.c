@@ -163,6 +163,6 @@ psi_status psi_stash_query(psi_run *run, const psi_stash_plan *plan, psi_error *
     PSI_TRY(query_stash_vartime(&c, err));
     for (c.f.wave = 0; c.f.wave < c.f.chunks; c.f.wave += c.f.threads) PSI_TRY(query_wave(&c, err));
     for (size_t i = 0; i < lists; i++) PSI_TRY(psi_await(party->ch, err));
-    PSI_TRY(psi_say_farewell(run, err));
+    PSI_TRY(psi_send_ack(run, err));
     return match_vartime(&c, err);
 }

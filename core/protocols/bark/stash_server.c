@@ -125,5 +125,5 @@ psi_status psi_stash_serve(psi_run *run, const psi_stash_plan *plan, psi_error *
     PSI_TRY(serve_stash(&s, err));
     for (s.f.wave = 0; s.f.wave < s.f.chunks; s.f.wave += s.f.threads) PSI_TRY(serve_wave(&s, err));
     for (size_t z = 0; z < PSI_FUNCTIONS; z++) PSI_TRY(post_list(&s, z, s.masks[z], err));
-    return psi_hear_farewell(run, err);
+    return psi_receive_ack(run, err);
 }

@@ -10,7 +10,7 @@ enum { BUNDLES_AHEAD = 12 }; /* within what a channel lets a party expect */
 
 typedef struct client {
     psi_run *run;
-    psi_he_grant grant;
+    psi_he_setup_header setup;
     psi_oprf_side side;
     psi_he_value *values;
     psi_bfv_owner owner;
@@ -37,7 +37,7 @@ static psi_status ask_oprf(client *c, psi_error *err) {
 
 static psi_status make_room(client *c, psi_error *err) {
     psi_arena *arena = c->run->party.arena;
-    const psi_he_plan *p = &c->grant.plan;
+    const psi_he_plan *p = &c->setup.plan;
     const size_t n = c->run->client_size;
     const uint64_t bundles = (uint64_t)psi_he_batches(c->run, p) * p->bundles;
     const double size = (double)bundles * (double)(psi_he_query_size(p) + psi_he_replies_size(p));
@@ -57,7 +57,7 @@ static psi_status make_room(client *c, psi_error *err) {
 
 static psi_status send_opening(client *c, psi_error *err) {
     const psi_party *party = &c->run->party;
-    const psi_he_plan *p = &c->grant.plan;
+    const psi_he_plan *p = &c->setup.plan;
     psi_rns *r;
     uint8_t *opening;
     PSI_TRY(psi_rns_new(&r, party->arena, party->be, &p->params, err));
@@ -70,7 +70,7 @@ static psi_status send_opening(client *c, psi_error *err) {
 
 static psi_status place_batch_vartime(client *c, size_t batch, psi_error *err) {
     PSI_SCRATCH(scratch);
-    const psi_he_plan *p = &c->grant.plan;
+    const psi_he_plan *p = &c->setup.plan;
     const size_t first = batch * (size_t)psi_he_capacity(p);
     const size_t n = (size_t)psi_min(psi_he_capacity(p), c->run->client_size - first);
     const uint32_t bins = psi_table_bins(p);
@@ -91,7 +91,7 @@ static psi_status place_batch_vartime(client *c, size_t batch, psi_error *err) {
 }
 
 static psi_status send_bundle_vartime(client *c, size_t bundle, psi_error *err) {
-    const psi_he_plan *p = &c->grant.plan;
+    const psi_he_plan *p = &c->setup.plan;
     const psi_rns *r = c->owner.r;
     const size_t bins = psi_bundle_bins(p);
     const uint32_t *occupants = c->occupants + bundle * bins;
@@ -112,7 +112,7 @@ static psi_status send_bundle_vartime(client *c, size_t bundle, psi_error *err) 
 }
 
 static psi_status converse(client *c, psi_error *err) {
-    const psi_he_plan *p = &c->grant.plan;
+    const psi_he_plan *p = &c->setup.plan;
     psi_channel *ch = c->run->party.ch;
     PSI_TRY(make_room(c, err));
     PSI_TRY(ask_oprf(c, err));
@@ -132,7 +132,7 @@ static psi_status converse(client *c, psi_error *err) {
 
 static psi_status decrypt(client *c, const uint8_t **reply, psi_error *err) {
     const double noise = psi_bfv_decrypt(&c->owner, c->slots, *reply);
-    *reply += psi_reply_size(&c->grant.plan.params);
+    *reply += psi_reply_size(&c->setup.plan.params);
     if (noise < PSI_MAX_NOISE) return PSI_OK;
     return psi_fail(err, PSI_ERR_CRYPTO,
                     "a reply has too much noise to trust, so there is no result: the server's "
@@ -142,7 +142,7 @@ static psi_status decrypt(client *c, const uint8_t **reply, psi_error *err) {
 /* An item is in the partition if the match polynomial is zero at each of its parts. */
 static psi_status read_partition_vartime(client *c, const uint32_t *occupants,
                                          const uint8_t **reply, psi_error *err) {
-    const psi_he_plan *p = &c->grant.plan;
+    const psi_he_plan *p = &c->setup.plan;
     const size_t bins = psi_bundle_bins(p);
     const size_t size = psi_encrypted_label_size(p);
     uint64_t *found = c->power;
@@ -168,9 +168,9 @@ static psi_status read_partition_vartime(client *c, const uint32_t *occupants,
 
 static psi_status open_labels_vartime(client *c, psi_error *err) {
     psi_run *run = c->run;
-    const size_t size = psi_encrypted_label_size(&c->grant.plan);
+    const size_t size = psi_encrypted_label_size(&c->setup.plan);
     PSI_TRY(psi_texts_new(&run->texts, run->kept, err));
-    for (size_t i = 0; i < psi_he_asked(run); i++) {
+    for (size_t i = 0; i < psi_items_asked(run); i++) {
         psi_text label = psi_text_of("");
         if (run->matched[i])
             PSI_TRY(psi_decrypt_label(c->salt, &label, c->sealed + i * size, size,
@@ -182,25 +182,25 @@ static psi_status open_labels_vartime(client *c, psi_error *err) {
 }
 
 psi_status psi_he_query(psi_run *run, psi_error *err) {
-    const size_t asked = psi_he_asked(run);
+    const size_t asked = psi_items_asked(run);
     client *c;
     PSI_TRY(PSI_NEW(run->party.arena, c, 1, err));
-    const psi_he_plan *p = &c->grant.plan;
+    const psi_he_plan *p = &c->setup.plan;
     c->run = run;
     c->side = psi_he_oprf(run, NULL);
 
     psi_enter(run, PSI_ONLINE);
     if (asked > 0) PSI_TRY(c->side.oprf->post_query(&c->side, run->set->items, c->side.batch, err));
     psi_enter(run, PSI_SETUP);
-    PSI_TRY(psi_recv(run->party.ch, &c->grant, sizeof c->grant, err));
+    PSI_TRY(psi_recv(run->party.ch, &c->setup, sizeof c->setup, err));
     if (!psi_he_plan_valid(p) || (!run->stored && p->items != run->server_size))
         return psi_fail(err, PSI_ERR_PEER,
                         "the server sent parameters that are impossible or insecure");
-    PSI_TRY(psi_he_adopt(run, &c->grant, err));
+    PSI_TRY(psi_he_adopt(run, &c->setup, err));
 
     psi_enter(run, PSI_ONLINE);
     if (asked > 0) PSI_TRY(converse(c, err));
-    PSI_TRY(psi_say_farewell(run, err));
+    PSI_TRY(psi_send_ack(run, err));
     const uint8_t *reply = c->replies;
     for (size_t i = 0; i < c->bundles * p->partitions; i++)
         PSI_TRY(read_partition_vartime(c, c->occupants + i / p->partitions * psi_bundle_bins(p),

@@ -7,8 +7,8 @@
 #include "protocols/he/options.h"
 #include "protocols/he/storage.h"
 
-psi_oprf_side psi_he_oprf(const psi_run *run, const psi_oprf_key *key) {
-    const size_t batch = (size_t)psi_min(psi_max(psi_he_asked(run), 1), PSI_HE_OPRF_BATCH);
+psi_oprf_side psi_he_oprf(const psi_run *run, const psi_key_pair *key) {
+    const size_t batch = (size_t)psi_min(psi_max(psi_items_asked(run), 1), PSI_HE_OPRF_BATCH);
     return (psi_oprf_side){&psi_oprf_rfc9497, &run->party, key, .batch = batch};
 }
 
@@ -32,9 +32,9 @@ static void note_plan(psi_measures *m, const psi_he_plan *p) {
     psi_measure(m, "noise_margin_bits", round(10 * margin) / 10);
 }
 
-psi_status psi_he_adopt(psi_run *run, const psi_he_grant *grant, psi_error *err) {
-    const psi_he_plan *p = &grant->plan;
-    const size_t asked = psi_he_asked(run);
+psi_status psi_he_adopt(psi_run *run, const psi_he_setup_header *setup, psi_error *err) {
+    const psi_he_plan *p = &setup->plan;
+    const size_t asked = psi_items_asked(run);
     psi_measures *m = &run->measures;
     note_plan(m, p);
     run->server_size = (size_t)p->items;
@@ -42,8 +42,8 @@ psi_status psi_he_adopt(psi_run *run, const psi_he_grant *grant, psi_error *err)
                           (uint64_t)psi_he_batches(run, p) * p->bundles *
                               (psi_he_query_size(p) + psi_he_replies_size(p));
     m->false_positive_bound = psi_he_false_positive_bound(p, asked);
-    m->service = (psi_service){.version = grant->version,
-                               .budget_left = grant->budget_left,
+    m->service = (psi_service){.version = setup->version,
+                               .budget_left = setup->budget_left,
                                .stored = run->stored,
                                .stateful = run->stateful,
                                .preparing = run->preparing};
@@ -59,10 +59,10 @@ psi_status psi_he_adopt(psi_run *run, const psi_he_grant *grant, psi_error *err)
 
 /* A server's entries, and their spare while it sorts them. Each role asks for the rest once it has
  * the plan. */
-static uint64_t memory(const psi_share *share) {
-    if (!share->serving) return share->client_size * sizeof(psi_he_value);
-    const uint64_t width = sizeof(psi_he_entry) + (uint64_t)share->options[PSI_HE_LABEL_SIZE];
-    return share->stored ? 0 : 2 * share->server_size * width;
+static uint64_t memory(const psi_case *c) {
+    if (!c->serving) return c->client_size * sizeof(psi_he_value);
+    const uint64_t width = sizeof(psi_he_entry) + (uint64_t)c->options[PSI_HE_LABEL_SIZE];
+    return c->stored ? 0 : 2 * c->server_size * width;
 }
 
 static psi_status describe(psi_db *db, psi_measures *out, psi_error *err) {

@@ -19,22 +19,20 @@
 enum { PSI_HE_OPRF_BATCH = 1 << 16 };
 
 /* Sent as it lies in memory. */
-typedef struct psi_he_grant {
+typedef struct psi_he_setup_header {
     psi_he_plan plan;
     uint64_t version, budget_left;
-} psi_he_grant;
+} psi_he_setup_header;
 
 /* The items that the run asks about, and in how many cuckoo tables. */
-static inline size_t psi_he_asked(const psi_run *run) {
-    return run->preparing ? 0 : run->client_size;
-}
 static inline size_t psi_he_batches(const psi_run *run, const psi_he_plan *p) {
-    return (size_t)psi_ceil_div(psi_he_asked(run), psi_he_capacity(p));
+    return (size_t)psi_ceil_div(psi_items_asked(run), psi_he_capacity(p));
 }
 
-psi_oprf_side psi_he_oprf(const psi_run *run, const psi_oprf_key *key);
+psi_oprf_side psi_he_oprf(const psi_run *run, const psi_key_pair *key);
 /* Notes a valid plan in the record. Fails if it errs too often for this client. */
-PSI_MUST_USE psi_status psi_he_adopt(psi_run *run, const psi_he_grant *grant, psi_error *err);
+PSI_MUST_USE psi_status psi_he_adopt(psi_run *run, const psi_he_setup_header *setup,
+                                     psi_error *err);
 
 PSI_MUST_USE psi_status psi_he_serve(psi_run *run, psi_error *err);
 PSI_MUST_USE psi_status psi_he_query(psi_run *run, psi_error *err);

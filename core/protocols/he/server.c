@@ -9,7 +9,7 @@
 typedef struct server {
     psi_run *run;
     psi_db_header header; /* without a database, only its key is set */
-    psi_he_grant grant;
+    psi_he_setup_header setup;
     psi_encoder encoder; /* its OPRF, and the clock of its steps */
     psi_rns *r;
     psi_view *tables; /* one for each thread */
@@ -18,11 +18,11 @@ typedef struct server {
 static psi_status consult_database(server *s, psi_error *err) {
     psi_run *run = s->run;
     const psi_party *party = &run->party;
-    PSI_TRY(psi_db_afford(run->db, &s->grant.budget_left, run->budget, run->client,
-                          psi_he_asked(run), err));
-    PSI_TRY(psi_he_db_open(run->db, &s->header, &s->grant.plan, s->tables,
+    PSI_TRY(psi_db_check_budget(run->db, &s->setup.budget_left, run->budget, run->client,
+                                psi_items_asked(run), err));
+    PSI_TRY(psi_he_db_open(run->db, &s->header, &s->setup.plan, s->tables,
                            psi_pool_size(party->pool), party->arena, err));
-    s->grant.version = s->header.edition.version;
+    s->setup.version = s->header.version.number;
     run->measures.storage = psi_db_size(&s->header);
     return PSI_OK;
 }
@@ -33,9 +33,9 @@ static psi_status plan_for_set(server *s, psi_error *err) {
     const psi_he_requirements requirements =
         psi_he_requirements_of(run->options, set->size, run->client_size, set->labels.bytes,
                                psi_longest_text(set->labels));
-    s->grant.budget_left = UINT64_MAX;
-    PSI_TRY(psi_he_choose_plan(&s->grant.plan, &requirements, err));
-    s->grant.plan.items = set->size;
+    s->setup.budget_left = UINT64_MAX;
+    PSI_TRY(psi_he_choose_plan(&s->setup.plan, &requirements, err));
+    s->setup.plan.items = set->size;
     return PSI_OK;
 }
 
@@ -44,7 +44,7 @@ static psi_status encode_set(server *s, psi_error *err) {
     psi_run *run = s->run;
     const psi_party *party = &run->party;
     const psi_he_worker w = {&s->encoder.side, NULL, NULL};
-    psi_he_plan *plan = &s->grant.plan;
+    psi_he_plan *plan = &s->setup.plan;
     psi_records entries;
     psi_bin_assignment assignment;
     uint8_t *table;
@@ -71,7 +71,7 @@ static psi_status encode_set(server *s, psi_error *err) {
 
 static psi_status answer_oprf(server *s, psi_error *err) {
     psi_oprf_side *side = &s->encoder.side;
-    const size_t asked = psi_he_asked(s->run);
+    const size_t asked = psi_items_asked(s->run);
     for (size_t done = 0; done < asked; done += side->batch)
         PSI_TRY(side->oprf->answer(side, NULL, 0, (size_t)psi_min(side->batch, asked - done), err));
     return PSI_OK;
@@ -79,7 +79,7 @@ static psi_status answer_oprf(server *s, psi_error *err) {
 
 static psi_status answer_queries(server *s, psi_error *err) {
     const psi_party *party = &s->run->party;
-    const psi_he_plan *p = &s->grant.plan;
+    const psi_he_plan *p = &s->setup.plan;
     psi_he_evaluator *answerer;
     uint8_t *opening;
     uint8_t *query;
@@ -99,7 +99,7 @@ static psi_status answer_queries(server *s, psi_error *err) {
 
 psi_status psi_he_serve(psi_run *run, psi_error *err) {
     const psi_party *party = &run->party;
-    const size_t asked = psi_he_asked(run);
+    const size_t asked = psi_items_asked(run);
     server *s;
     PSI_TRY(PSI_NEW(party->arena, s, 1, err));
     PSI_TRY(PSI_NEW(party->arena, s->tables, psi_pool_size(party->pool), err));
@@ -111,14 +111,14 @@ psi_status psi_he_serve(psi_run *run, psi_error *err) {
         PSI_TRY(s->encoder.side.oprf->expect_query(&s->encoder.side, s->encoder.side.batch, err));
     psi_enter(run, PSI_SETUP);
     PSI_TRY(run->db ? consult_database(s, err) : plan_for_set(s, err));
-    PSI_TRY(psi_he_adopt(run, &s->grant, err));
-    PSI_TRY(psi_rns_new(&s->r, party->arena, party->be, &s->grant.plan.params, err));
+    PSI_TRY(psi_he_adopt(run, &s->setup, err));
+    PSI_TRY(psi_rns_new(&s->r, party->arena, party->be, &s->setup.plan.params, err));
     if (!run->db) PSI_TRY(encode_set(s, err));
-    PSI_TRY(psi_send(party->ch, &s->grant, sizeof s->grant, err));
+    PSI_TRY(psi_send(party->ch, &s->setup, sizeof s->setup, err));
 
     psi_enter(run, PSI_ONLINE);
     if (run->db) PSI_TRY(psi_db_charge(run->db, run->budget, run->client, asked, err));
     PSI_TRY(answer_oprf(s, err));
     if (asked > 0) PSI_TRY(answer_queries(s, err));
-    return psi_hear_farewell(run, err);
+    return psi_receive_ack(run, err);
 }

@@ -123,7 +123,7 @@ static psi_status encode_under_new_key(job *j, const psi_set *set, size_t label_
                                      err));
     psi_begin_step(j->encoder, PSI_ENCRYPTION);
     PSI_TRY(w.side->oprf->make_key(w.side, &h->key, err));
-    PSI_TRY(psi_random(w.side->party->rng, &h->edition.key_id, sizeof(psi_block), err));
+    PSI_TRY(psi_random(w.side->party->rng, &h->version.key_id, sizeof(psi_block), err));
     PSI_TRY(psi_he_entries_of(&j->entries, j->on->arena, &w, set,
                               psi_encrypted_label_size(&j->plan), err));
     return encode_every_bin(j, err);
@@ -135,9 +135,9 @@ static psi_status build(void *context, const psi_rewriting *on, psi_error *err) 
     return encode_under_new_key(j, j->set, psi_longest_text(j->set->labels), err);
 }
 
-psi_status psi_he_db_build(const char *path, psi_encoder *e, const psi_terms *terms,
+psi_status psi_he_db_build(const char *path, psi_encoder *e, const psi_db_parameters *parameters,
                            const double *options, const psi_set *set, psi_error *err) {
-    return psi_db_create_by(path, e, terms, build, &(job){e, options, .set = set}, err);
+    return psi_db_create_by(path, e, parameters, build, &(job){e, options, .set = set}, err);
 }
 
 static psi_status rotate(void *context, const psi_rewriting *on, psi_error *err) {

@@ -12,8 +12,9 @@
 enum { PSI_HE_ENTRIES, PSI_HE_PLAN, PSI_HE_TABLE };
 
 /* These are as in a psi_keeper. */
-PSI_MUST_USE psi_status psi_he_db_build(const char *path, psi_encoder *e, const psi_terms *terms,
-                                        const double *options, const psi_set *set, psi_error *err);
+PSI_MUST_USE psi_status psi_he_db_build(const char *path, psi_encoder *e,
+                                        const psi_db_parameters *parameters, const double *options,
+                                        const psi_set *set, psi_error *err);
 PSI_MUST_USE psi_status psi_he_db_change(psi_db *db, uint64_t *changed, psi_encoder *e,
                                          const double *options, bool adding, const psi_set *set,
                                          psi_error *err);

@@ -5,14 +5,15 @@
 #include "oprf/powers.h"
 #include "protocols/oprf_filter/oprf_filter.h"
 
-static psi_status begin_count(psi_flow **out, psi_run *run, psi_error *err) {
-    psi_oprf_key *key;
+static psi_status begin_count(psi_oprf_filter **out, psi_run *run, psi_error *err) {
+    psi_key_pair *key;
     PSI_TRY(psi_flow_new(out, run, err));
     PSI_TRY(PSI_NEW(run->party.arena, key, 1, err));
     psi_oprf_side *side = &(*out)->encoder.side;
     side->key = key;
     side->batch = (size_t)psi_max(run->client_size, 1);
-    (*out)->grant = (psi_grant){.items = run->server_size, .whole = 1, .budget_left = UINT64_MAX};
+    (*out)->setup =
+        (psi_setup_header){.items = run->server_size, .whole = 1, .budget_left = UINT64_MAX};
     psi_flow_plan(*out);
     return side->oprf->make_key(side, key, err);
 }
@@ -33,7 +34,7 @@ static psi_status answer_in_another_order(const psi_oprf_side *side, psi_records
 
 static psi_status serve(psi_run *run, psi_error *err) {
     if (run->op != PSI_COUNT_OP) return psi_flow_serve(run, err);
-    psi_flow *f;
+    psi_oprf_filter *f;
     PSI_TRY(begin_count(&f, run, err));
     psi_records requests = {NULL, run->client_size, f->encoder.side.oprf->value_size};
     PSI_TRY(
@@ -44,13 +45,13 @@ static psi_status serve(psi_run *run, psi_error *err) {
     psi_enter(run, PSI_ONLINE);
     if (requests.count > 0) PSI_TRY(psi_await(run->party.ch, err));
     PSI_TRY(answer_in_another_order(&f->encoder.side, requests, err));
-    return psi_hear_farewell(run, err);
+    return psi_receive_ack(run, err);
 }
 
 static psi_status query(psi_run *run, psi_error *err) {
     if (run->op != PSI_COUNT_OP) return psi_flow_query(run, err);
     const size_t n = run->client_size;
-    psi_flow *f;
+    psi_oprf_filter *f;
     psi_block *tags;
     uint8_t *filter;
     uint8_t *found;
@@ -68,7 +69,7 @@ static psi_status query(psi_run *run, psi_error *err) {
     psi_flow_end_setup(f);
     psi_enter(run, PSI_ONLINE);
     if (n > 0) PSI_TRY(side->oprf->query(side, tags, run->set->items, NULL, 0, n, err));
-    PSI_TRY(psi_say_farewell(run, err));
+    PSI_TRY(psi_send_ack(run, err));
     PSI_TRY(psi_filter_find_vartime(&f->publication.filter, psi_memory_view(filter), found, tags, n,
                                     err));
     for (size_t i = 0; i < n; i++) run->count += found[i];
@@ -77,10 +78,9 @@ static psi_status query(psi_run *run, psi_error *err) {
 }
 
 /* A count holds all its requests at once, and the server sorts them. */
-static uint64_t memory(const psi_share *share) {
-    const uint64_t requests = share->op == PSI_COUNT_OP ? share->client_size : 0;
-    return psi_flow_memory(share) +
-           (share->serving ? 2 : 1) * requests * psi_oprf_dh_p256.value_size;
+static uint64_t memory(const psi_case *c) {
+    const uint64_t requests = c->op == PSI_COUNT_OP ? c->client_size : 0;
+    return psi_flow_memory(c) + (c->serving ? 2 : 1) * requests * psi_oprf_dh_p256.value_size;
 }
 
 const psi_protocol psi_protocol_dh = {

@@ -41,9 +41,9 @@ void psi_flow_estimate(const psi_protocol *protocol, uint64_t *setup, uint64_t *
     *rest = client_size * (e.side.oprf->slot_traffic + e.side.oprf->query_traffic);
 }
 
-psi_status psi_flow_new(psi_flow **out, psi_run *run, psi_error *err) {
+psi_status psi_flow_new(psi_oprf_filter **out, psi_run *run, psi_error *err) {
     PSI_TRY(PSI_NEW(run->party.arena, *out, 1, err));
-    psi_flow *f = *out;
+    psi_oprf_filter *f = *out;
     f->run = run;
     f->encoder = psi_flow_encoder(run->protocol, run->options, &run->party);
     psi_oprf_side *side = &f->encoder.side;
@@ -52,19 +52,19 @@ psi_status psi_flow_new(psi_flow **out, psi_run *run, psi_error *err) {
     return PSI_OK;
 }
 
-static uint64_t count_fresh(const psi_flow *f) {
+static uint64_t count_fresh(const psi_oprf_filter *f) {
     const psi_run *run = f->run;
     uint64_t covered = 0;
-    for (size_t i = 0; i < PSI_MAX_STOCKS; i++)
-        covered +=
-            run->preparing ? run->bookmark.stocks[i].count - f->legs[i].first : f->legs[i].count;
+    for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++)
+        covered += run->preparing ? run->sync.precomputations[i].count - f->ranges[i].first
+                                  : f->ranges[i].count;
     if (run->preparing && !f->encoder.side.oprf->slot_size) return 0;
     return run->client_size - psi_min(covered, run->client_size);
 }
 
-void psi_flow_plan(psi_flow *f) {
+void psi_flow_plan(psi_oprf_filter *f) {
     psi_run *run = f->run;
-    const psi_grant *g = &f->grant;
+    const psi_setup_header *g = &f->setup;
     const psi_oprf *oprf = f->encoder.side.oprf;
     const uint64_t asked = run->preparing ? 0 : run->client_size;
     run->server_size = (size_t)g->items;
@@ -80,7 +80,7 @@ void psi_flow_plan(psi_flow *f) {
     m->security_bits = oprf->security_bits;
     m->filter_rate = f->encoder.rate;
     m->false_positive_bound = fmin(f->encoder.rate * (double)asked, 1);
-    m->service = (psi_service){.version = g->edition.version,
+    m->service = (psi_service){.version = g->version.number,
                                .added = g->added,
                                .removed = g->removed,
                                .budget_left = g->budget_left,
@@ -92,27 +92,27 @@ void psi_flow_plan(psi_flow *f) {
                                .whole = g->whole};
 }
 
-void psi_flow_end_setup(psi_flow *f) {
+void psi_flow_end_setup(psi_oprf_filter *f) {
     psi_begin_step(&f->encoder, PSI_TRANSFER);
     memcpy(f->run->measures.steps, f->encoder.seconds, sizeof f->encoder.seconds);
 }
 
-static psi_status request_batch(psi_flow *f, psi_lookahead role, uint64_t done, uint64_t all,
+static psi_status request_batch(psi_oprf_filter *f, psi_lookahead role, uint64_t done, uint64_t all,
                                 psi_error *err) {
     if (done >= all || f->run->preparing) return PSI_OK;
     psi_enter(f->run, PSI_ONLINE);
     return role.requests(role.context, done, psi_next_batch(f, done, all), err);
 }
 
-psi_status psi_look_ahead_in_leg(psi_flow *f, psi_lookahead role, uint64_t done, uint64_t all,
-                                 psi_error *err) {
+psi_status psi_look_ahead_in_leg(psi_oprf_filter *f, psi_lookahead role, uint64_t done,
+                                 uint64_t all, psi_error *err) {
     if (!psi_slots_are_ots(f->encoder.side.oprf)) return PSI_OK;
     if (done == 0) PSI_TRY(request_batch(f, role, 0, all, err));
     return request_batch(f, role, done + f->encoder.side.batch, all, err);
 }
 
 /* An order's proof comes before its requests, so where there is one, only the order goes ahead. */
-psi_status psi_look_ahead(psi_flow *f, psi_lookahead role, uint64_t done, psi_error *err) {
+psi_status psi_look_ahead(psi_oprf_filter *f, psi_lookahead role, uint64_t done, psi_error *err) {
     const psi_oprf_side *side = &f->encoder.side;
     const uint64_t next = done + side->batch;
     if (done == 0 || side->malicious) PSI_TRY(request_batch(f, role, done, f->fresh, err));
@@ -123,7 +123,8 @@ psi_status psi_look_ahead(psi_flow *f, psi_lookahead role, uint64_t done, psi_er
     return PSI_OK;
 }
 
-static psi_status begin_queries(psi_flow *f, const psi_block *items, uint64_t end, psi_error *err) {
+static psi_status begin_queries(psi_oprf_filter *f, const psi_block *items, uint64_t end,
+                                psi_error *err) {
     psi_oprf_side *side = &f->encoder.side;
     const uint64_t all = side->oprf->post_query && !f->run->preparing ? f->run->client_size : 0;
     const psi_phase phase = f->run->phase;
@@ -139,10 +140,11 @@ static psi_status begin_queries(psi_flow *f, const psi_block *items, uint64_t en
 }
 
 /* A client that has a key of its own learns from the grant whether that still holds. */
-psi_status psi_query_at_once(psi_flow *f, const psi_block *items, psi_error *err) {
+psi_status psi_query_at_once(psi_oprf_filter *f, const psi_block *items, psi_error *err) {
     return begin_queries(f, items, f->encoder.side.oprf->finish ? 0 : f->encoder.side.batch, err);
 }
 
-psi_status psi_query_ahead(psi_flow *f, const psi_block *items, uint64_t done, psi_error *err) {
+psi_status psi_query_ahead(psi_oprf_filter *f, const psi_block *items, uint64_t done,
+                           psi_error *err) {
     return begin_queries(f, items, done + 2 * (uint64_t)f->encoder.side.batch, err);
 }

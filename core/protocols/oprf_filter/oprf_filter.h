@@ -17,7 +17,7 @@
 
 PSI_MUST_USE psi_status psi_flow_serve(psi_run *run, psi_error *err);
 PSI_MUST_USE psi_status psi_flow_query(psi_run *run, psi_error *err);
-uint64_t psi_flow_memory(const psi_share *share);
+uint64_t psi_flow_memory(const psi_case *c);
 
 /* For work on a database, or in a run. The key is left for the caller to lend. */
 psi_encoder psi_flow_encoder(const psi_protocol *protocol, const double *options,
@@ -56,33 +56,33 @@ extern const char *const psi_filter_names[], *const psi_group_names[], *const ps
 
 /* Sent as it lies in memory. The legs follow it if the client has a state, and the key's public
  * part if the publication is whole. */
-typedef struct psi_grant {
-    psi_edition edition; /* all zero without a database */
+typedef struct psi_setup_header {
+    psi_db_version version; /* all zero without a database */
     uint64_t items;
     uint64_t whole, added, removed; /* the whole publication follows, or else this many values */
     uint64_t budget_left;           /* after this run; UINT64_MAX if there is none */
-} psi_grant;
+} psi_setup_header;
 
-typedef struct psi_flow {
+typedef struct psi_oprf_filter {
     psi_run *run;
     psi_encoder encoder;
-    psi_grant grant;
-    psi_leg legs[PSI_MAX_STOCKS];
+    psi_setup_header setup;
+    psi_slot_range ranges[PSI_MAX_PRECOMPUTATIONS];
     psi_publication publication;
     uint64_t fresh; /* items, or slots for later, that the legs do not cover */
     uint64_t begun; /* items whose queries have gone ahead */
-} psi_flow;
+} psi_oprf_filter;
 
 /* What is posted from the flow lasts as long as the channel. */
-PSI_MUST_USE psi_status psi_flow_new(psi_flow **out, psi_run *run, psi_error *err);
+PSI_MUST_USE psi_status psi_flow_new(psi_oprf_filter **out, psi_run *run, psi_error *err);
 /* Draws the conclusions from the grant and the legs, for the flow and for the record. */
-void psi_flow_plan(psi_flow *f);
+void psi_flow_plan(psi_oprf_filter *f);
 /* The setup of a server that has no database. */
-PSI_MUST_USE psi_status psi_flow_send_set(psi_flow *f, psi_error *err);
+PSI_MUST_USE psi_status psi_flow_send_set(psi_oprf_filter *f, psi_error *err);
 /* Notes how long the steps of setup took. */
-void psi_flow_end_setup(psi_flow *f);
+void psi_flow_end_setup(psi_oprf_filter *f);
 
-static inline size_t psi_next_batch(const psi_flow *f, uint64_t done, uint64_t all) {
+static inline size_t psi_next_batch(const psi_oprf_filter *f, uint64_t done, uint64_t all) {
     return (size_t)psi_min(all - done, f->encoder.side.batch);
 }
 
@@ -95,15 +95,16 @@ typedef struct psi_lookahead {
 } psi_lookahead;
 
 /* Call these as a batch begins: one from a leg, or a fresh one whose order has been checked. */
-PSI_MUST_USE psi_status psi_look_ahead_in_leg(psi_flow *f, psi_lookahead role, uint64_t done,
+PSI_MUST_USE psi_status psi_look_ahead_in_leg(psi_oprf_filter *f, psi_lookahead role, uint64_t done,
                                               uint64_t all, psi_error *err);
-PSI_MUST_USE psi_status psi_look_ahead(psi_flow *f, psi_lookahead role, uint64_t done,
+PSI_MUST_USE psi_status psi_look_ahead(psi_oprf_filter *f, psi_lookahead role, uint64_t done,
                                        psi_error *err);
 
 /* For a PRF without slots. The server passes no items. Call the first before the grant, and the
  * second as each batch begins. */
-PSI_MUST_USE psi_status psi_query_at_once(psi_flow *f, const psi_block *items, psi_error *err);
-PSI_MUST_USE psi_status psi_query_ahead(psi_flow *f, const psi_block *items, uint64_t done,
+PSI_MUST_USE psi_status psi_query_at_once(psi_oprf_filter *f, const psi_block *items,
+                                          psi_error *err);
+PSI_MUST_USE psi_status psi_query_ahead(psi_oprf_filter *f, const psi_block *items, uint64_t done,
                                         psi_error *err);
 
 #endif

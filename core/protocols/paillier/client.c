@@ -9,15 +9,15 @@ typedef struct client {
     psi_paillier_plan plan;
     psi_paillier_secret secret;
     psi_filter_key key;
-    psi_block recipe; /* what a stored filter must be of */
-    bool stored;      /* whether the state has this one */
+    psi_block parameter_hash; /* what a stored filter must be of */
+    bool stored;              /* whether the state has this one */
     uint8_t *slice;
     uint64_t sealed_size;
     uint8_t *replies, *sealed, *plaintexts;
 } client;
 
-_Static_assert(sizeof(psi_paillier_secret) <= sizeof((psi_oprf_key *)0)->secret &&
-                   sizeof(psi_filter_key) <= sizeof((psi_oprf_key *)0)->public,
+_Static_assert(sizeof(psi_paillier_secret) <= sizeof((psi_key_pair *)0)->secret &&
+                   sizeof(psi_filter_key) <= sizeof((psi_key_pair *)0)->public,
                "a state has room for the key");
 
 static uint64_t slice_size(const client *c) { return (uint64_t)c->plan.cells * 2 * c->plan.size; }
@@ -30,7 +30,7 @@ static psi_status consult_state(client *c, psi_error *err) {
     const psi_set *set = c->run->set;
     const psi_state_header *h = &c->run->state->header;
     psi_block *sorted;
-    if (!psi_same_block(h->bookmark.edition.key_id, (psi_block){0}))
+    if (!psi_same_block(h->sync.version.key_id, (psi_block){0}))
         return psi_fail(err, PSI_ERR_USAGE,
                         "%s holds a database's filter; give paillier a state of its own",
                         c->run->state->folder->path);
@@ -39,9 +39,9 @@ static psi_status consult_state(client *c, psi_error *err) {
     memcpy(sorted + 1, set->items, set->size * sizeof *sorted);
     PSI_TRY(
         psi_sort_vartime(c->run->party.pool, sorted + 1, sorted + 1 + set->size, set->size, err));
-    PSI_TRY(psi_hash(&c->recipe, sizeof c->recipe, "psilab/paillier/filter/v1", sorted,
-                     (set->size + 1) * sizeof *sorted, err));
-    c->stored = psi_same_block(h->recipe, c->recipe) &&
+    PSI_TRY(psi_hash(&c->parameter_hash, sizeof c->parameter_hash, "psilab/paillier/filter/v1",
+                     sorted, (set->size + 1) * sizeof *sorted, err));
+    c->stored = psi_same_block(h->parameter_hash, c->parameter_hash) &&
                 h->files[PSI_STATE_FILTER].size >= c->plan.slices * slice_size(c);
     if (!c->stored) return PSI_OK;
     memcpy(&c->secret, h->key.secret, sizeof c->secret);
@@ -51,7 +51,7 @@ static psi_status consult_state(client *c, psi_error *err) {
 
 static psi_status keep_filter(const client *c, psi_draft *draft, psi_error *err) {
     psi_state_header *h = &c->run->state->header;
-    *h = (psi_state_header){.recipe = c->recipe};
+    *h = (psi_state_header){.parameter_hash = c->parameter_hash};
     memcpy(h->key.secret, &c->secret, sizeof c->secret);
     memcpy(h->key.public, &c->key, sizeof c->key);
     PSI_TRY(psi_draft_finish(draft, &h->files[PSI_STATE_FILTER], err));
@@ -207,7 +207,7 @@ psi_status psi_paillier_query(psi_run *run, psi_error *err) {
     PSI_TRY(psi_recv(party->ch, &c->sealed_size, sizeof c->sealed_size, err));
     psi_enter(run, PSI_ONLINE);
     PSI_TRY(receive_replies(c, err));
-    PSI_TRY(psi_say_farewell(run, err));
+    PSI_TRY(psi_send_ack(run, err));
 
     const double began = psi_now();
     PSI_TRY(psi_paillier_decrypt_vartime(party->be, party->pool, &c->secret, c->plan.size,

@@ -46,11 +46,11 @@ psi_status psi_cells_of(psi_aes *salt, uint32_t *cells, psi_block *room, const p
 }
 
 /* A slice, and for each of the server's items its sum and its zero, or its reply and plaintext. */
-static uint64_t memory(const psi_share *share) {
-    const psi_paillier_plan plan = plan_for(share->options, share->server_size, share->client_size);
-    const size_t sealed = share->op == PSI_UNION_OP ? PSI_UNION_STEP : 0;
-    const size_t each = share->serving ? 5 * plan.size : 5 * plan.size / 2 + sealed;
-    return 2 * (uint64_t)plan.cells * plan.size + share->server_size * each;
+static uint64_t memory(const psi_case *c) {
+    const psi_paillier_plan plan = plan_for(c->options, c->server_size, c->client_size);
+    const size_t sealed = c->op == PSI_UNION_OP ? PSI_UNION_STEP : 0;
+    const size_t each = c->serving ? 5 * plan.size : 5 * plan.size / 2 + sealed;
+    return 2 * (uint64_t)plan.cells * plan.size + c->server_size * each;
 }
 
 static const char *weakness(const double *options, uint64_t server_size, uint64_t client_size) {

@@ -236,5 +236,5 @@ psi_status psi_paillier_serve(psi_run *run, psi_error *err) {
     PSI_TRY(psi_send(party->ch, &s->sealed_size, sizeof s->sealed_size, err));
     psi_enter(run, PSI_ONLINE);
     PSI_TRY(reply(s, err));
-    return psi_hear_farewell(run, err);
+    return psi_receive_ack(run, err);
 }

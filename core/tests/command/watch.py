@@ -1,4 +1,4 @@
-"""Watching the wire for a slot that serves twice. store/bookmark.h gives the layouts."""
+"""Watching the wire for a slot that serves twice. store/sync_state.h gives the layouts."""
 
 import struct
 from collections import Counter

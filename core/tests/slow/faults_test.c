@@ -104,7 +104,7 @@ static void a_states_header_contradicts_itself(void) {
         h->filter.shard_bits += field == 0 ? 128 : 0;
         h->filter.cells += field == 1;
         h->held += field == 2 ? h->filter.capacity : 0;
-        h->bookmark.backlog += field == 3;
+        h->sync.backlog += field == 3;
         CHECK_OK(psi_state_commit(state, &err));
         run_parties(d);
         check_failure(client_of(d), PSI_ERR_INPUT, "contradicts itself");

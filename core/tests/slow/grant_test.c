@@ -7,8 +7,8 @@
 enum { SLOTS = 6, ITEMS = 2 };
 
 typedef struct offer {
-    psi_grant grant;
-    psi_leg legs[PSI_MAX_STOCKS];
+    psi_setup_header setup;
+    psi_slot_range ranges[PSI_MAX_PRECOMPUTATIONS];
 } offer;
 
 typedef struct scenario {
@@ -53,10 +53,10 @@ static psi_status lie(const psi_party *party, void *context, psi_error *err) {
     psi_config *cfg = NEW(party->arena, psi_config, 1);
     cfg->protocol = psi_protocol_named("gc");
     run->party = *party;
-    PSI_TRY(psi_handshake(run, &(psi_agreement){0}, &(psi_part){.role = PSI_SERVER, .db = s->db},
-                          cfg, err));
-    PSI_TRY(psi_send(party->ch, &s->offer.grant, sizeof s->offer.grant, err));
-    PSI_TRY(psi_send(party->ch, s->offer.legs, sizeof s->offer.legs, err));
+    PSI_TRY(psi_handshake(run, &(psi_agreement){0},
+                          &(psi_party_input){.role = PSI_SERVER, .db = s->db}, cfg, err));
+    PSI_TRY(psi_send(party->ch, &s->offer.setup, sizeof s->offer.setup, err));
+    PSI_TRY(psi_send(party->ch, s->offer.ranges, sizeof s->offer.ranges, err));
     s->asked =
         psi_recv(party->ch, (psi_block[ITEMS]){{0}}, ITEMS * sizeof(psi_block), err) == PSI_OK;
     return psi_fail(err, PSI_ERR_PEER, "enough");
@@ -82,19 +82,19 @@ static void a_false_grant_is_refused_before_any_query(void) {
     PSI_SCRATCH(arena);
     scenario s = {.arena = &arena};
     set_up(&s);
-    const offer fair = {.grant = {.edition = s.state->header.bookmark.edition, .items = 50},
-                        .legs = {{ITEMS, ITEMS}}};
-    CHECK_REFUSED(o.legs[0].first--);
-    CHECK_REFUSED(o.legs[0].first = SLOTS - 1);
-    CHECK_REFUSED(o.legs[0].first = UINT64_MAX);
-    CHECK_REFUSED(o.legs[0].count++);
-    CHECK_REFUSED(o.legs[0].count = UINT64_MAX);
-    CHECK_REFUSED(o.legs[1].count = 1);
-    CHECK_REFUSED(o.grant.edition.key_id.lo++);
-    CHECK_REFUSED((o.grant.edition.key_id.lo++, o.grant.whole = 1));
-    CHECK_REFUSED(o.grant.items = PSI_MAX_ITEMS + 1);
-    CHECK_REFUSED(o.grant.added = PSI_MAX_BACKLOG + 1);
-    CHECK_REFUSED((o.grant.added = 1, o.grant.removed = UINT64_MAX));
+    const offer fair = {.setup = {.version = s.state->header.sync.version, .items = 50},
+                        .ranges = {{ITEMS, ITEMS}}};
+    CHECK_REFUSED(o.ranges[0].first--);
+    CHECK_REFUSED(o.ranges[0].first = SLOTS - 1);
+    CHECK_REFUSED(o.ranges[0].first = UINT64_MAX);
+    CHECK_REFUSED(o.ranges[0].count++);
+    CHECK_REFUSED(o.ranges[0].count = UINT64_MAX);
+    CHECK_REFUSED(o.ranges[1].count = 1);
+    CHECK_REFUSED(o.setup.version.key_id.lo++);
+    CHECK_REFUSED((o.setup.version.key_id.lo++, o.setup.whole = 1));
+    CHECK_REFUSED(o.setup.items = PSI_MAX_ITEMS + 1);
+    CHECK_REFUSED(o.setup.added = PSI_MAX_BACKLOG + 1);
+    CHECK_REFUSED((o.setup.added = 1, o.setup.removed = UINT64_MAX));
 
     /* A query that was sent has spent its slots, though it got no answer. */
     CHECK(strstr(told(&s, fair).message, "enough") && s.asked);

@@ -83,8 +83,8 @@ static psi_status shake_hands(const psi_party *party, void *hello, psi_error *er
     psi_run *run = NEW(party->arena, psi_run, 1);
     run->party = *party;
     return psi_handshake(run, &(psi_agreement){0},
-                         &(psi_part){PSI_CLIENT, .set = &(psi_set){.size = 0}}, &(psi_config){0},
-                         err);
+                         &(psi_party_input){PSI_CLIENT, .set = &(psi_set){.size = 0}},
+                         &(psi_config){0}, err);
 }
 
 static psi_status hear(psi_hello hello, psi_error *err) {

@@ -14,7 +14,7 @@ typedef struct bench {
     uint64_t seed;
     psi_rng rng;
     psi_party party;
-    psi_oprf_key key;
+    psi_key_pair key;
     psi_oprf_side side;
     psi_rns *r;
 } bench;

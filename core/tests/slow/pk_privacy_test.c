@@ -159,7 +159,7 @@ static void bad_elements_are_refused_in_every_direction(void) {
 static void values_are_squares(void) {
     psi_error err;
     const trial t = trial_of(DH_MODP, 40);
-    psi_oprf_key odd = t.keys[PSI_SERVER]; /* an even exponent would hide a bad hash */
+    psi_key_pair odd = t.keys[PSI_SERVER]; /* an even exponent would hide a bad hash */
     odd.secret[31] |= 1;
     psi_oprf_side *server = lone_side(&arena, &t, PSI_SERVER, 0);
     server->key = &odd;
@@ -264,7 +264,7 @@ static void checks_reach_the_second_batch(void) {
 /* ---- RSA ---- */
 
 static void a_seed_gives_one_key_of_two_primes(void) {
-    const psi_oprf_key *key = &trials[RSA_PSI].keys[PSI_SERVER];
+    const psi_key_pair *key = &trials[RSA_PSI].keys[PSI_SERVER];
     const psi_rsa_primes *primes = (const psi_rsa_primes *)key->secret;
     BIGNUM *p = NUMBER(primes->p);
     BIGNUM *q = NUMBER(primes->q);

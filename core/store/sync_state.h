@@ -1,34 +1,34 @@
 /* What a client's state and a database say to each other. Both the wire and the stores hold these
  * as they lie in memory. */
-#ifndef PSI_STORE_BOOKMARK_H
-#define PSI_STORE_BOOKMARK_H
+#ifndef PSI_STORE_SYNC_STATE_H
+#define PSI_STORE_SYNC_STATE_H
 
 #include "base/bits.h"
 
-enum { PSI_MAX_STOCKS = 8, PSI_MAX_BACKLOG = 1 << 22 };
+enum { PSI_MAX_PRECOMPUTATIONS = 8, PSI_MAX_BACKLOG = 1 << 22 };
 
 /* A database as it stands after some update. The random ids tell apart what the numbers cannot: a
  * database that was restored from a copy counts through the same versions again. */
-typedef struct psi_edition {
-    psi_block key_id, version_id;
-    uint64_t version;
-} psi_edition;
+typedef struct psi_db_version {
+    psi_block key_id, id;
+    uint64_t number;
+} psi_db_version;
 
 /* A stock of prepared slots, as the client knows it. Its id is a secret of the two parties. */
-typedef struct psi_claim {
+typedef struct psi_slot_usage {
     psi_block id;
     uint64_t spent, count; /* a count of 0 means no stock */
-} psi_claim;
+} psi_slot_usage;
 
 /* The slots of one stock that a run may spend. All before them are gone. */
-typedef struct psi_leg {
+typedef struct psi_slot_range {
     uint64_t first, count;
-} psi_leg;
+} psi_slot_range;
 
-typedef struct psi_bookmark {
-    psi_edition edition; /* all zero while the client has no filter */
-    uint64_t backlog;    /* changes that it holds beside its filter */
-    psi_claim stocks[PSI_MAX_STOCKS];
-} psi_bookmark;
+typedef struct psi_sync_state {
+    psi_db_version version; /* all zero while the client has no filter */
+    uint64_t backlog;       /* changes that it holds beside its filter */
+    psi_slot_usage precomputations[PSI_MAX_PRECOMPUTATIONS];
+} psi_sync_state;
 
 #endif
