@@ -1,0 +1,54 @@
+"""The blocks of code in the README and the manual, and what a test must know to run them."""
+
+import re
+import textwrap
+from pathlib import Path
+
+TOP = Path(__file__).parents[3]
+PAGES = {path.name: path for path in [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]}
+
+# Every command runs as it is written, unless it matches one of these. Then the replacement runs,
+# which checks as much of it as a test can.
+CHECKED_ONLY = {
+    # These measure for minutes or hours, or need devices, other programs or a repository's history.
+    r"(.*psilab run \S+\.toml .*)": r"\1 --dry-run",
+    r"\S*psilab ((?:reproduce|backends|regress|report kkrt16)\b.*)": r"parse_only \1",
+    r"\S*ansible-playbook -i lab\.yml (\S+)": r'test -f "$CHECKOUT"/\1',
+    # These change the system, or build what other tests build.
+    r"make\b(.*)": r'make --dry-run -C "$CHECKOUT" \1 >/dev/null',
+    r"apt install (.*)": r"dpkg-query --show \1",
+    r"pip install \.": r'test -f "$CHECKOUT/pyproject.toml"',
+    r"\S*pip install (\S+==\S+)": r"""grep -F '"\1"' "$CHECKOUT/pyproject.toml" """,
+    r"cmake .*\bbuild/(mine|libote)\b.*": r"true",
+}
+
+# What a page takes its reader to have already.
+GIVEN_IN_SHELL = {
+    "files.md": r"""
+        cp examples/members.csv .
+        printf 'name\temail\nAda\tADA@example.com\n' | gzip >contacts.tsv.gz
+        printf 'Mobile\n+44 7700 900123\n' >a.csv
+        printf 'tel\n07700 900123\n' >b.csv
+        printf 'surname,born\nLovelace,1815\n' >people.csv
+        psi serve --set people.csv --column surname --column born --listen 127.0.0.1:7700 --once &
+    """,
+    "tls.md": "cp examples/server.txt theirs.txt; cp examples/client.txt mine.txt",
+}
+GIVEN_IN_PYTHON = {
+    "python.md": "members, contacts = ['ada@example.com'], ['Ada@example.com', 'bo@example.com']",
+}
+
+
+def blocks(page, language):
+    fenced = re.findall(r"^ *```(\w*)\n(.*?)^ *```", PAGES[page].read_text(), re.S | re.M)
+    return [textwrap.dedent(text) for marked, text in fenced if marked == language]
+
+
+def pages_with(language):
+    return [page for page in PAGES if blocks(page, language)]
+
+
+def lines_of(page):
+    """Each line of a page's shell blocks, with its continuations, as the command and its comment."""
+    lines = re.sub(r"\\\n\s*", "", "".join(blocks(page, "sh"))).splitlines()
+    return [re.fullmatch(r"(.*?)(?:  +# (.*))?", line).groups() for line in lines]
