@@ -49,6 +49,6 @@ def pages_with(language):
 
 
 def lines_of(page):
-    """Each line of a page's shell blocks, with its continuations, as the command and its comment."""
+    """Each line of a page's shell blocks, with its continuations, as a command and a comment."""
     lines = re.sub(r"\\\n\s*", "", "".join(blocks(page, "sh"))).splitlines()
     return [re.fullmatch(r"(.*?)(?:  +# (.*))?", line).groups() for line in lines]
