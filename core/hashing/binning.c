@@ -62,8 +62,8 @@ static psi_status enter_split(psi_binning b, psi_aes *hash, psi_block *items, si
     return PSI_OK;
 }
 
-psi_status psi_binning_enter(const psi_binning *b, psi_aes *hash, psi_block *items, size_t n,
-                             unsigned z, psi_error *err) {
+psi_status psi_binning_inputs(const psi_binning *b, psi_aes *hash, psi_block *items, size_t n,
+                              unsigned z, psi_error *err) {
     const psi_binning ours = *b;
     if (ours.item_bits != PSI_WHOLE) return enter_split(ours, hash, items, n, z, err);
     for (size_t i = 0; i < n; i++) items[i] = psi_bin_input(&ours, items[i], z);

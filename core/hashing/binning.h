@@ -55,8 +55,8 @@ PSI_MUST_USE psi_status psi_binning_hashes(const psi_binning *b, psi_aes *hash, 
 
 /* Replaces items with their inputs under function z. Each also shows its bin, in bits that are no
  * part of a split input: it is psi_bin with the field and the bins of psi_binning_parts. */
-PSI_MUST_USE psi_status psi_binning_enter(const psi_binning *b, psi_aes *hash, psi_block *items,
-                                          size_t n, unsigned z, psi_error *err);
+PSI_MUST_USE psi_status psi_binning_inputs(const psi_binning *b, psi_aes *hash, psi_block *items,
+                                           size_t n, unsigned z, psi_error *err);
 psi_parts psi_binning_parts(const psi_binning *b, unsigned z, unsigned shift);
 
 #endif

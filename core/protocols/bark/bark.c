@@ -11,8 +11,8 @@
  * With --hashing stash and --masks plain, the traffic is the paper's. */
 #include <math.h>
 
-#include "protocols/bark/bark_tables.h"
 #include "protocols/bark/stash.h"
+#include "protocols/bark/tables.h"
 
 enum { HASHING, MASKS };
 enum { WITH_TABLES, WITH_STASH };
@@ -36,7 +36,7 @@ static psi_status start_with_stash(psi_stash_plan *plan, psi_run *run, bool serv
     return psi_bark_start(&plan->oprf, &run->party, serving, code_size, err);
 }
 
-static psi_status play(psi_run *run, bool serving, psi_error *err) {
+static psi_status run_role(psi_run *run, bool serving, psi_error *err) {
     if (run->options[HASHING] == WITH_STASH) {
         psi_stash_plan plan;
         PSI_TRY(start_with_stash(&plan, run, serving, err));
@@ -48,8 +48,8 @@ static psi_status play(psi_run *run, bool serving, psi_error *err) {
     return (serving ? psi_tables_serve : psi_tables_query)(tables, err);
 }
 
-static psi_status serve(psi_run *run, psi_error *err) { return play(run, true, err); }
-static psi_status query(psi_run *run, psi_error *err) { return play(run, false, err); }
+static psi_status serve(psi_run *run, psi_error *err) { return run_role(run, true, err); }
+static psi_status query(psi_run *run, psi_error *err) { return run_role(run, false, err); }
 
 static const char *const hashings[] = {[WITH_TABLES] = "tables", [WITH_STASH] = "stash", NULL};
 

@@ -23,12 +23,12 @@ static psi_status serve(psi_run *run, psi_error *err) {
     const psi_party *party = &run->party;
     psi_mask_list list;
     psi_block *masks;
-    psi_block *spare;
+    psi_block *scratch;
     PSI_TRY(plan(&list, run, err));
     PSI_TRY(PSI_NEW(party->arena, masks, run->server_size, err));
-    PSI_TRY(PSI_NEW(party->arena, spare, run->server_size, err));
+    PSI_TRY(PSI_NEW(party->arena, scratch, run->server_size, err));
     memcpy(masks, run->set->items, run->server_size * sizeof *masks);
-    PSI_TRY(psi_mask_list_encode_vartime(&list, party->pool, masks, spare, err));
+    PSI_TRY(psi_mask_list_encode_vartime(&list, party->pool, masks, scratch, err));
     PSI_TRY(psi_post(party->ch, list.words, list.size, err));
     return psi_receive_ack(run, err);
 }

@@ -1,6 +1,6 @@
 /* The PSI of Pinkas, Schneider, Segev and Zohner 2015, as Kolesnikov, Kumaresan, Rosulek and Trieu
- * 2016 describe and measure it. Semi-honest. It is the flow of stash.h with split items, and a PRF
- * whose cost grows with their length. See docs/baselines.md. */
+ * 2016 describe and measure it. Semi-honest. It is the protocol of stash.h with split items, and a
+ * PRF whose cost grows with their length. See docs/baselines.md. */
 #include "oprf/pssz.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ static unsigned mask_bits(const double *options, uint64_t pairs) {
 }
 
 /* The chance that a client's item passes for one of the server's: by its bits, or by its mask. */
-static double mistake_rate(const double *options, uint64_t server_size, uint64_t client_size) {
+static double false_match_rate(const double *options, uint64_t server_size, uint64_t client_size) {
     return ldexp(1, -(int)kept_bits(options, server_size, client_size)) +
            ldexp(1, -(int)mask_bits(options, psi_pairs(server_size, client_size)));
 }
@@ -51,7 +51,7 @@ static uint64_t memory(const psi_case *c) {
 
 static psi_status start(psi_stash_plan *plan, psi_run *run, bool serving, psi_error *err) {
     const uint64_t pairs = psi_pairs(run->server_size, run->client_size);
-    const double rate = mistake_rate(run->options, run->server_size, run->client_size);
+    const double rate = false_match_rate(run->options, run->server_size, run->client_size);
     *plan = plan_for(run->options, run->server_size, run->client_size);
     psi_note(run, "code_bits", PSI_PSSZ_CODE_BITS);
     psi_note(run, "kept_bits", plan->binning.item_bits);

@@ -272,7 +272,7 @@ static void a_bin_and_its_input_fix_the_item(void) {
         for (size_t i = 0; i < (size_t)PSI_FUNCTIONS * ITEMS; i++) {
             for (unsigned bit = 0, at = b.rest_bits; bit < TOP_BITS; bit++, at++)
                 ((uint8_t *)&entered[i])[at / 8] |= (uint8_t)((i >> bit & 1) << at % 8);
-            CHECK_OK(psi_binning_enter(&b, hash, &entered[i], 1, (unsigned)(i / ITEMS), &err));
+            CHECK_OK(psi_binning_inputs(&b, hash, &entered[i], 1, (unsigned)(i / ITEMS), &err));
         }
         CHECK(count_repeated_blocks((span){entered, (size_t)BLOCK * PSI_FUNCTIONS * ITEMS}) == 0);
     }

@@ -1,15 +1,12 @@
-#include "protocols/bark/bark_tables.h"
-
-static size_t message_room(const psi_tables *t) {
-    return (size_t)psi_min(PSI_CHUNK, t->bins) * t->code_size + PSI_SLACK;
-}
+#include "protocols/bark/tables.h"
 
 static void release_lists(void *object) {
     psi_tables *t = object;
     for (size_t z = 0; z < PSI_TABLES; z++) psi_arena_release(&t->list_arenas[z]);
 }
 
-static psi_status make_permutations(psi_tables *t, psi_error *err) {
+/* Step 1: both parties derive the hash functions from the nonces of the run. */
+static psi_status derive_hash_functions(psi_tables *t, psi_error *err) {
     const psi_party *party = &t->run->party;
     psi_block key;
     PSI_TRY(psi_derive(party, &key, sizeof key, "psilab/bark/bins/v1", err));
@@ -29,9 +26,8 @@ psi_status psi_tables_plan(psi_tables **out, psi_run *run, unsigned mask_bits, p
                       .form = form,
                       .bins = psi_cuckoo_bins(run->client_size),
                       .code_size = psi_bark_code_size(PSI_TABLES * psi_max(run->server_size, 1))};
-    t->chunks = (size_t)psi_ceil_div(t->bins, PSI_CHUNK);
     PSI_TRY(psi_defer(run->party.arena, release_lists, t, err));
-    PSI_TRY(PSI_NEW(run->party.arena, t->u, psi_tables_wave(t) * message_room(t), err));
+    PSI_TRY(psi_bin_batch_new(&t->batch, &run->party, t->bins, t->code_size, 0, err));
 
     psi_note(run, "hash_functions", PSI_TABLES);
     psi_note(run, "bins", (double)PSI_TABLES * t->bins);
@@ -40,17 +36,10 @@ psi_status psi_tables_plan(psi_tables **out, psi_run *run, unsigned mask_bits, p
     psi_note(run, "mask_bits", mask_bits);
     run->expected_bytes = PSI_TABLES * ((uint64_t)t->bins * t->code_size +
                                         psi_mask_list_plan(run->server_size, mask_bits, form).size);
-    return make_permutations(t, err);
+    return derive_hash_functions(t, err);
 }
 
-psi_status psi_tables_open_list(psi_tables *t, psi_error *err) {
+psi_status psi_tables_new_list(psi_tables *t, psi_error *err) {
     return psi_mask_list_new(&t->lists[t->z], &t->list_arenas[t->z], t->run->server_size,
                              t->mask_bits, t->form, err);
-}
-
-psi_chunk psi_tables_chunk(const psi_tables *t, size_t i) {
-    const size_t chunk = t->wave + i;
-    return (psi_chunk){.number = (uint32_t)(t->z * t->chunks + chunk),
-                       .count = (size_t)psi_min(t->bins - chunk * PSI_CHUNK, PSI_CHUNK),
-                       .u = t->u + i * message_room(t)};
 }
