@@ -5,10 +5,9 @@ function(psi_accel_sources flags)
   set_source_files_properties(${ARGN} TARGET_DIRECTORY psilab PROPERTIES COMPILE_OPTIONS "${flags}")
 endfunction()
 
-target_sources(psilab PRIVATE arithmetic.c cpu.c kernels.c known_answers.c profiler.c registry.c
-                              residue.c round_keys.c shared/rows_baseline.c portable/portable.c
-                              p256/scalar.c openssl/arithmetic.c openssl/openssl.c
-                              ring/check.c ring/portable.c ring/prime.c)
+file(GLOB common_sources CONFIGURE_DEPENDS *.c */known_answers.c */openssl.c */portable.c)
+target_sources(psilab PRIVATE ${common_sources} ntt/prime.c p256/scalar.c symmetric/round_keys.c
+                              symmetric/rows_baseline.c)
 
 # Ask the compiler, as registry.c does: a 32-bit system on a 64-bit kernel misreports its processor.
 include(CheckSymbolExists)
@@ -18,28 +17,28 @@ check_symbol_exists(__arm__ "" PSI_AARCH32)
 
 if(PSI_X86_64)
   set(avx512 -mavx512f -mavx512bw -mavx512vl)
-  psi_accel_sources("-mssse3" shared/rows_ssse3.c)
-  psi_accel_sources("-mavx2" shared/rows_avx2.c)
-  psi_accel_sources("${avx512}" shared/rows_avx512.c)
-  psi_accel_sources("-maes;-mssse3" aesni/sse.c)
-  psi_accel_sources("-maes;-mavx2" aesni/avx2.c)
-  psi_accel_sources("-maes;-mvaes;-mavx2" vaes/vaes.c)
-  psi_accel_sources("-maes;-mvaes;${avx512}" vaes512/vaes512.c)
-  psi_accel_sources("-mavx2;-mfma" ring/avx2.c)
-  psi_accel_sources("${avx512};-mavx512ifma" ring/ifma.c)
+  psi_accel_sources("-mssse3" symmetric/rows_ssse3.c)
+  psi_accel_sources("-mavx2" symmetric/rows_avx2.c)
+  psi_accel_sources("${avx512}" symmetric/rows_avx512.c)
+  psi_accel_sources("-maes;-mssse3" backends/aesni_sse.c)
+  psi_accel_sources("-maes;-mavx2" backends/aesni_avx2.c)
+  psi_accel_sources("-maes;-mvaes;-mavx2" backends/vaes.c)
+  psi_accel_sources("-maes;-mvaes;${avx512}" backends/vaes512.c)
+  psi_accel_sources("-mavx2;-mfma" ntt/avx2.c)
+  psi_accel_sources("${avx512};-mavx512ifma" ntt/ifma.c)
 elseif(PSI_AARCH64)
-  psi_accel_sources("-march=armv8-a+crypto" armv8/armv8.c)
-  psi_accel_sources("" ring/neon.c)
+  psi_accel_sources("-march=armv8-a+crypto" backends/armv8.c)
+  psi_accel_sources("" ntt/neon.c)
 elseif(PSI_AARCH32)
-  psi_accel_sources("-march=armv7-a;-mfpu=neon" shared/rows_neon.c portable/neon.c)
-  psi_accel_sources("-march=armv8-a;-mfpu=crypto-neon-fp-armv8" armv8/armv8.c)
+  psi_accel_sources("-march=armv7-a;-mfpu=neon" symmetric/rows_neon.c backends/portable_neon.c)
+  psi_accel_sources("-march=armv8-a;-mfpu=crypto-neon-fp-armv8" backends/armv8.c)
 endif()
 
 if(PSI_IPP_ROOT)
-  psi_accel_sources("" ipp/arithmetic.c ipp/ipp.c)
-  psi_accel_sources("${avx512};-mavx512ifma" p256/ifma.c rsa/ifma.c)
+  psi_accel_sources("" backends/ipp.c bignum/ipp.c p256/ipp.c)
+  psi_accel_sources("${avx512};-mavx512ifma" p256/ifma.c bignum/rsa_ifma.c)
   # IPP marks ECB as deprecated, as a way to encrypt messages. Here it is the bare block cipher.
-  target_compile_definitions(psilab PRIVATE PSI_HAVE_IPP _NO_IPP_DEPRECATED)
+  target_compile_definitions(psilab PRIVATE PSI_HAVE_IPP _NO_IPP_DEPRECATED BN_OPENSSL_DISABLE)
   target_include_directories(psilab SYSTEM PRIVATE ${PSI_IPP_ROOT}/include
                                                    ${PSI_IPP_ROOT}/include/aggregator)
   target_link_libraries(psilab PUBLIC ${PSI_IPP_ROOT}/lib/libippcp.a

@@ -1,58 +1,49 @@
 #include "accel/kernels.h"
 
-struct psi_aes {
-    const psi_backend *be;
-    uint8_t *schedules;
-    size_t count;
-};
+#include <errno.h>
+#include <stdatomic.h>
 
-static void *schedule(const psi_aes *aes, size_t index) {
-    return aes->schedules + index * aes->be->schedule_size;
+#include "accel/shared/known_answers.h"
+
+#define NAME(family, result, member, parameters, arguments, name, ...) #name,
+const char *const psi_kernel_names[PSI_KERNELS] = {PSI_ALL_KERNELS(NAME, PSI_SKIP, PSI_SKIP)};
+
+psi_status psi_kernel_failed(const char *table, const char *task, psi_error *err) {
+    if (errno == ENOMEM)
+        return psi_fail(err, PSI_ERR_MEMORY, "out of memory: %s could not %s", table, task);
+    return psi_fail(err, PSI_ERR_CRYPTO, "%s could not %s", table, task);
 }
 
-static psi_status outcome(const psi_aes *aes, bool ok, const char *task, psi_error *err) {
-    return ok ? PSI_OK
-              : psi_fail(err, PSI_ERR_CRYPTO, "back end %s failed to %s", aes->be->name, task);
+/* The last tables to pass. A failure is not remembered, as it may have been for want of memory. */
+static const void *_Atomic passed[32];
+static atomic_uint passes;
+
+static bool has_passed(const void *table) {
+    for (size_t i = 0; i < PSI_COUNT(passed); i++)
+        if (passed[i] == table) return true;
+    return false;
 }
 
-static void drop_keys(void *object) {
-    const psi_aes *aes = object;
-    for (size_t i = 0; i < aes->count; i++) aes->be->drop_key(schedule(aes, i));
-}
-
-psi_status psi_aes_new(psi_aes **out, psi_arena *arena, const psi_backend *be,
-                       const psi_block *keys, size_t count, psi_error *err) {
-    psi_aes *aes = *out = NULL;
-    PSI_TRY(PSI_NEW(arena, aes, 1, err));
-    *aes = (psi_aes){be, psi_alloc(arena, count, be->schedule_size, err), count};
-    if (!aes->schedules) return PSI_ERR_MEMORY;
-    if (be->drop_key) PSI_TRY(psi_defer(arena, drop_keys, aes, err));
-    for (size_t i = 0; i < count; i++) PSI_TRY(psi_aes_rekey(aes, i, &keys[i], err));
-    *out = aes;
+static psi_status note_check(const void *table, const char *name, const char *wrong,
+                             psi_error *err) {
+    if (wrong && errno == ENOMEM) return psi_kernel_failed(name, "check its kernels", err);
+    if (wrong)
+        return psi_fail(err, PSI_ERR_CRYPTO, "the %s kernel of %s fails the known-answer check",
+                        wrong, name);
+    passed[passes++ % PSI_COUNT(passed)] = table;
     return PSI_OK;
 }
 
-psi_status psi_aes_rekey(psi_aes *aes, size_t index, const psi_block *key, psi_error *err) {
-    return outcome(aes, aes->be->set_key(schedule(aes, index), key), "set an AES key", err);
-}
-
-psi_status psi_aes_encrypt(psi_aes *aes, size_t index, psi_block *out, const psi_block *in,
-                           size_t n, psi_error *err) {
-    return outcome(aes, aes->be->encrypt(schedule(aes, index), out, in, n), "encrypt", err);
-}
-
-psi_status psi_aes_prg(psi_aes *aes, size_t first, size_t keys, psi_block *out, uint64_t counter,
-                       size_t blocks, psi_error *err) {
-    const bool ok = aes->be->prg(schedule(aes, first), keys, out, counter, blocks);
-    return outcome(aes, ok, "expand a seed", err);
-}
-
-psi_status psi_garble(psi_aes *pi, const psi_circuits *circuits, psi_block *tables,
-                      const psi_block *delta, psi_error *err) {
-    return outcome(pi, pi->be->garble(pi->schedules, circuits, tables, delta), "garble", err);
-}
-
-psi_status psi_evaluate(psi_aes *pi, const psi_circuits *circuits, const psi_block *tables,
-                        psi_error *err) {
-    return outcome(pi, pi->be->evaluate(pi->schedules, circuits, tables), "evaluate", err);
-}
+#define KERNELS_OF(family)                                                                         \
+    psi_status psi_##family##_kernels_of(const psi_##family##_kernels **out,                       \
+                                         const psi_backend *be, psi_error *err) {                  \
+        const psi_##family##_kernels *k = (be->untimed ? be->untimed : be)->family;                \
+        *out = NULL;                                                                               \
+        if (!has_passed(k)) {                                                                      \
+            errno = 0;                                                                             \
+            PSI_TRY(note_check(k, k->name, psi_wrong_##family##_kernel(k), err));                  \
+        }                                                                                          \
+        *out = be->family;                                                                         \
+        return PSI_OK;                                                                             \
+    }
+PSI_FAMILIES(KERNELS_OF)

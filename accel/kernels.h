@@ -1,10 +1,20 @@
-/* What the protocols call: keys that an arena owns, and kernels that report errors.
- * backend.h defines what each kernel computes. */
+/* What the protocols call: checked tables, and AES keys that an arena owns.
+ * kernel_list.h defines what each kernel computes. */
 #ifndef PSI_ACCEL_KERNELS_H
 #define PSI_ACCEL_KERNELS_H
 
 #include "accel/backend.h"
 #include "base/memory.h"
+
+/* psi_p256_kernels_of and the like give a back end's table, once that has passed its known-answer
+ * check. Only the first call in a process pays for the check. Any thread may call them. */
+#define PSI_KERNELS_OF(family)                                                                     \
+    PSI_MUST_USE psi_status psi_##family##_kernels_of(const psi_##family##_kernels **out,          \
+                                                      const psi_backend *be, psi_error *err);
+PSI_FAMILIES(PSI_KERNELS_OF)
+
+/* The error for a kernel of the named table that has just given false. */
+PSI_MUST_USE psi_status psi_kernel_failed(const char *table, const char *task, psi_error *err);
 
 /* One or more AES-128 keys. For one thread at a time, as vendors' contexts are. */
 typedef struct psi_aes psi_aes;
@@ -26,24 +36,5 @@ PSI_MUST_USE psi_status psi_garble(psi_aes *pi, const psi_circuits *circuits, ps
                                    const psi_block *delta, psi_error *err);
 PSI_MUST_USE psi_status psi_evaluate(psi_aes *pi, const psi_circuits *circuits,
                                      const psi_block *tables, psi_error *err);
-
-/* The back end's arithmetic, once that has passed a known-answer check. Only the first call in a
- * process pays for the check. Any thread may call this. */
-PSI_MUST_USE psi_status psi_arithmetic_of(const psi_arithmetic **out, const psi_backend *be,
-                                          psi_error *err);
-/* The same for a caller that uses only the curve's kernels, whose check takes far less time. */
-PSI_MUST_USE psi_status psi_curve_arithmetic_of(const psi_arithmetic **out, const psi_backend *be,
-                                                psi_error *err);
-/* The error for a kernel of arithmetic that has just given false. */
-PSI_MUST_USE psi_status psi_arithmetic_failed(const psi_arithmetic *kernels, const char *doing,
-                                              psi_error *err);
-
-/* Checked in the same way, the kernels for polynomials. */
-PSI_MUST_USE psi_status psi_ring_kernels_of(const psi_ring_kernels **out, const psi_backend *be,
-                                            psi_error *err);
-
-/* FIPS 197's key expansion, in constant time. */
-enum { PSI_AES_ROUNDS = 10 };
-void psi_aes_round_keys(psi_block round_keys[PSI_AES_ROUNDS + 1], const psi_block *key);
 
 #endif

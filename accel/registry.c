@@ -3,39 +3,30 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "accel/shared/known_answers.h"
+
 static const char *const names[] = {"portable", "aesni",   "vaes", "vaes512",
                                     "armv8",    "openssl", "ipp"};
 
 psi_candidate psi_candidates[] = {
 #if defined(__x86_64__)
-    {.table = &psi_backend_vaes512},
-    {.table = &psi_backend_vaes},
-    {.table = &psi_backend_aesni_avx512},
-    {.table = &psi_backend_aesni_avx2},
-    {.table = &psi_backend_aesni_sse},
+    {.backend = &psi_backend_vaes512},
+    {.backend = &psi_backend_vaes},
+    {.backend = &psi_backend_aesni_avx512},
+    {.backend = &psi_backend_aesni_avx2},
+    {.backend = &psi_backend_aesni_sse},
 #elif defined(__aarch64__)
-    {.table = &psi_backend_armv8},
+    {.backend = &psi_backend_armv8},
 #elif defined(__arm__)
-    {.table = &psi_backend_armv8},
-    {.table = &psi_backend_portable_neon},
+    {.backend = &psi_backend_armv8},
+    {.backend = &psi_backend_portable_neon},
 #endif
-    {.table = &psi_backend_portable},
-    {.table = &psi_backend_openssl},
+    {.backend = &psi_backend_portable},
+    {.backend = &psi_backend_openssl},
 #ifdef PSI_HAVE_IPP
-    {.table = &psi_backend_ipp},
+    {.backend = &psi_backend_ipp},
 #endif
-    {.table = NULL},
-};
-
-const psi_ring_kernels *const psi_ring_candidates[] = {
-#if defined(__x86_64__)
-    &psi_ring_ifma,
-    &psi_ring_avx2,
-#elif defined(__aarch64__)
-    &psi_ring_neon,
-#endif
-    &psi_ring_portable,
-    NULL,
+    {.backend = NULL},
 };
 
 #ifndef PSI_HAVE_IPP
@@ -57,34 +48,53 @@ static psi_status not_built(const char *name, psi_error *err) {
     return psi_fail(err, PSI_ERR_USAGE, "unknown back end '%.40s'; choose from %s", name, known);
 }
 
-static bool passes(psi_candidate *candidate, const psi_backend *complete) {
-    if (!candidate->checked) candidate->wrong_kernel = psi_wrong_kernel(complete);
+static bool passes(psi_candidate *candidate, const psi_symmetric_kernels *table) {
+    if (!candidate->checked) candidate->wrong_kernel = psi_wrong_symmetric_kernel(table);
     candidate->checked = true;
     return !candidate->wrong_kernel;
 }
 
-/* A table that names no arithmetic, or one that the CPU cannot run, takes OpenSSL's. */
-static psi_backend with_arithmetic(const psi_backend *table, uint32_t cpu) {
-    psi_backend be = *table;
-    if (!be.arithmetic || (be.arithmetic->needs & ~cpu)) be.arithmetic = &psi_arithmetic_openssl;
-    const psi_ring_kernels *const *ring = psi_ring_candidates;
-    while (ring[1] && (((*ring)->needs & ~cpu) || ((*ring)->goes_with & ~be.needs))) ring++;
-    be.ring = *ring;
-    return be;
-}
+#define COMPLETE(family)                                                                           \
+    if (!be.family) be.family = defaults->family;                                                  \
+    while (be.family->fallback && (be.family->needs & ~cpu)) be.family = be.family->fallback;
 
-const char *psi_arithmetic_lender(const psi_backend *be) {
-    return strcmp(be->arithmetic->name, be->name) != 0 ? be->arithmetic->name : NULL;
+/* Fills in the tables that a back end does not name, and replaces those that the CPU cannot run. */
+static psi_backend complete(psi_backend be, const psi_backend *defaults, uint32_t cpu) {
+    PSI_FAMILIES(COMPLETE)
+    return be;
 }
 
 static psi_status choose_native(psi_backend *out, psi_candidate *list, uint32_t cpu,
                                 psi_error *err) {
-    for (psi_candidate *c = list; c->table; c++) {
-        if (!c->table->transpose || (c->table->needs & ~cpu) || !passes(c, c->table)) continue;
-        *out = with_arithmetic(c->table, cpu);
+    for (psi_candidate *c = list; c->backend; c++) {
+        const psi_backend *be = c->backend;
+        if (be->symmetric->vendor || (be->needs & ~cpu) || !passes(c, be->symmetric)) continue;
+        *out = complete(*be, &psi_backend_portable, cpu);
         return PSI_OK;
     }
     return psi_fail(err, PSI_ERR_USAGE, "no back end passes its known-answer check");
+}
+
+static psi_backend borrow(psi_candidate *c, const psi_backend *lender, uint32_t cpu) {
+    psi_backend be = complete(*c->backend, lender, cpu);
+    if (!c->checked) {
+        c->completed = *be.symmetric;
+        c->completed.transpose = lender->symmetric->transpose;
+        c->completed.hash_rows = lender->symmetric->hash_rows;
+    }
+    be.symmetric = &c->completed;
+    be.lender = lender->name;
+    return be;
+}
+
+#define VENDOR(family, ...) be->family->vendor ? be->family->name : NULL,
+
+const char *psi_kernel_lender(const psi_backend *be, size_t kernel) {
+    const char *const vendor =
+        (const char *[]){PSI_ALL_KERNELS(VENDOR, PSI_SKIP, PSI_SKIP)}[kernel];
+    if (!vendor || kernel == PSI_KERNEL_transpose || kernel == PSI_KERNEL_row_hash)
+        return be->lender;
+    return strcmp(vendor, be->name) != 0 ? vendor : NULL;
 }
 
 psi_status psi_backend_choose(psi_backend *out, psi_candidate *list, uint32_t cpu, const char *name,
@@ -92,21 +102,18 @@ psi_status psi_backend_choose(psi_backend *out, psi_candidate *list, uint32_t cp
     if (strcmp(name, "auto") == 0) return choose_native(out, list, cpu, err);
 
     uint32_t lacking = 0;
-    for (psi_candidate *c = list; c->table; c++) {
-        if (strcmp(name, c->table->name) != 0) continue;
-        lacking = c->table->needs & ~cpu;
+    for (psi_candidate *c = list; c->backend; c++) {
+        if (strcmp(name, c->backend->name) != 0) continue;
+        lacking = c->backend->needs & ~cpu;
         if (lacking) continue;
 
-        psi_backend be = with_arithmetic(c->table, cpu);
-        if (!be.transpose) {
+        psi_backend be = complete(*c->backend, &psi_backend_portable, cpu);
+        if (be.symmetric->vendor) {
             psi_backend lender;
             PSI_TRY(choose_native(&lender, list, cpu, err));
-            be.lender = lender.name;
-            be.transpose = lender.transpose;
-            be.hash_rows = lender.hash_rows;
-            be.ring = lender.ring;
+            be = borrow(c, &lender, cpu);
         }
-        if (!passes(c, &be))
+        if (!passes(c, be.symmetric))
             return psi_fail(
                 err, PSI_ERR_USAGE,
                 "back end %s is unavailable: its %s kernel fails the known-answer check", name,
@@ -120,10 +127,10 @@ psi_status psi_backend_choose(psi_backend *out, psi_candidate *list, uint32_t cp
 }
 
 psi_status psi_backend_open(psi_backend *out, const char *name, psi_error *err) {
-    static pthread_mutex_t verdicts = PTHREAD_MUTEX_INITIALIZER;
-    (void)pthread_mutex_lock(&verdicts);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    (void)pthread_mutex_lock(&lock);
     const psi_status status =
         psi_backend_choose(out, psi_candidates, psi_cpu_features(), name, err);
-    (void)pthread_mutex_unlock(&verdicts);
+    (void)pthread_mutex_unlock(&lock);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "accel/montgomery.h"
+#include "accel/shared/montgomery.h"
 
 void psi_modulus_init(psi_modulus *out, const psi_scalar *prime) {
     out->prime = read_number(prime->bytes, sizeof prime->bytes);

@@ -3,7 +3,7 @@
 #ifndef PSI_ACCEL_P256_FIELD_H
 #define PSI_ACCEL_P256_FIELD_H
 
-#include "accel/montgomery.h"
+#include "accel/shared/montgomery.h"
 
 /* An array, so that it is passed by address. An output may be an input. */
 typedef struct element element[1];

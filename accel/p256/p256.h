@@ -1,10 +1,10 @@
-/* Our own kernels for P-256, from which the tables of arithmetic.h are made. They leave
+/* Our own kernels for P-256, from which the tables are made. They leave
  * secrets on the stack: the scalar ones within the reach of psi_wipe_stack, the others within
  * PSI_IFMA_STACK bytes. */
 #ifndef PSI_ACCEL_P256_P256_H
 #define PSI_ACCEL_P256_P256_H
 
-#include "accel/arithmetic.h"
+#include "accel/p256/table.h"
 
 /* Stands for (x / z^2, y / z^3). */
 typedef struct psi_jacobian {
@@ -25,7 +25,7 @@ bool psi_p256_subtract(psi_affine *out, const psi_affine *from, size_t step,
 /* Whether the coordinates are reduced, and those of a point. */
 bool psi_p256_on_curve(const psi_affine *p);
 
-/* These need PSI_CPU_IFMA. The multiplication takes no NULL for the generator. */
+/* These need PSI_CPU_IFMA. */
 enum { PSI_IFMA_LANES = 16, PSI_IFMA_STACK = 112 << 10 };
 bool psi_p256_to_affine_ifma(psi_affine *out, const psi_jacobian *in, size_t n);
 bool psi_p256_map_ifma(psi_affine *out, const psi_uniform *strings, size_t n);

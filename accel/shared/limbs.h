@@ -4,7 +4,7 @@
 
 #include <immintrin.h>
 
-#include "accel/montgomery.h"
+#include "accel/shared/montgomery.h"
 
 typedef int64_t limb __attribute__((vector_size(64)));
 

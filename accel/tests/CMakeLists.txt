@@ -15,12 +15,12 @@ function(accel_test_program name)
   target_link_libraries(accel_${name}_test PRIVATE accel_fixtures)
 endfunction()
 
-foreach(name vectors agreement arithmetic garbled_sbox faults registry ring)
+foreach(name vectors agreement arithmetic garbled_sbox faults registry ntt)
   accel_test_program(${name})
   psi_add_test(accel_${name} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:accel_${name}_test>)
 endforeach()
 
-target_compile_options(accel_ring_test PRIVATE -Wno-psabi -O1)
+target_compile_options(accel_ntt_test PRIVATE -Wno-psabi -O1)
 
 # Neither qemu nor valgrind can host a sanitizer's run time.
 if(PSI_SANITIZE)

@@ -35,15 +35,15 @@ static outcome run_prg(psi_arena *arena, const psi_backend *be, size_t n) {
 
 static outcome run_transpose(psi_arena *arena, const psi_backend *be, size_t n) {
     psi_block *const rows = new_blocks(arena, 128 * n + 1, 0);
-    be->transpose(rows, new_blocks(arena, 128 * n, n), n);
+    be->symmetric->transpose(rows, new_blocks(arena, 128 * n, n), n);
     return (outcome){rows, 128 * n + 1};
 }
 
 static outcome run_hash_rows(psi_arena *arena, const psi_backend *be, size_t n) {
     const size_t stride = n + n % 3;
     psi_block *const out = new_blocks(arena, n + 1, 0);
-    be->hash_rows((const psi_hash_key *)new_blocks(arena, 2, ~n), out,
-                  new_blocks(arena, (PSI_ROW_BLOCKS - 1) * stride + n, n), stride, n);
+    be->symmetric->hash_rows((const psi_hash_key *)new_blocks(arena, 2, ~n), out,
+                             new_blocks(arena, (PSI_ROW_BLOCKS - 1) * stride + n, n), stride, n);
     return (outcome){out, n + 1};
 }
 

@@ -1,4 +1,4 @@
-/* Each table of arithmetic against RFC 9380's vectors and the plain reference. */
+/* Each p256 and bignum table against RFC 9380's vectors and the plain reference. */
 #include <openssl/bn.h>
 
 #include "accel/kernels.h"
@@ -9,13 +9,14 @@
 static const char prime_hex[] = "ffffffff00000001000000000000000000000000ffffffffffffffffffffffff";
 static const char order_hex[] = "ffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551";
 
-static const psi_arithmetic *const plain = &reference_arithmetic;
-static const psi_arithmetic *table;
+static const psi_p256_kernels *const plain = &reference_p256;
+static const psi_p256_kernels *table;
+static const psi_bignum_kernels *bignum;
 
 /* The edges of a vector, a row and a group. A table skips those beyond its own group. */
 enum { MOST = 257, MOST_NUMBERS = 17 };
 static const size_t counts[] = {0, 1, 7, 8, 9, 15, 16, 17, 63, 64, 65, 255, 256, MOST};
-static size_t most_points(void) { return table->points_at_once > 1 ? MOST : 65; }
+static size_t most_points(void) { return table->lanes > 1 ? MOST : 65; }
 
 static psi_uniform strings[MOST];
 static psi_scalar scalars[MOST];
@@ -115,13 +116,15 @@ static void multiplication_agrees(void) {
         scalars[2 * i].bytes[31] -= (uint8_t)i;
     }
     for (unsigned generator = 0; generator < 2; generator++) {
-        const psi_affine *const in_place = generator ? NULL : got;
         for (size_t step = 0; step < 2; step++) {
             const size_t limit = step ? most : 9;
-            CHECK(plain->multiply(expected, generator ? NULL : points, scalars, step, limit));
+            CHECK(generator ? plain->multiply_generator(expected, scalars, step, limit)
+                            : plain->multiply(expected, points, scalars, step, limit));
             for (const size_t *n = counts; n < counts + PSI_COUNT(counts) && *n <= limit; n++) {
                 memcpy(got, points, sizeof points);
-                CHECK_GIVES(table->multiply(got, in_place, scalars, step, *n), got, expected, *n);
+                CHECK_GIVES(generator ? table->multiply_generator(got, scalars, step, *n)
+                                      : table->multiply(got, got, scalars, step, *n),
+                            got, expected, *n);
             }
         }
     }
@@ -135,16 +138,16 @@ static void make_odd_and_long(uint8_t *bytes, size_t size, uint8_t top) {
 /* Each kernel in place, at every count up to two batches and one more. */
 #define CHECK_MODULAR(kernel, ...)                                                                 \
     do {                                                                                           \
-        CHECK(plain->kernel(right, in, __VA_ARGS__, most));                                        \
+        CHECK(reference_bignum.kernel(right, in, __VA_ARGS__, most));                              \
         for (size_t n = 0; n <= most; n += n == 1 && most > 4 ? 6 : 1) {                           \
             memcpy(out, in, sizeof in);                                                            \
-            CHECK_GIVES(table->kernel(out, out, __VA_ARGS__, n), out, right, n);                   \
+            CHECK_GIVES(bignum->kernel(out, out, __VA_ARGS__, n), out, right, n);                  \
         }                                                                                          \
     } while (0)
 
 static void modular_kernels_agree(void) {
     static psi_big in[MOST_NUMBERS], right[MOST_NUMBERS], out[MOST_NUMBERS + 1], modulus;
-    const size_t most = table->numbers_at_once > 1 ? MOST_NUMBERS : 4;
+    const size_t most = bignum->lanes > 1 ? MOST_NUMBERS : 4;
     uint64_t seed = 3;
     seeded_bytes(&seed, in, sizeof in);
     for (size_t i = 0; i < most; i++) in[i].bytes[0] &= 0x3f;
@@ -221,20 +224,30 @@ static void residues_agree(void) {
     residues_agree_modulo("ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff43");
 }
 
+static void check_tables(const psi_backend *be) {
+    psi_error err = {0};
+    CHECK_OK(psi_p256_kernels_of(&table, be, &err));
+    CHECK_OK(psi_bignum_kernels_of(&bignum, be, &err));
+    (void)printf("with    %s\n", table->name);
+    RUN(rfc_9380s_vectors);
+    RUN(the_map_agrees); /* the next two use its points */
+    RUN(decompression_agrees);
+    RUN(multiplication_agrees);
+    RUN(modular_kernels_agree);
+}
+
 int main(void) {
     RUN(residues_agree);
     table = plain;
     RUN(rfc_9380s_vectors);
+    check_tables(&psi_backend_portable);
 
-    const psi_arithmetic *const *tables = arithmetics();
-    for (; *tables; tables++) {
-        psi_error err = {0};
-        CHECK_OK(psi_arithmetic_of(&table, &(psi_backend){.arithmetic = *tables}, &err));
-        (void)printf("with    %s\n", table->name);
-        RUN(rfc_9380s_vectors);
-        RUN(the_map_agrees); /* the next two use its points */
-        RUN(decompression_agrees);
-        RUN(multiplication_agrees);
-        RUN(modular_kernels_agree);
-    }
+    psi_error err = {0};
+    psi_backend ipp;
+    if (psi_backend_open(&ipp, "ipp", &err) != PSI_OK)
+        SKIP("ipp's tables", err.message);
+    else if (ipp.p256 == &psi_p256_openssl)
+        SKIP("ipp's tables", "this CPU has no AVX-512 IFMA");
+    else
+        check_tables(&ipp);
 }

@@ -3,8 +3,8 @@
 #ifndef PSI_ACCEL_TESTS_BY_LANE_H
 #define PSI_ACCEL_TESTS_BY_LANE_H
 
-#include "accel/shared/rows.h"
-#include "accel/shared/x86_aes.h"
+#include "accel/symmetric/rows.h"
+#include "accel/symmetric/x86_aes.h"
 #include "accel/tests/variants.h"
 
 typedef union split_vec {

@@ -6,6 +6,5 @@ const psi_backend by_lane_avx2 = {
     .name = "vaes-by-lane",
     .variant = "avx2",
     .needs = PSI_CPU_AES | PSI_CPU_AVX2,
-    AES_KERNELS,
-    ROW_KERNELS(avx2),
+    .symmetric = &(const psi_symmetric_kernels){AES_KERNELS, ROW_KERNELS(avx2)},
 };

@@ -6,6 +6,5 @@ const psi_backend by_lane_avx512 = {
     .name = "vaes512-by-lane",
     .variant = "avx512",
     .needs = PSI_CPU_AES | PSI_CPU_AVX2 | PSI_CPU_AVX512,
-    AES_KERNELS,
-    ROW_KERNELS(avx512),
+    .symmetric = &(const psi_symmetric_kernels){AES_KERNELS, ROW_KERNELS(avx512)},
 };

@@ -5,13 +5,12 @@
 static psi_transpose_kernel psi_transpose_generic;
 static psi_hash_rows_kernel psi_hash_rows_generic;
 #define ROW_KERNEL(name) psi_##name##_generic
-#include "accel/shared/hash_rows.h"
-#include "accel/shared/transpose.h"
+#include "accel/symmetric/hash_rows.h"
+#include "accel/symmetric/transpose.h"
 
 const psi_backend by_lane_generic = {
     .name = "vaes512-by-lane",
     .variant = "generic",
     .needs = PSI_CPU_AES,
-    AES_KERNELS,
-    ROW_KERNELS(generic),
+    .symmetric = &(const psi_symmetric_kernels){AES_KERNELS, ROW_KERNELS(generic)},
 };

@@ -31,8 +31,8 @@ static unsigned leaks_in(const psi_backend *be) {
     psi_aes *const aes = new_aes(&arena, be, keys, 2);
     CHECK_OK(psi_aes_encrypt(aes, 0, out, in, BLOCKS, &err));
     CHECK_OK(psi_aes_prg(aes, 0, 2, out, 0, BLOCKS, &err));
-    be->transpose(out, in, COLUMN);
-    be->hash_rows((const psi_hash_key *)keys, out, in, BLOCKS, BLOCKS);
+    be->symmetric->transpose(out, in, COLUMN);
+    be->symmetric->hash_rows((const psi_hash_key *)keys, out, in, BLOCKS, BLOCKS);
     CHECK_OK(psi_garble(aes, &circuits, out, &keys[1], &err));
     CHECK_OK(psi_evaluate(aes, &circuits, out, &err));
     return VALGRIND_COUNT_ERRORS - before;
@@ -94,11 +94,11 @@ static void use_wide_numbers(psi_arena *arena, const psi_backend *be) {
     psi_wide_store(&key->square, (uint8_t *)secrets, x->limbs, LANES);
 }
 
-/* These use every ring kernel, on a secret key, secret errors and a secret plaintext. */
+/* These use every ntt kernel, on a secret key, secret errors and a secret plaintext. */
 static void no_sampling_encryption_or_decryption_leaks(void) {
     const psi_bfv_params params = {2048, 12289, 36, 18};
     const psi_rng rng = {draw_secrets, &(uint64_t){1}};
-    for (const psi_ring_kernels *const *k = psi_ring_candidates; *k; k++) {
+    for (const psi_ntt_kernels *const *k = ntt_tables(); *k; k++) {
         if ((*k)->needs & ~psi_cpu_features()) {
             SKIP((*k)->name, "valgrind cannot run it");
             continue;
@@ -111,8 +111,8 @@ static void no_sampling_encryption_or_decryption_leaks(void) {
         psi_bfv_owner owner;
         uint64_t *slots = (void *)new_secrets(&arena, params.degree / 2);
         uint8_t *bytes = (void *)new_secrets(&arena, params.degree);
-        be.ring = *k;
-        CONTEXT("%s", be.ring->name);
+        be.ntt = *k;
+        CONTEXT("%s", be.ntt->name);
         CHECK_OK(psi_rns_new(&r, &arena, &be, &params, &err));
         CHECK_OK(psi_bfv_owner_new(&owner, &arena, r, &be, &rng, &err));
         CHECK_OK(psi_make_relin_key(&owner, bytes, &err));

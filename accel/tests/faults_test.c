@@ -1,6 +1,7 @@
 /* Deliberately broken tables: the known-answer check must refuse them, and a vendor's failure must
  * come back as an error. */
 #include "accel/registry.h"
+#include "accel/shared/known_answers.h"
 #include "accel/tests/fixtures.h"
 #include "accel/tests/reference.h"
 
@@ -14,7 +15,7 @@ static bool spoil(const char *kernel, psi_block *out, size_t n) {
     return !vendor_fails;
 }
 
-static const psi_backend *const sound = &psi_backend_portable;
+static const psi_symmetric_kernels *sound;
 
 static bool set_key(void *schedule, const psi_block *key) {
     return !vendor_fails && sound->set_key(schedule, key);
@@ -48,9 +49,7 @@ static bool evaluate(void *pi, const psi_circuits *c, const psi_block *tables) {
     return sound->evaluate(pi, c, tables) && spoil("evaluate", c->wires, c->lanes);
 }
 
-static psi_backend broken = {
-    .name = "vaes",
-    .variant = "broken",
+static psi_symmetric_kernels broken_table = {
     .set_key = set_key,
     .encrypt = encrypt_blocks,
     .prg = prg,
@@ -59,10 +58,11 @@ static psi_backend broken = {
     .garble = garble,
     .evaluate = evaluate,
 };
+static const psi_backend broken = {.name = "vaes", .variant = "broken", .symmetric = &broken_table};
 
 static void the_known_answers_are_the_references(void) {
-    CHECK(!psi_wrong_kernel(&reference));
-    CHECK(!psi_wrong_kernel(&broken)); /* nothing is at fault yet */
+    CHECK(!psi_wrong_symmetric_kernel(reference.symmetric));
+    CHECK(!psi_wrong_symmetric_kernel(&broken_table)); /* nothing is at fault yet */
 }
 
 static void only_auto_falls_back(void) {
@@ -71,7 +71,8 @@ static void only_auto_falls_back(void) {
     for (size_t k = 0; k < PSI_COUNT(kernels); k++) {
         for (faulty_kernel = kernels[k], faulty_block = 0; faulty_block <= 32; faulty_block++) {
             CONTEXT("%s, block %zu", faulty_kernel, faulty_block);
-            psi_candidate list[] = {{.table = &broken}, {.table = sound}, {.table = NULL}};
+            psi_candidate list[] = {
+                {.backend = &broken}, {.backend = &psi_backend_portable}, {.backend = NULL}};
             psi_error err = {0};
             psi_backend be;
             encryptions = 0;
@@ -86,7 +87,7 @@ static void only_auto_falls_back(void) {
 
 static void auto_can_run_out(void) {
     faulty_kernel = "prg";
-    psi_candidate list[] = {{.table = &broken}, {.table = NULL}};
+    psi_candidate list[] = {{.backend = &broken}, {.backend = NULL}};
     psi_error err = {0};
     psi_backend be;
     CHECK_FAILS(psi_backend_choose(&be, list, 0, "auto", &err), PSI_ERR_USAGE, "no back end");
@@ -109,7 +110,7 @@ static void a_vendors_failure_is_reported(void) {
     CHECK_REPORTS(psi_aes_prg(aes, 0, 1, blocks, 0, 1, &err), "expand a seed");
     CHECK_REPORTS(psi_garble(aes, &empty, blocks, blocks, &err), "garble");
     CHECK_REPORTS(psi_evaluate(aes, &empty, blocks, &err), "evaluate");
-    CHECK(psi_wrong_kernel(&broken));
+    CHECK(psi_wrong_symmetric_kernel(&broken_table));
 }
 
 /* The reference, but for the last bit of one kernel's last lane. */
@@ -122,64 +123,87 @@ static bool spoil_last(bool ok, const char *kernel, void *out, size_t size) {
     return ok && !vendor_fails;
 }
 
-#define FAULTY(kernel, parameters, ...)                                                            \
+#define FAULTY(family, kernel, parameters, ...)                                                    \
     static bool kernel parameters {                                                                \
-        return spoil_last(reference_arithmetic.kernel(out, __VA_ARGS__), #kernel, out,             \
-                          sizeof *out);                                                            \
+        return spoil_last(reference_##family.kernel(out, __VA_ARGS__), #kernel, out, sizeof *out); \
     }
-FAULTY(multiply,
+FAULTY(p256, multiply_generator, (psi_affine * out, const psi_scalar *k, size_t step, size_t n), k,
+       step, n)
+FAULTY(p256, multiply,
        (psi_affine * out, const psi_affine *in, const psi_scalar *k, size_t step, size_t n), in, k,
        step, n)
-FAULTY(map_to_curve, (psi_affine * out, const psi_uniform *in, size_t n), in, n)
-FAULTY(decompress, (psi_affine * out, const psi_compressed *in, size_t n), in, n)
-FAULTY(power,
+FAULTY(p256, map_to_curve, (psi_affine * out, const psi_uniform *in, size_t n), in, n)
+FAULTY(p256, decompress, (psi_affine * out, const psi_compressed *in, size_t n), in, n)
+FAULTY(bignum, power,
        (psi_big * out, const psi_big *in, const psi_scalar *e, size_t step, const psi_big *m,
         size_t n),
        in, e, step, m, n)
-FAULTY(rsa_private, (psi_big * out, const psi_big *in, const psi_rsa_primes *key, size_t n), in,
-       key, n)
-FAULTY(rsa_public, (psi_big * out, const psi_big *in, const psi_big *m, size_t n), in, m, n)
+FAULTY(bignum, rsa_private, (psi_big * out, const psi_big *in, const psi_rsa_primes *key, size_t n),
+       in, key, n)
+FAULTY(bignum, rsa_public, (psi_big * out, const psi_big *in, const psi_big *m, size_t n), in, m, n)
 
-static void arithmetic_is_checked_at_its_first_use(void) {
-    static const psi_arithmetic faulty = {"faulty", 0,           FAULTY_LANES, FAULTY_LANES,
-                                          NULL,     multiply,    map_to_curve, decompress,
-                                          power,    rsa_private, rsa_public};
-    static const char *const kernels[] = {"multiply", "map_to_curve", "decompress",
-                                          "power",    "rsa_private",  "rsa_public"};
-    psi_backend be = *sound;
-    be.arithmetic = &faulty;
-    psi_candidate list[] = {{.table = &be}, {.table = NULL}};
+#define MEMBER(family, result, member, ...) .member = (member),
+#define NAME(family, result, member, ...) #member,
+static const psi_p256_kernels faulty_p256 = {
+    .name = "faulty", .lanes = FAULTY_LANES, PSI_KERNELS_p256(MEMBER, MEMBER, MEMBER)};
+static const psi_bignum_kernels faulty_bignum = {
+    .name = "faulty", .lanes = FAULTY_LANES, PSI_KERNELS_bignum(MEMBER, MEMBER, MEMBER)};
+
+static void each_family_is_checked_at_its_first_use(void) {
+    static const char *const p256_members[] = {PSI_KERNELS_p256(NAME, NAME, NAME)};
+    static const char *const bignum_members[] = {PSI_KERNELS_bignum(NAME, NAME, NAME)};
+    psi_backend faulty = psi_backend_portable, be;
+    faulty.p256 = &faulty_p256;
+    faulty.bignum = &faulty_bignum;
+    psi_candidate list[] = {{.backend = &faulty}, {.backend = NULL}};
     psi_error err = {0};
-    psi_backend opened;
-    CHECK_OK(psi_backend_choose(&opened, list, 0, "auto", &err));
+    CHECK_OK(psi_backend_choose(&be, list, 0, "auto", &err));
     CHECK(arithmetic_calls == 0);
 
-    const psi_arithmetic *table = &faulty;
+    const psi_p256_kernels *p256 = &faulty_p256;
+    const psi_bignum_kernels *bignum = &faulty_bignum;
     vendor_fails = false;
-    for (size_t k = 0; k < PSI_COUNT(kernels); k++) {
-        faulty_kernel = kernels[k];
-        err = (psi_error){0};
-        CHECK_FAILS(psi_arithmetic_of(&table, &opened, &err), PSI_ERR_CRYPTO, faulty_kernel);
-        CHECK(!table);
-        /* The first three are the curve's. */
-        CHECK((psi_curve_arithmetic_of(&table, &opened, &err) == PSI_OK) == (k >= 3));
+    for (size_t k = 0; k < PSI_COUNT(p256_members); k++) {
+        faulty_kernel = p256_members[k];
+        CHECK_FAILS(psi_p256_kernels_of(&p256, &be, &err), PSI_ERR_CRYPTO, faulty_kernel);
+        CHECK(!p256);
+    }
+    for (size_t k = 0; k < PSI_COUNT(bignum_members); k++) {
+        faulty_kernel = bignum_members[k];
+        CHECK_FAILS(psi_bignum_kernels_of(&bignum, &be, &err), PSI_ERR_CRYPTO, faulty_kernel);
+        CHECK(!bignum);
+        arithmetic_calls = 0;
+        CHECK_OK(psi_p256_kernels_of(&p256, &be, &err));
+        CHECK(arithmetic_calls == (k == 0 ? PSI_COUNT(p256_members) : 0));
     }
     faulty_kernel = "";
     vendor_fails = true;
-    CHECK(psi_arithmetic_of(&table, &opened, &err) == PSI_ERR_CRYPTO);
+    CHECK(psi_bignum_kernels_of(&bignum, &be, &err) == PSI_ERR_CRYPTO);
 
     vendor_fails = false;
-    CHECK_OK(psi_arithmetic_of(&table, &opened, &err)); /* the known answers are the reference's */
+    CHECK_OK(psi_bignum_kernels_of(&bignum, &be, &err)); /* the known answers are the reference's */
     arithmetic_calls = 0;
-    CHECK_OK(psi_arithmetic_of(&table, &opened, &err));
-    CHECK(table == &faulty && arithmetic_calls == 0);
+    CHECK_OK(psi_bignum_kernels_of(&bignum, &be, &err));
+    CHECK(p256 == &faulty_p256 && bignum == &faulty_bignum && arithmetic_calls == 0);
+}
+
+static void a_missing_kernel_is_named(void) {
+    static psi_p256_kernels incomplete;
+    const psi_p256_kernels *k;
+    psi_error err = {0};
+    incomplete = psi_p256_openssl;
+    incomplete.decompress = NULL;
+    CHECK_FAILS(psi_p256_kernels_of(&k, &(psi_backend){.p256 = &incomplete}, &err), PSI_ERR_CRYPTO,
+                "the decompress kernel of openssl");
 }
 
 int main(void) {
-    broken.schedule_size = sound->schedule_size;
+    sound = psi_backend_portable.symmetric;
+    broken_table.schedule_size = sound->schedule_size;
     RUN(the_known_answers_are_the_references);
     RUN(only_auto_falls_back);
     RUN(auto_can_run_out);
     RUN(a_vendors_failure_is_reported);
-    RUN(arithmetic_is_checked_at_its_first_use);
+    RUN(each_family_is_checked_at_its_first_use);
+    RUN(a_missing_kernel_is_named);
 }

@@ -3,7 +3,7 @@
 #define PSI_ACCEL_TESTS_FIXTURES_H
 
 #include "accel/kernels.h"
-#include "accel/sbox.h"
+#include "accel/symmetric/sbox.h"
 #include "tests/check.h"
 
 /* Seeded blocks, aligned as a psi_block must be and no better, that end where their allocation

@@ -75,9 +75,7 @@ static bool evaluate(void *pi, const psi_circuits *c, const psi_block *tables) {
     return true;
 }
 
-const psi_backend reference = {
-    .name = "reference",
-    .variant = "naive",
+static const psi_symmetric_kernels symmetric = {
     .schedule_size = REFERENCE_SCHEDULE_SIZE,
     .set_key = reference_set_key,
     .encrypt = encrypt_blocks,
@@ -87,3 +85,9 @@ const psi_backend reference = {
     .garble = garble,
     .evaluate = evaluate,
 };
+
+const psi_backend reference = {.name = "reference",
+                               .variant = "naive",
+                               .symmetric = &symmetric,
+                               .p256 = &reference_p256,
+                               .bignum = &reference_bignum};

@@ -1,5 +1,6 @@
-/* A back end written from the words of backend.h, FIPS 197 and the BLAKE3 specification, a bit or a
- * byte at a time. It shares no code with the real ones, and is neither fast nor constant-time. */
+/* A back end written from the words of kernel_list.h, FIPS 197 and the BLAKE3 specification, a bit
+ * or a byte at a time. It shares no code with the real ones, and is neither fast nor constant-time.
+ */
 #ifndef PSI_ACCEL_TESTS_REFERENCE_H
 #define PSI_ACCEL_TESTS_REFERENCE_H
 
@@ -13,6 +14,7 @@ bool reference_set_key(void *schedule, const psi_block *key);
 psi_block reference_aes(const void *schedule, psi_block block);
 psi_block reference_blake3(const psi_hash_key *key, const psi_block message[PSI_ROW_BLOCKS]);
 
-extern const psi_arithmetic reference_arithmetic;
+extern const psi_p256_kernels reference_p256;
+extern const psi_bignum_kernels reference_bignum;
 
 #endif

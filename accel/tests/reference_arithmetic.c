@@ -68,6 +68,10 @@ static bool multiply(psi_affine *out, const psi_affine *points, const psi_scalar
     return close_all(true);
 }
 
+static bool multiply_generator(psi_affine *out, const psi_scalar *scalars, size_t step, size_t n) {
+    return multiply(out, NULL, scalars, step, n);
+}
+
 /* RFC 9380, 6.6.2. */
 static void simplified_swu(EC_POINT *out, const uint8_t bytes[48]) {
     BIGNUM *const a = small(0), *const b = small(0), *const z = FIELD(sub, small(0), small(10));
@@ -134,11 +138,16 @@ static bool rsa_public(psi_big *out, const psi_big *in, const psi_big *modulus, 
     return power(out, in, &(psi_scalar){{[29] = 1, [31] = 1}}, 0, modulus, n);
 }
 
-const psi_arithmetic reference_arithmetic = {
+const psi_p256_kernels reference_p256 = {
     .name = "reference",
     .multiply = multiply,
+    .multiply_generator = multiply_generator,
     .map_to_curve = map_to_curve,
     .decompress = decompress,
+};
+
+const psi_bignum_kernels reference_bignum = {
+    .name = "reference",
     .power = power,
     .rsa_private = rsa_private,
     .rsa_public = rsa_public,

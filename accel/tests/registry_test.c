@@ -48,13 +48,15 @@ static void each_name_gives_its_best_variant_or_a_reason(void) {
             continue;
         }
         CHECK_OK(psi_backend_open(&be, name, &err));
-        CHECK(be.encrypt == first->encrypt);
+        CHECK(be.symmetric->encrypt == first->symmetric->encrypt);
         if (strcmp(name, "openssl") != 0 && strcmp(name, "ipp") != 0) {
             CHECK(!be.lender);
             continue;
         }
         CHECK(be.lender && strcmp(be.lender, best.name) == 0);
-        CHECK(be.transpose == best.transpose && be.hash_rows == best.hash_rows);
+        CHECK(be.symmetric->transpose == best.symmetric->transpose &&
+              be.symmetric->hash_rows == best.symmetric->hash_rows);
+        CHECK(be.ntt == best.ntt);
         if (strcmp(name, "ipp") == 0) CHECK(psi_ipp_version());
     }
 }
@@ -63,7 +65,7 @@ static void a_bare_cpu_gets_portable_alone(void) {
     psi_error err = {0};
     psi_backend be;
     CHECK_OK(psi_backend_choose(&be, psi_candidates, 0, "auto", &err));
-    CHECK(be.encrypt == psi_backend_portable.encrypt);
+    CHECK(be.symmetric == psi_backend_portable.symmetric && be.ntt == &psi_ntt_portable);
     CHECK_FAILS(psi_backend_choose(&be, psi_candidates, 0, "openssl", &err), PSI_ERR_USAGE,
                 "this CPU has no AES instructions");
 }
@@ -78,9 +80,10 @@ static void ipps_arithmetic_needs_ifma(void) {
         psi_error err = {0};
         psi_backend be;
         if (psi_backend_open(&be, name, &err) != PSI_OK) continue;
-        CHECK(strcmp(be.arithmetic->name, fast ? "ipp" : "openssl") == 0);
+        CHECK(strcmp(be.p256->name, fast ? "ipp" : "openssl") == 0);
+        CHECK(strcmp(be.bignum->name, be.p256->name) == 0);
         CHECK_OK(psi_backend_choose(&be, psi_candidates, cpu & ~PSI_CPU_IFMA, name, &err));
-        CHECK(be.arithmetic == &psi_arithmetic_openssl);
+        CHECK(be.p256 == &psi_p256_openssl && be.bignum == &psi_bignum_openssl);
     }
 }
 

@@ -25,17 +25,19 @@ bool vaes_is_faulty(void) { return false; }
 #endif
 
 static psi_backend runnable[16];
+static psi_candidate lists[PSI_COUNT(runnable)][3]; /* a vendor's back end points into its list */
 static size_t count;
 
 /* A failed known-answer check fails the test, unless the CPU is shown to be at fault. */
 static void add(const psi_backend *table) {
     char what[64];
     (void)snprintf(what, sizeof what, "%s/%s", table->name, table->variant);
-    psi_candidate list[] = {{.table = table}, {.table = &psi_backend_portable}, {.table = NULL}};
     const uint32_t cpu = psi_cpu_features();
     psi_error err = {0};
     CHECK(count + 1 < PSI_COUNT(runnable));
-    if (psi_backend_choose(&runnable[count], list, cpu, table->name, &err) == PSI_OK) {
+    lists[count][0] = (psi_candidate){.backend = table};
+    lists[count][1] = (psi_candidate){.backend = &psi_backend_portable};
+    if (psi_backend_choose(&runnable[count], lists[count], cpu, table->name, &err) == PSI_OK) {
         count++;
         return;
     }
@@ -45,14 +47,14 @@ static void add(const psi_backend *table) {
 }
 
 static bool is_built(const char *name) {
-    for (const psi_candidate *c = psi_candidates; c->table; c++)
-        if (strcmp(c->table->name, name) == 0) return true;
+    for (const psi_candidate *c = psi_candidates; c->backend; c++)
+        if (strcmp(c->backend->name, name) == 0) return true;
     return false;
 }
 
 const psi_backend *variants(void) {
     if (count) return runnable;
-    for (const psi_candidate *c = psi_candidates; c->table; c++) add(c->table);
+    for (const psi_candidate *c = psi_candidates; c->backend; c++) add(c->backend);
     for (const psi_backend *const *table = stand_ins; *table; table++) add(*table);
     for (size_t i = 0; psi_backend_name(i); i++)
         if (!is_built(psi_backend_name(i))) SKIP(psi_backend_name(i), "not in this build");
@@ -60,15 +62,16 @@ const psi_backend *variants(void) {
     return runnable;
 }
 
-const psi_arithmetic *const *arithmetics(void) {
-    static const psi_arithmetic *tables[3] = {&psi_arithmetic_openssl};
-    psi_error err = {0};
-    psi_backend be;
-    if (psi_backend_open(&be, "ipp", &err) != PSI_OK)
-        SKIP("ipp's arithmetic", err.message);
-    else if (be.arithmetic == tables[0])
-        SKIP("ipp's arithmetic", "this CPU has no AVX-512 IFMA");
-    else
-        tables[1] = be.arithmetic;
+const psi_ntt_kernels *const *ntt_tables(void) {
+    static const psi_ntt_kernels *const tables[] = {
+#if defined(__x86_64__)
+        &psi_ntt_ifma,
+        &psi_ntt_avx2,
+#elif defined(__aarch64__)
+        &psi_ntt_neon,
+#endif
+        &psi_ntt_portable,
+        NULL
+    };
     return tables;
 }

@@ -9,8 +9,8 @@ extern const psi_backend by_lane_avx2, by_lane_avx512, by_lane_generic;
 /* The list ends with a NULL name. The first call reports the rest as skipped. */
 const psi_backend *variants(void);
 
-/* The same for arithmetic, ending with NULL. */
-const psi_arithmetic *const *arithmetics(void);
+/* Every ntt table in this build, whether the CPU runs it or not, up to a NULL. */
+const psi_ntt_kernels *const *ntt_tables(void);
 
 /* Whether the CPU claims VAES and gets it wrong, as qemu 7.2 does. */
 bool vaes_is_faulty(void);

@@ -59,7 +59,7 @@ static void check_blake3(const psi_backend *be) {
     psi_block row[PSI_ROW_BLOCKS], expected, got;
     for (size_t i = 0; i < sizeof row; i++) ((uint8_t *)row)[i] = (uint8_t)i;
     from_hex(&expected, sizeof expected, "ba8ced36f327700d213f120b1a207a3b");
-    be->hash_rows(&key, &got, row, 1, 1);
+    be->symmetric->hash_rows(&key, &got, row, 1, 1);
     CHECK(same_blocks(&got, &expected, 1));
 }
 

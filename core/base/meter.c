@@ -3,11 +3,6 @@
 #include <stdatomic.h>
 #include <time.h>
 
-const char *const psi_kernel_names[PSI_KERNELS] = {
-    "aes_key",  "aes",          "prg",        "transpose",    "row_hash",  "garble",
-    "evaluate", "map_to_curve", "decompress", "multiply",     "generator", "power",
-    "rsa",      "rsa_public",   "ntt",        "multiply_add", "montgomery"};
-
 _Thread_local psi_meter *psi_thread_meter;
 
 static uint64_t nanoseconds(void) {

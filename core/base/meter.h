@@ -4,32 +4,16 @@
 
 #include <stdint.h>
 
-typedef enum psi_activity {
-    PSI_IN_AES_KEY,
-    PSI_IN_AES,
-    PSI_IN_PRG,
-    PSI_IN_TRANSPOSE,
-    PSI_IN_ROW_HASH,
-    PSI_IN_GARBLE,
-    PSI_IN_EVALUATE,
-    PSI_IN_MAP_TO_CURVE,
-    PSI_IN_DECOMPRESS,
-    PSI_IN_MULTIPLY,
-    PSI_IN_GENERATOR,
-    PSI_IN_POWER,
-    PSI_IN_RSA,
-    PSI_IN_RSA_PUBLIC,
-    PSI_IN_NTT,
-    PSI_IN_MULTIPLY_ADD,
-    PSI_IN_MONTGOMERY,
-    PSI_KERNELS,
-    PSI_IN_TRANSFER = PSI_KERNELS, /* reading and writing the stream */
-    PSI_IN_WAITING,                /* for the peer or the link */
-    PSI_IN_WORKERS,                /* all that the other threads do, their kernels included */
-    PSI_IN_JOINING,                /* the party's own thread, idle until those have finished */
+/* The first activities are the kernels, which accel/kernel_list.h numbers. */
+typedef unsigned psi_activity;
+enum {
+    PSI_MAX_KERNELS = 32,
+    PSI_IN_TRANSFER = PSI_MAX_KERNELS, /* reading and writing the stream */
+    PSI_IN_WAITING,                    /* for the peer or the link */
+    PSI_IN_WORKERS,                    /* all that the other threads do, their kernels included */
+    PSI_IN_JOINING,                    /* the party's own thread, idle until those have finished */
     PSI_ACTIVITIES
-} psi_activity;
-extern const char *const psi_kernel_names[PSI_KERNELS];
+};
 
 /* Summed over threads. Plain data, so that one process can hand it to another. */
 typedef struct psi_profile {

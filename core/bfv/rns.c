@@ -53,7 +53,7 @@ psi_status psi_rns_new(psi_rns **out, psi_arena *arena, const psi_backend *be,
                    .n = params->degree,
                    .narrow = psi_narrow_limbs(params),
                    .wide = psi_wide_limbs(params)};
-    PSI_TRY(psi_ring_kernels_of(&r->k, be, err));
+    PSI_TRY(psi_ntt_kernels_of(&r->k, be, err));
     PSI_TRY(psi_prime_init(&r->plain, arena, params->plain_modulus, r->n, err));
     for (size_t i = 0; i < r->wide; i++)
         PSI_TRY(psi_prime_init(&r->primes[i], arena, unused_prime(r, i), r->n, err));

@@ -26,7 +26,7 @@ unsigned psi_limb_bits(const psi_bfv_params *params, size_t limb);
 
 /* It never changes, so threads may share it. */
 typedef struct psi_rns {
-    const psi_ring_kernels *k;
+    const psi_ntt_kernels *k;
     psi_bfv_params params;
     size_t n, narrow, wide; /* the limbs of q, and of all the primes */
     psi_prime plain, primes[PSI_MAX_LIMBS];

@@ -7,7 +7,7 @@ enum { LANES = 16, ROUND_BLOCKS = PSI_CIRCUIT_BLOCKS / PSI_AES_ROUNDS };
 
 struct psi_aes_circuit {
     psi_block wires[PSI_SBOX_WIRES * LANES]; /* lane i is byte i */
-    psi_block spare[2 * PSI_SBOX_WIRES * LANES];
+    psi_block scratch[2 * PSI_SBOX_WIRES * LANES];
     psi_block hash_keys[PSI_AES_ROUNDS];
     psi_sbox_gates sbox;
     psi_aes *pi;
@@ -99,7 +99,7 @@ static psi_circuits sboxes_of(psi_aes_circuit *c, size_t round) {
                           .wires = c->wires,
                           .lanes = LANES,
                           .first_tweak = round * ROUND_BLOCKS,
-                          .spare = c->spare};
+                          .scratch = c->scratch};
 }
 
 psi_status psi_aes_circuit_garble(psi_aes_circuit *c, psi_garbling *garbling,

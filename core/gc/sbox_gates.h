@@ -3,7 +3,7 @@
 #define PSI_GC_SBOX_GATES_H
 
 #include "accel/backend.h"
-#include "accel/sbox.h"
+#include "accel/symmetric/sbox.h"
 
 enum { PSI_SBOX_GATE_COUNT = 113, PSI_SBOX_WIRES = 40 };
 

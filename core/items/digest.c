@@ -19,7 +19,7 @@ psi_status psi_digester_flush(psi_digester *digester, psi_error *err) {
     const size_t n = digester->waiting;
     if (n == 0) return PSI_OK;
     digester->waiting = 0;
-    digester->be.hash_rows(&key, digester->digests, digester->planes, BATCH, n);
+    digester->be.symmetric->hash_rows(&key, digester->digests, digester->planes, BATCH, n);
     return digester->sink.put(digester->sink.context, digester->digests, n * sizeof(psi_block),
                               err);
 }

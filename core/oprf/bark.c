@@ -124,7 +124,7 @@ psi_status psi_bark_query(psi_bark *receiver, psi_block *values, psi_chunk chunk
         }
     }
     for (size_t j = 0; j < chunk.count; j++) b->t[0][LAST][j].hi |= instance_tag(chunk, j);
-    b->be->hash_rows(&b->hash_key, values, (psi_block *)b->t[0], PSI_CHUNK, chunk.count);
+    b->be->symmetric->hash_rows(&b->hash_key, values, (psi_block *)b->t[0], PSI_CHUNK, chunk.count);
     return PSI_OK;
 }
 
@@ -154,6 +154,6 @@ psi_status psi_bark_evaluate_vartime(psi_bark *sender, psi_block *values, size_t
         for (size_t p = 0; p < PSI_ROW_BLOCKS; p++)
             b->rows[p][i] = psi_xor(q.blocks[p], psi_and(b->rows[p][i], s.blocks[p]));
     }
-    b->be->hash_rows(&b->hash_key, values, (psi_block *)b->rows, BATCH, n);
+    b->be->symmetric->hash_rows(&b->hash_key, values, (psi_block *)b->rows, BATCH, n);
     return PSI_OK;
 }

@@ -198,7 +198,7 @@ static void hash_keys(const state *s, worker *w, const psi_ot_rows *keys, uint64
         w->rows[1][i] = (psi_block){number, i};
         w->rows[2][i] = salt;
     }
-    s->be->hash_rows(&label, w->hashes, (const psi_block *)w->rows, HASHES, HASHES);
+    s->be->symmetric->hash_rows(&label, w->hashes, (const psi_block *)w->rows, HASHES, HASHES);
     for (size_t i = 0; i < 128; i++)
         w->k[i] = psi_residue_of_wide(&s->order, (const uint8_t *)&w->hashes[WIDE * i]);
 }

@@ -74,7 +74,7 @@ static psi_status expand(workspace *w, size_t m, psi_chunk chunk, size_t ot, psi
 }
 
 static void hash(const pssz *p, workspace *w, psi_block *out, size_t n) {
-    p->be->hash_rows(&p->hash_key, out, (psi_block *)w->rows, BATCH, n);
+    p->be->symmetric->hash_rows(&p->hash_key, out, (psi_block *)w->rows, BATCH, n);
 }
 
 /* Hashes the rows to the pads of this OT, and adds those to the sums. The tags name the keys. */

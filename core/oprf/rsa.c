@@ -18,7 +18,7 @@ typedef struct slot {
 
 /* One call's work. Each task sets and uses only some of the arrays. */
 typedef struct job {
-    const psi_arithmetic *kernels;
+    const psi_bignum_kernels *kernels;
     const psi_rsa_primes *primes;
     const psi_big *modulus;
     psi_ring ring;
@@ -38,7 +38,7 @@ static psi_status begin(job *j, const psi_oprf_side *side, psi_error *err) {
     if (j->modulus->bytes[0] < 0x80 || j->modulus->bytes[sizeof(psi_big) - 1] % 2 == 0)
         return psi_fail(err, PSI_ERR_PEER, "the RSA modulus is not an odd number of 2,048 bits");
     psi_ring_init(&j->ring, j->modulus);
-    PSI_TRY(psi_arithmetic_of(&j->kernels, side->party->be, err));
+    PSI_TRY(psi_bignum_kernels_of(&j->kernels, side->party->be, err));
     return psi_hash(&j->domain, sizeof j->domain, "psilab/rsa/modulus/v1", j->modulus,
                     sizeof *j->modulus, err);
 }
@@ -71,13 +71,13 @@ static psi_status hash_signature(psi_block *tag, const psi_big *signature, psi_e
 static psi_status raise_to_d(const job *j, psi_big *out, const psi_big *in, size_t n,
                              psi_error *err) {
     if (j->kernels->rsa_private(out, in, j->primes, n)) return PSI_OK;
-    return psi_arithmetic_failed(j->kernels, "sign with RSA", err);
+    return psi_kernel_failed(j->kernels->name, "sign with RSA", err);
 }
 
 static psi_status raise_to_e(const job *j, psi_big *out, const psi_big *in, size_t n,
                              psi_error *err) {
     if (j->kernels->rsa_public(out, in, j->modulus, n)) return PSI_OK;
-    return psi_arithmetic_failed(j->kernels, "encrypt with RSA", err);
+    return psi_kernel_failed(j->kernels->name, "encrypt with RSA", err);
 }
 
 static psi_status receive(const job *j, psi_channel *ch, size_t n, psi_error *err) {

@@ -29,7 +29,7 @@ static void add_masks(psi_transfer *t, const psi_backend *be, psi_block messages
         t->rows[1][i] = (psi_block){id.number, i};
         t->rows[2][i] = id.salt;
     }
-    be->hash_rows(&label, t->masks, (const psi_block *)t->rows, 128, 128);
+    be->symmetric->hash_rows(&label, t->masks, (const psi_block *)t->rows, 128, 128);
     psi_xor_rows(messages, messages, t->masks);
 }
 

@@ -13,7 +13,7 @@ enum { N = PSI_BASE_OTS };
 
 typedef struct state {
     const psi_party *party;
-    const psi_arithmetic *kernels;
+    const psi_p256_kernels *kernels;
     psi_scalar scalars[N];
     psi_uniform strings[N];
     psi_affine hashes[N], b[N], other[N];
@@ -29,7 +29,7 @@ static psi_status start(state **out, const psi_party *party, psi_error *err) {
     state *s = *out;
     s->party = party;
     memcpy(s->preimage.run_id, party->run_id, sizeof party->run_id);
-    return psi_curve_arithmetic_of(&s->kernels, party->be, err);
+    return psi_p256_kernels_of(&s->kernels, party->be, err);
 }
 
 static psi_status make_random_points(state *s, psi_affine *out, size_t n, psi_error *err) {
@@ -51,7 +51,7 @@ static psi_status subtract_from_hashes(state *s, psi_affine *out, const psi_bloc
         }
     }
     if (!s->kernels->map_to_curve(s->hashes, s->strings, N))
-        return psi_arithmetic_failed(s->kernels, "hash to the curve", err);
+        return psi_kernel_failed(s->kernels->name, "hash to the curve", err);
     return psi_points_subtract(out, s->hashes, 1, out, N, err);
 }
 

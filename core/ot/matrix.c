@@ -14,7 +14,7 @@ psi_status psi_matrix_rows(psi_matrix *m, psi_block *planes, uint64_t first, siz
         const size_t count = (size_t)psi_min(m->width - column, 128);
         PSI_TRY(psi_aes_prg(m->seeds, column, count, m->columns, first / 128, blocks, err));
         memset(m->columns + count * blocks, 0, (128 - count) * blocks * sizeof *m->columns);
-        m->be->transpose(planes, m->columns, blocks);
+        m->be->symmetric->transpose(planes, m->columns, blocks);
     }
     return PSI_OK;
 }

@@ -12,7 +12,8 @@ static psi_status hash_to_keys(const psi_party *party, psi_block *keys, state *s
     psi_hash_key key;
     PSI_TRY(psi_derive(party, &key, sizeof key, "psilab/random-ot/v1", err));
     for (size_t i = 0; i < PSI_RANDOM_OTS; i++) s->rows[1][i].lo = i;
-    party->be->hash_rows(&key, keys, (psi_block *)s->rows, PSI_RANDOM_OTS, PSI_RANDOM_OTS);
+    party->be->symmetric->hash_rows(&key, keys, (psi_block *)s->rows, PSI_RANDOM_OTS,
+                                    PSI_RANDOM_OTS);
     return PSI_OK;
 }
 

@@ -8,14 +8,14 @@
 /* Room for one batch. */
 typedef struct workspace {
     const psi_backend *be;
-    const psi_arithmetic *kernels;
+    const psi_p256_kernels *kernels;
     psi_affine *points;
 } workspace;
 
 static psi_status open_workspace(workspace *w, psi_arena *arena, const psi_backend *be, size_t n,
                                  psi_error *err) {
     w->be = be;
-    PSI_TRY(psi_curve_arithmetic_of(&w->kernels, be, err));
+    PSI_TRY(psi_p256_kernels_of(&w->kernels, be, err));
     return PSI_NEW(arena, w->points, psi_pk_batch(n), err);
 }
 
@@ -51,7 +51,7 @@ static psi_status hash_and_raise(const psi_backend *be, void *out, psi_messages 
             PSI_TRY(psi_expand_message(&strings[j], sizeof *strings, messages.label, message,
                                        messages.length, err));
         if (!w.kernels->map_to_curve(w.points, strings, count))
-            return psi_arithmetic_failed(w.kernels, "hash to P-256", err);
+            return psi_kernel_failed(w.kernels->name, "hash to P-256", err);
         PSI_TRY(multiply(&w, (psi_compressed *)out + i, w.points, exponents + i * step, step, count,
                          err));
     }

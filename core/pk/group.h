@@ -5,7 +5,6 @@
 #ifndef PSI_PK_GROUP_H
 #define PSI_PK_GROUP_H
 
-#include "accel/arithmetic.h"
 #include "accel/backend.h"
 #include "base/hash.h"
 #include "base/random.h"

@@ -2,7 +2,7 @@
 #ifndef PSI_PK_LIMBS_H
 #define PSI_PK_LIMBS_H
 
-#include "accel/arithmetic.h"
+#include "accel/bignum/table.h"
 
 #ifdef __SIZEOF_INT128__
 typedef uint64_t psi_limb;

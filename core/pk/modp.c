@@ -9,10 +9,10 @@
 static psi_status power(const psi_backend *be, psi_big *out, const psi_big *bases,
                         const psi_scalar *exponents, size_t step, const psi_big *prime, size_t n,
                         psi_error *err) {
-    const psi_arithmetic *kernels;
-    PSI_TRY(psi_arithmetic_of(&kernels, be, err));
+    const psi_bignum_kernels *kernels;
+    PSI_TRY(psi_bignum_kernels_of(&kernels, be, err));
     if (kernels->power(out, bases, exponents, step, prime, n)) return PSI_OK;
-    return psi_arithmetic_failed(kernels, "compute a power", err);
+    return psi_kernel_failed(kernels->name, "compute a power", err);
 }
 
 static psi_status refuse(psi_error *err) {

@@ -8,10 +8,12 @@ enum { EVEN = 2, UNCOMPRESSED = 4 }; /* SEC 1's first bytes */
 
 psi_status psi_points_multiply(const psi_backend *be, psi_affine *out, const psi_affine *points,
                                const psi_scalar *scalars, size_t step, size_t n, psi_error *err) {
-    const psi_arithmetic *kernels;
-    PSI_TRY(psi_curve_arithmetic_of(&kernels, be, err));
-    if (kernels->multiply(out, points, scalars, step, n)) return PSI_OK;
-    return psi_arithmetic_failed(kernels, "multiply points", err);
+    const psi_p256_kernels *kernels;
+    PSI_TRY(psi_p256_kernels_of(&kernels, be, err));
+    if (points ? kernels->multiply(out, points, scalars, step, n)
+               : kernels->multiply_generator(out, scalars, step, n))
+        return PSI_OK;
+    return psi_kernel_failed(kernels->name, "multiply points", err);
 }
 
 psi_status psi_points_random(const psi_backend *be, psi_affine *out, psi_scalar *scalars, size_t n,
@@ -28,8 +30,8 @@ psi_status psi_points_subtract(psi_affine *out, const psi_affine *from, size_t s
 
 psi_status psi_point_from_seed_vartime(const psi_backend *be, psi_affine *out,
                                        const uint8_t seed[PSI_HASH_SIZE], psi_error *err) {
-    const psi_arithmetic *kernels;
-    PSI_TRY(psi_curve_arithmetic_of(&kernels, be, err));
+    const psi_p256_kernels *kernels;
+    PSI_TRY(psi_p256_kernels_of(&kernels, be, err));
     psi_compressed candidate = {{EVEN}};
     uint8_t *x = candidate.bytes + 1;
     memcpy(x, seed, PSI_HASH_SIZE);

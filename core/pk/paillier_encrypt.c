@@ -104,7 +104,7 @@ static void join(const job *j, room *r, size_t batch, size_t first, size_t lanes
     for (size_t l = 0; l < lanes; l++) places[l] = j->bits[first + l];
     for (size_t i = 0; i < 2; i++) {
         uint64_t *share = r->shares[i].limbs;
-        square->k->choose(share,
+        square->k->lookup(share,
                           (psi_wide_table){j->e->halves[i].lifts, 2, square->modulus.limbs, true},
                           places, lanes);
         psi_wide_multiply(square, share, share, r->powers[i][batch].limbs, lanes);

@@ -2,7 +2,7 @@
 #ifndef PSI_PK_PRIMES_H
 #define PSI_PK_PRIMES_H
 
-#include "accel/arithmetic.h"
+#include "accel/bignum/table.h"
 
 extern const psi_scalar psi_p256_order;
 

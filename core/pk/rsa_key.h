@@ -2,7 +2,7 @@
 #ifndef PSI_PK_RSA_KEY_H
 #define PSI_PK_RSA_KEY_H
 
-#include "accel/arithmetic.h"
+#include "accel/bignum/table.h"
 #include "base/random.h"
 
 /* Draws once. Candidates are independent, so the time spent on those that fail says nothing of the

@@ -32,7 +32,7 @@ psi_status psi_wide_init(psi_wide *w, const psi_backend *be, const BIGNUM *modul
     psi_wide_modulus *m = &w->modulus;
     w->size = size;
     m->limbs = (size_t)psi_ceil_div(8 * size + 4, PSI_WIDE_BITS);
-    PSI_TRY(psi_ring_kernels_of(&w->k, be, err));
+    PSI_TRY(psi_ntt_kernels_of(&w->k, be, err));
     PSI_TRY(psi_wide_spread(w, w->square.limbs, modulus, err));
     for (size_t i = 0; i < m->limbs; i++) m->value[i] = w->square.limbs[i * LANES];
     m->factor = psi_montgomery_factor(m->value[0]);
@@ -84,7 +84,7 @@ static void choose_by_window(const psi_wide *w, uint64_t *out, psi_wide_table ta
     for (size_t l = 0; l < lanes; l++)
         places[l] =
             bits_at(e.bytes + l * e.step, e.size, window * PSI_WINDOW_BITS, PSI_WINDOW_BITS);
-    w->k->choose(out, table, places, lanes);
+    w->k->lookup(out, table, places, lanes);
 }
 
 static void list_powers(const psi_wide *w, uint64_t *out, const uint64_t *x, size_t lanes) {

@@ -1,4 +1,5 @@
-/* Batches of wide numbers modulo one odd number, in constant time (accel/ring.h has the layout).
+/* Batches of wide numbers modulo one odd number, in constant time (accel/ntt/table.h has the
+ * layout).
  *
  * A batch "of residues" is in Montgomery's form, and below twice the modulus. Bytes are big-endian,
  * and a batch's lie end to end. */
@@ -17,7 +18,7 @@ typedef struct psi_batch {
 } psi_batch;
 
 typedef struct psi_wide {
-    const psi_ring_kernels *k;
+    const psi_ntt_kernels *k;
     psi_wide_modulus modulus;
     size_t size;                 /* of a number, in bytes */
     psi_batch unit, one, square; /* 1, R and R^2, in every lane */

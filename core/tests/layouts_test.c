@@ -2,7 +2,7 @@
  * new format version. Every target compiles this file. */
 #include <stddef.h>
 
-#include "accel/arithmetic.h"
+#include "accel/bignum/table.h"
 #include "check.h"
 #include "gc/aes_circuit.h"
 #include "oprf/precomputation.h"

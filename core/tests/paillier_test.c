@@ -81,7 +81,7 @@ static void every_size_and_back_end_agrees_with_the_textbook(void) {
     for (size_t size = psi_cpu_is_emulated() ? 128 : 384; size > 0; size -= 128) {
         make_key(size);
         for (const psi_backend *be = backends(); be->name; be++)
-            if (be == backends() || be->ring != be[-1].ring) check_operations(be);
+            if (be == backends() || be->ntt != be[-1].ntt) check_operations(be);
     }
 }
 

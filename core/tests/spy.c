@@ -4,7 +4,7 @@
 
 /* ---- Flaws ---- */
 
-static psi_backend sound;
+static psi_symmetric_kernels sound, flawed;
 
 static bool zero_prg(void *schedules, size_t keys, psi_block *out, uint64_t counter,
                      size_t blocks) {
@@ -30,17 +30,17 @@ static void untagged_hash(const psi_hash_key *key, psi_block *out, const psi_blo
 }
 
 void inject_flaws(two_party *d, unsigned flaws) {
-    psi_backend flawed = sound = server_of(d)->cfg->backend;
+    flawed = sound = *server_of(d)->cfg->backend.symmetric;
     if (flaws & ZERO_PRG) flawed.prg = zero_prg;
     if (flaws & REWINDING_PRG) flawed.prg = rewinding_prg;
     if (flaws & UNTAGGED_HASH) flawed.hash_rows = untagged_hash;
-    server_of(d)->cfg->backend = client_of(d)->cfg->backend = flawed;
+    server_of(d)->cfg->backend.symmetric = client_of(d)->cfg->backend.symmetric = &flawed;
 }
 
 /* ---- Watching ---- */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static psi_backend watched;
+static psi_symmetric_kernels watched, watching;
 static observations *seen;
 
 static void note(buffer *b, const psi_block *blocks, size_t n) {
@@ -99,12 +99,12 @@ const observations *spy_on(psi_arena *arena, side *s) {
                            .streams = new_buffer(arena),
                            .hashed = new_buffer(arena),
                            .tweaks = new_buffer(arena)};
-    psi_backend *be = &s->cfg->backend;
-    watched = *be;
-    be->set_key = set_key;
-    be->encrypt = encrypt;
-    be->prg = prg;
-    be->hash_rows = hash_rows;
-    be->garble = garble;
+    watching = watched = *s->cfg->backend.symmetric;
+    s->cfg->backend.symmetric = &watching;
+    watching.set_key = set_key;
+    watching.encrypt = encrypt;
+    watching.prg = prg;
+    watching.hash_rows = hash_rows;
+    watching.garble = garble;
     return seen;
 }

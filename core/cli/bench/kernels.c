@@ -12,114 +12,116 @@
 enum { SAMPLES = 15 };
 static const double sample_seconds = 0.004;
 
-typedef struct survey {
+typedef struct report {
     psi_json *json;      /* NULL for text */
     psi_counter *cycles; /* or NULL, and then why_not says why */
     psi_error why_not;
-} survey;
+} report;
 
 typedef struct speed {
     double per_second, cycles_per_byte;
 } speed;
 
-static double cycles_since_last(const survey *s) {
-    const double cycles = s->cycles ? psi_counter_lap(s->cycles) : NAN;
+static double cycles_since_last(const report *r) {
+    const double cycles = r->cycles ? psi_counter_lap(r->cycles) : NAN;
     return cycles > 0 ? cycles : NAN; /* a hypervisor's counter may open and never move */
 }
 
+static const char *name_of(const workload *w) { return psi_kernel_names[w->kernel]; }
+
 /* Noise only ever slows a sample, so the fastest is the best estimate. Where one call outlasts a
- * sample, fewer are taken. */
-static psi_status measure(speed *best, const survey *s, bench *b, const kernel *k, unsigned calls,
+ * sample, fewer are taken. The clock is read after every few calls. */
+static psi_status measure(speed *best, const report *r, bench *b, const workload *w, unsigned calls,
                           psi_error *err) {
     *best = (speed){0, NAN};
     for (double spent = 0; spent < SAMPLES * sample_seconds;) {
-        (void)cycles_since_last(s);
+        (void)cycles_since_last(r);
         const double began = psi_now();
         double units = 0;
         double elapsed = 0;
         while (elapsed < sample_seconds) {
-            for (unsigned i = 0; i < calls; i++) PSI_TRY(k->run(b, err));
-            units += calls * k->units;
+            for (unsigned i = 0; i < calls; i++) {
+                const size_t done = w->run(b);
+                if (!done) return psi_kernel_failed(name_of(w), "run", err);
+                units += (double)done;
+            }
             elapsed = psi_now() - began;
         }
         best->cycles_per_byte =
-            fmin(best->cycles_per_byte, cycles_since_last(s) / units / k->bytes);
+            fmin(best->cycles_per_byte, cycles_since_last(r) / units / w->bytes);
         best->per_second = fmax(best->per_second, units / elapsed);
         spent += elapsed;
     }
     return PSI_OK;
 }
 
-static const char *lender_of(const psi_backend *be, const kernel *k) {
-    return k->lender ? k->lender(be) : NULL;
+static int width_of(const workload *w) {
+    return (int)psi_max(psi_max(strlen(name_of(w)), strlen(w->unit)), 7);
 }
 
-static const char *name_of(const kernel *k) { return psi_kernel_names[k->activity]; }
-static int width_of(const kernel *k) {
-    return (int)psi_max(psi_max(strlen(name_of(k)), strlen(k->unit)), 7);
-}
-
-static const char *why_no_cycles(const survey *s, const psi_backend *be) {
+static const char *why_no_cycles(const report *r, const psi_backend *be) {
     if (!be) return "it is no kernel";
-    return s->cycles ? "the counter did not run for the whole of any sample" : s->why_not.message;
+    return r->cycles ? "the counter did not run for the whole of any sample" : r->why_not.message;
 }
 
 /* A floor belongs to no back end. */
-static void write_speed(const survey *s, const psi_backend *be, const char *name, const kernel *k,
+static void write_speed(const report *r, const psi_backend *be, const char *name, const workload *w,
                         speed best) {
-    psi_json *json = s->json;
+    psi_json *json = r->json;
     psi_json_open(json, NULL, '{');
     psi_json_text(json, "backend", be ? be->name : NULL);
     psi_json_text(json, "variant", be ? be->variant : NULL);
     psi_json_text(json, "kernel", name);
-    psi_json_text(json, "unit", k->unit);
+    psi_json_text(json, "unit", w->unit);
     psi_json_number(json, "per_second", round(best.per_second * 100) / 100);
-    psi_json_number(json, "bytes_per_unit", k->bytes);
+    psi_json_number(json, "bytes_per_unit", w->bytes);
     psi_json_number(json, "cycles_per_byte", round(best.cycles_per_byte * 1e4) / 1e4);
-    psi_json_text(json, "why_no_cycles", isnan(best.cycles_per_byte) ? why_no_cycles(s, be) : NULL);
-    psi_json_text(json, "borrowed_from", lender_of(be, k));
+    psi_json_text(json, "why_no_cycles", isnan(best.cycles_per_byte) ? why_no_cycles(r, be) : NULL);
+    psi_json_text(json, "borrowed_from", be ? psi_kernel_lender(be, w->kernel) : NULL);
     psi_json_bool(json, "emulated", psi_cpu_is_emulated());
     psi_json_close(json, '}');
 }
 
-static psi_status measure_backend(const survey *s, const workload *t, const psi_backend *be,
-                                  psi_error *err) {
+static psi_status measure_backend(const report *r, const workload_family *family,
+                                  const psi_backend *be, psi_error *err) {
     bench *b;
     PSI_SCRATCH(arena);
-    PSI_TRY(new_bench(&b, &arena, t, be, err));
-    if (!s->json) (void)printf("%-9s", be->name);
-    for (const kernel *k = t->kernels; k < t->kernels + t->count; k++) {
+    PSI_TRY(new_bench(&b, &arena, family, be, err));
+    if (!r->json) (void)printf("%-9s", be->name);
+    for (const workload *w = family->workloads; w->unit; w++) {
         speed best;
-        PSI_TRY(measure(&best, s, b, k, t->calls, err));
-        if (s->json)
-            write_speed(s, be, name_of(k), k, best);
+        PSI_TRY(measure(&best, r, b, w, family->slow ? 1 : 4, err));
+        if (r->json)
+            write_speed(r, be, name_of(w), w, best);
         else
-            (void)printf(" %*.1f%c", width_of(k), best.per_second / t->scale,
-                         lender_of(be, k) ? '*' : ' ');
+            (void)printf(" %*.1f%c", width_of(w), best.per_second / (family->slow ? 1e3 : 1e6),
+                         psi_kernel_lender(be, w->kernel) ? '*' : ' ');
     }
-    if (!s->json) (void)puts("");
+    if (!r->json) (void)puts("");
     return PSI_OK;
 }
 
-static void print_heading(const workload *t) {
-    const kernel *const end = t->kernels + t->count;
-    (void)printf("%s a second on one thread%s; * is borrowed from another back end.\n\n%-9s",
-                 t->heading, psi_cpu_is_emulated() ? " of an emulated CPU" : "", "");
-    for (const kernel *k = t->kernels; k < end; k++) (void)printf(" %*s ", width_of(k), name_of(k));
+static void print_heading(const workload_family *family) {
+    (void)printf("%s%s a second on one thread%s; * is borrowed from another back end.\n\n%-9s",
+                 family == workload_families ? "" : "\n", family->slow ? "Thousands" : "Millions",
+                 psi_cpu_is_emulated() ? " of an emulated CPU" : "", "");
+    for (const workload *w = family->workloads; w->unit; w++)
+        (void)printf(" %*s ", width_of(w), name_of(w));
     (void)printf("\n%-9s", "");
-    for (const kernel *k = t->kernels; k < end; k++) (void)printf(" %*s ", width_of(k), k->unit);
+    for (const workload *w = family->workloads; w->unit; w++)
+        (void)printf(" %*s ", width_of(w), w->unit);
     (void)puts("");
 }
 
-static psi_status measure_table(const survey *s, const workload *t, const arguments *args,
-                                psi_error *err) {
-    if (!s->json) print_heading(t);
+static psi_status measure_family(const report *r, const workload_family *family,
+                                 const arguments *args, psi_error *err) {
+    if (!r->json) print_heading(family);
     for (size_t i = 0; psi_backend_name(i); i++) {
         const char *name = psi_backend_name(i);
         psi_backend be;
         if (args->values[FLAG_BACKEND] && strcmp(name, args->cfg->backend.name) != 0) continue;
         if (psi_backend_open(&be, name, &(psi_error){0}) == PSI_OK)
-            PSI_TRY(measure_backend(s, t, &be, err));
+            PSI_TRY(measure_backend(r, family, &be, err));
     }
     return PSI_OK;
 }
@@ -127,7 +129,7 @@ static psi_status measure_table(const survey *s, const workload *t, const argume
 static const struct floor_row {
     const char *name, *unit;
     unsigned bytes;
-    const char *words;
+    const char *description;
 } floor_rows[FLOORS] = {
     [FLOOR_LOOPBACK] = {"loopback", "bytes", 1, "bare loopback TCP"},
     [FLOOR_SEND] = {"send", "bytes", 1, "  by the sender's CPU time"},
@@ -138,36 +140,37 @@ static const struct floor_row {
     [FLOOR_SHA256] = {"sha256", "bytes", 1, "OpenSSL's SHA-256"},
 };
 
-static psi_status report_floors(const survey *s, psi_error *err) {
+static psi_status show_floors(const report *r, psi_error *err) {
     double per_second[FLOORS];
     PSI_TRY(measure_floors(per_second, err));
-    if (!s->json) (void)puts("\nMillions a second on this machine, whatever the back end.\n");
+    if (!r->json) (void)puts("\nMillions a second on this machine, whatever the back end.\n");
     for (size_t i = 0; i < FLOORS; i++) {
         const struct floor_row *row = &floor_rows[i];
-        if (s->json)
-            write_speed(s, NULL, row->name, &(kernel){.unit = row->unit, .bytes = row->bytes},
+        if (r->json)
+            write_speed(r, NULL, row->name, &(workload){.unit = row->unit, .bytes = row->bytes},
                         (speed){per_second[i], NAN});
         else
-            (void)printf("%-27s %8.0f %s\n", row->words, per_second[i] / 1e6, row->unit);
+            (void)printf("%-27s %8.0f %s\n", row->description, per_second[i] / 1e6, row->unit);
     }
     return PSI_OK;
 }
 
-static void open_counter(survey *s, psi_arena *arena) {
+static void open_counter(report *r, psi_arena *arena) {
     if (psi_cpu_is_emulated())
-        psi_describe(&s->why_not, PSI_ERR_USAGE, "the CPU is emulated");
-    else if (psi_counter_new(&s->cycles, arena, PSI_CYCLES, &s->why_not) != PSI_OK)
-        s->cycles = NULL;
+        psi_describe(&r->why_not, PSI_ERR_USAGE, "the CPU is emulated");
+    else if (psi_counter_new(&r->cycles, arena, PSI_CYCLES, &r->why_not) != PSI_OK)
+        r->cycles = NULL;
 }
 
 static psi_status run(const arguments *args, psi_error *err) {
     PSI_SCRATCH(arena);
-    survey s = {.json = args->values[FLAG_JSON] ? &(psi_json){.file = stdout} : NULL};
-    if (s.json) open_counter(&s, &arena);
-    if (s.json) psi_json_open(s.json, NULL, '[');
-    for (size_t t = 0; t < WORKLOADS; t++) PSI_TRY(measure_table(&s, &workloads[t], args, err));
-    PSI_TRY(report_floors(&s, err));
-    if (s.json) (void)puts("]");
+    report r = {.json = args->values[FLAG_JSON] ? &(psi_json){.file = stdout} : NULL};
+    if (r.json) open_counter(&r, &arena);
+    if (r.json) psi_json_open(r.json, NULL, '[');
+    for (const workload_family *family = workload_families; family->workloads; family++)
+        PSI_TRY(measure_family(&r, family, args, err));
+    PSI_TRY(show_floors(&r, err));
+    if (r.json) (void)puts("]");
     return PSI_OK;
 }
 

@@ -10,7 +10,7 @@ static void write_backend(psi_json *json, const char *name, const psi_backend *b
     psi_json_bool(json, "available", !reason);
     psi_json_bool(json, "auto", is_auto);
     psi_json_text(json, "variant", reason ? NULL : be->variant);
-    psi_json_text(json, "ring", reason ? NULL : be->ring->name);
+    psi_json_text(json, "ring", reason ? NULL : be->ntt->name);
     psi_json_text(json, "reason", reason);
     psi_json_open(json, "borrowed", '{');
     if (!reason && be->lender) {
@@ -18,8 +18,8 @@ static void write_backend(psi_json *json, const char *name, const psi_backend *b
         psi_json_text(json, "row_hash", be->lender);
         psi_json_text(json, "ring", be->lender);
     }
-    if (!reason && psi_arithmetic_lender(be))
-        psi_json_text(json, "arithmetic", psi_arithmetic_lender(be));
+    if (!reason && psi_kernel_lender(be, PSI_KERNEL_power))
+        psi_json_text(json, "arithmetic", psi_kernel_lender(be, PSI_KERNEL_power));
     psi_json_close(json, '}');
     psi_json_close(json, '}');
 }
@@ -30,8 +30,8 @@ static void print_backend(const char *name, const psi_backend *be, bool is_auto,
     (void)fputs(reason ? reason : be->variant, stdout);
     if (!reason && be->lender)
         (void)printf("; borrows transpose, row hash and ring from %s", be->lender);
-    if (!reason && psi_arithmetic_lender(be))
-        (void)printf("; borrows arithmetic from %s", psi_arithmetic_lender(be));
+    if (!reason && psi_kernel_lender(be, PSI_KERNEL_power))
+        (void)printf("; borrows arithmetic from %s", psi_kernel_lender(be, PSI_KERNEL_power));
     (void)puts(is_auto ? "; the choice of auto" : "");
 }
 

@@ -1,4 +1,4 @@
-/* The polynomials of one partition, modulo t, for PSI_RING_STEP slots side by side.
+/* The polynomials of one partition, modulo t, for PSI_NTT_STEP slots side by side.
  *
  * Every array is rows of that many residues, so that each step is one call of a kernel. */
 #ifndef PSI_PROTOCOLS_HE_INTERPOLATE_H
@@ -6,7 +6,7 @@
 
 #include "bfv/rns.h"
 
-enum { PSI_STRIP = PSI_RING_STEP };
+enum { PSI_STRIP = PSI_NTT_STEP };
 
 typedef struct psi_interpolation {
     const psi_rns *r;

@@ -58,9 +58,9 @@ static void each_party_counts_all_its_own_work_and_no_more(void) {
         const psi_profile server = whole_run(server_of(d));
         const psi_profile client = whole_run(client_of(d));
         const psi_profile *setup = &server_of(d)->result->report.measures.phases[PSI_SETUP].profile;
-        CHECK(server.units[PSI_IN_GARBLE] == ands && server.units[PSI_IN_EVALUATE] == 0);
-        CHECK(client.units[PSI_IN_EVALUATE] == ands && client.units[PSI_IN_GARBLE] == 0);
-        CHECK(setup->units[PSI_IN_AES] == server_of(d)->count);
+        CHECK(server.units[PSI_KERNEL_garble] == ands && server.units[PSI_KERNEL_evaluate] == 0);
+        CHECK(client.units[PSI_KERNEL_evaluate] == ands && client.units[PSI_KERNEL_garble] == 0);
+        CHECK(setup->units[PSI_KERNEL_aes] == server_of(d)->count);
         CHECK((server.nanoseconds[PSI_IN_WORKERS] > 0) == (threads > 1));
     }
 }
@@ -70,7 +70,7 @@ static void a_party_without_a_profile_counts_nothing(void) {
     two_party *d = played(&arena, "bark", 2, true, false);
     const psi_profile client = whole_run(client_of(d));
     CHECK(memcmp(&client, &(psi_profile){0}, sizeof client) == 0);
-    CHECK(whole_run(server_of(d)).units[PSI_IN_ROW_HASH] > 0);
+    CHECK(whole_run(server_of(d)).units[PSI_KERNEL_row_hash] > 0);
     CHECK(psi_thread_meter == NULL);
 }
 

@@ -152,7 +152,7 @@ static void the_nr_client_checks_all_that_it_receives(void) {
 
 /* ---- A client that cheats in the OTs ---- */
 
-static psi_backend honest;
+static psi_symmetric_kernels honest, skewed;
 
 /* The client makes t and then u. Row i of u gets another choice bit in column i. */
 static void skewed_transpose(psi_block *rows, const psi_block *columns, size_t blocks) {
@@ -164,8 +164,9 @@ static void skewed_transpose(psi_block *rows, const psi_block *columns, size_t b
 
 static two_party *prepare_with_skewed_rows(psi_arena *arena, trial *t) {
     two_party *d = next_run(arena);
-    honest = client_of(d)->cfg->backend;
-    client_of(d)->cfg->backend.transpose = skewed_transpose;
+    skewed = honest = *client_of(d)->cfg->backend.symmetric;
+    skewed.transpose = skewed_transpose;
+    client_of(d)->cfg->backend.symmetric = &skewed;
     run_roles(d, send_slots, receive_slots, t);
     return d;
 }

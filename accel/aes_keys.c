@@ -1,0 +1,62 @@
+#include "accel/kernels.h"
+
+struct psi_aes {
+    const psi_backend *be;
+    uint8_t *schedules;
+    size_t count;
+};
+
+static void *schedule(const psi_aes *aes, size_t index) {
+    return aes->schedules + index * aes->be->symmetric->schedule_size;
+}
+
+static psi_status outcome(const psi_aes *aes, bool ok, const char *task, psi_error *err) {
+    return ok ? PSI_OK
+              : psi_fail(err, PSI_ERR_CRYPTO, "back end %s failed to %s", aes->be->name, task);
+}
+
+static void drop_keys(void *object) {
+    const psi_aes *aes = object;
+    for (size_t i = 0; i < aes->count; i++) aes->be->symmetric->drop_key(schedule(aes, i));
+}
+
+psi_status psi_aes_new(psi_aes **out, psi_arena *arena, const psi_backend *be,
+                       const psi_block *keys, size_t count, psi_error *err) {
+    psi_aes *aes = *out = NULL;
+    PSI_TRY(PSI_NEW(arena, aes, 1, err));
+    *aes = (psi_aes){be, psi_alloc(arena, count, be->symmetric->schedule_size, err), count};
+    if (!aes->schedules) return PSI_ERR_MEMORY;
+    if (be->symmetric->drop_key) PSI_TRY(psi_defer(arena, drop_keys, aes, err));
+    for (size_t i = 0; i < count; i++) PSI_TRY(psi_aes_rekey(aes, i, &keys[i], err));
+    *out = aes;
+    return PSI_OK;
+}
+
+psi_status psi_aes_rekey(psi_aes *aes, size_t index, const psi_block *key, psi_error *err) {
+    return outcome(aes, aes->be->symmetric->set_key(schedule(aes, index), key), "set an AES key",
+                   err);
+}
+
+psi_status psi_aes_encrypt(psi_aes *aes, size_t index, psi_block *out, const psi_block *in,
+                           size_t n, psi_error *err) {
+    return outcome(aes, aes->be->symmetric->encrypt(schedule(aes, index), out, in, n), "encrypt",
+                   err);
+}
+
+psi_status psi_aes_prg(psi_aes *aes, size_t first, size_t keys, psi_block *out, uint64_t counter,
+                       size_t blocks, psi_error *err) {
+    const bool ok = aes->be->symmetric->prg(schedule(aes, first), keys, out, counter, blocks);
+    return outcome(aes, ok, "expand a seed", err);
+}
+
+psi_status psi_garble(psi_aes *pi, const psi_circuits *circuits, psi_block *tables,
+                      const psi_block *delta, psi_error *err) {
+    return outcome(pi, pi->be->symmetric->garble(pi->schedules, circuits, tables, delta), "garble",
+                   err);
+}
+
+psi_status psi_evaluate(psi_aes *pi, const psi_circuits *circuits, const psi_block *tables,
+                        psi_error *err) {
+    return outcome(pi, pi->be->symmetric->evaluate(pi->schedules, circuits, tables), "evaluate",
+                   err);
+}

@@ -1,0 +1,24 @@
+/* What every CPU of the architecture runs. It names a table of every family, and our other back
+ * ends take these where they name none. */
+#include "accel/registry.h"
+#include "accel/symmetric/bitsliced.h"
+#include "accel/symmetric/rows.h"
+
+const psi_backend psi_backend_portable = {
+    .name = "portable",
+#if defined(__SSE2__)
+    .variant = "sse2",
+#elif defined(__ARM_NEON)
+    .variant = "neon",
+#else
+    .variant = "generic",
+#endif
+    .symmetric = &(const psi_symmetric_kernels){AES_KERNELS, ROW_KERNELS(baseline)},
+    .p256 = &psi_p256_openssl,
+    .bignum = &psi_bignum_openssl,
+#ifdef __aarch64__
+    .ntt = &psi_ntt_neon,
+#else
+    .ntt = &psi_ntt_portable,
+#endif
+};

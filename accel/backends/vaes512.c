@@ -1,0 +1,25 @@
+/* VAES on 512-bit vectors, four blocks an instruction. */
+#define VEC_BLOCKS 4
+#include "accel/registry.h"
+#include "accel/symmetric/rows.h"
+#include "accel/symmetric/x86_aes.h"
+
+INLINE vec vec_round(vec state, vec key) {
+    return (vec)_mm512_aesenc_epi128((__m512i)state, (__m512i)key);
+}
+
+INLINE vec vec_last_round(vec state, vec key) {
+    return (vec)_mm512_aesenclast_epi128((__m512i)state, (__m512i)key);
+}
+
+const psi_backend psi_backend_vaes512 = {
+    .name = "vaes512",
+    .variant = "avx512",
+    .needs = PSI_CPU_AES | PSI_CPU_VAES | PSI_CPU_AVX2 | PSI_CPU_AVX512,
+    .symmetric = &(const psi_symmetric_kernels){AES_KERNELS, ROW_KERNELS(avx512)},
+    .ntt = &psi_ntt_ifma,
+#ifdef PSI_HAVE_IPP
+    .p256 = &psi_p256_ipp,
+    .bignum = &psi_bignum_ipp,
+#endif
+};

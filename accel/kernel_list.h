@@ -1,0 +1,132 @@
+/* Every kernel, and what it computes. The tables' members, the known-answer checks, the profiler
+ * and `psi kernels` are all made from this list. A line has one of three forms:
+ *
+ *   KERNEL(family, result, member, (parameters), (arguments), name, work, unit, bytes)
+ *       Profiles and `psi kernels` show it under the name. A call does `work` units. A unit reads
+ *       that many bytes, or writes them if it reads none.
+ *   PART(family, result, member, (parameters), (arguments), name, work)
+ *       Profiles count it as part of the kernel of that name.
+ *   UNTIMED(family, result, member, (parameters))
+ *
+ * Every table gives the same bytes. No kernel branches on, or indexes by, a key or its data. One
+ * that returns bool gives false only when a vendor's library fails, unless its comment says more.
+ * FAMILY/table.h has each family's types. */
+#ifndef PSI_ACCEL_KERNEL_LIST_H
+#define PSI_ACCEL_KERNEL_LIST_H
+
+#include "base/meter.h"
+
+#define PSI_FAMILIES(FAMILY) FAMILY(symmetric) FAMILY(p256) FAMILY(bignum) FAMILY(ntt)
+
+/* clang-format off */
+#define PSI_KERNELS_symmetric(KERNEL, PART, UNTIMED) \
+    /* Expands an AES-128 key into a schedule that is all zero or already keyed. */ \
+    KERNEL(symmetric, bool, set_key, (void *schedule, const psi_block *key), \
+           (schedule, key), aes_key, 1, "keys", 16) \
+    /* out[i] = AES(in[i]). out may be in. */ \
+    KERNEL(symmetric, bool, encrypt, \
+           (void *schedule, psi_block *out, const psi_block *in, size_t n), \
+           (schedule, out, in, n), aes, n, "blocks", 16) \
+    /* out[k * n + j] = AES under the k-th of the adjacent schedules of {.lo = counter + j}. */ \
+    KERNEL(symmetric, bool, prg, \
+           (void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t n), \
+           (schedules, keys, out, counter, n), prg, (uint64_t)keys * n, "blocks", 16) \
+    /* 128 columns of n blocks each, one after another, become 128 n rows of one block: bit c of \
+     * rows[r] is bit r of column c. The two do not overlap. */ \
+    KERNEL(symmetric, void, transpose, (psi_block *rows, const psi_block *columns, size_t n), \
+           (rows, columns, n), transpose, 128 * (uint64_t)n, "blocks", 16) \
+    /* out[i] = the first 16 bytes of keyed BLAKE3 of the 64 bytes of row i. */ \
+    KERNEL(symmetric, void, hash_rows, (const psi_hash_key *key, psi_block *out, \
+                                        const psi_block *planes, size_t stride, size_t n), \
+           (key, out, planes, stride, n), row_hash, n, "rows", 64) \
+    /* The wires hold labels of 0, and delta has colour 1. pi is the hash's key schedule. */ \
+    KERNEL(symmetric, bool, garble, \
+           (void *pi, const psi_circuits *c, psi_block *tables, const psi_block *delta), \
+           (pi, c, tables, delta), garble, psi_count_ands(c), "ANDs", 32) \
+    /* The wires hold the active labels. */ \
+    KERNEL(symmetric, bool, evaluate, (void *pi, const psi_circuits *c, const psi_block *tables), \
+           (pi, c, tables), evaluate, psi_count_ands(c), "ANDs", 32)
+
+#define PSI_KERNELS_p256(KERNEL, PART, UNTIMED) \
+    /* The steps of RFC 9380's P256_XMD:SHA-256_SSWU_RO_ that follow expand_message. Also false \
+     * if a string maps to the identity, as a hash does once in 2^256. */ \
+    KERNEL(p256, bool, map_to_curve, (psi_affine *out, const psi_uniform *strings, size_t n), \
+           (out, strings, n), map_to_curve, n, "points", 96) \
+    /* Gives whether all are the canonical encodings of points on the curve. It cannot fail. */ \
+    KERNEL(p256, bool, decompress, (psi_affine *out, const psi_compressed *in, size_t n), \
+           (out, in, n), decompress, n, "points", 33) \
+    /* out[i] = k[i * step] in[i], for points on the curve and k from 1 to its order less 1. */ \
+    KERNEL(p256, bool, multiply, \
+           (psi_affine *out, const psi_affine *in, const psi_scalar *k, size_t step, size_t n), \
+           (out, in, k, step, n), multiply, n, "points", 64) \
+    /* The same for the generator. */ \
+    KERNEL(p256, bool, multiply_generator, \
+           (psi_affine *out, const psi_scalar *k, size_t step, size_t n), \
+           (out, k, step, n), generator, n, "points", 32)
+
+#define PSI_KERNELS_bignum(KERNEL, PART, UNTIMED) \
+    /* out[i] = in[i] ^ e[i * step] modulo m. */ \
+    KERNEL(bignum, bool, power, (psi_big *out, const psi_big *in, const psi_scalar *e, \
+                                 size_t step, const psi_big *m, size_t n), \
+           (out, in, e, step, m, n), power, n, "powers", 256) \
+    /* out[i] = in[i] ^ d modulo p q. The results are not verified, and a faulty one gives away \
+     * the key: check any that a peer will see with rsa_public. */ \
+    KERNEL(bignum, bool, rsa_private, \
+           (psi_big *out, const psi_big *in, const psi_rsa_primes *key, size_t n), \
+           (out, in, key, n), rsa, n, "signatures", 256) \
+    /* out[i] = in[i] ^ 65537 modulo m, where the inputs are as secret as a key. */ \
+    KERNEL(bignum, bool, rsa_public, \
+           (psi_big *out, const psi_big *in, const psi_big *m, size_t n), \
+           (out, in, m, n), rsa_public, n, "checks", 256)
+
+#define PSI_KERNELS_ntt(KERNEL, PART, UNTIMED) \
+    /* The residues of n numbers between -q and q. */ \
+    UNTIMED(ntt, void, lift, (const psi_prime *p, uint64_t *out, const int32_t *in)) \
+    /* The NTT, in place. Value i is the polynomial at the root to the power of twice the \
+     * reversal of i, plus one. */ \
+    KERNEL(ntt, void, forward, (const psi_prime *p, uint64_t *x), \
+           (p, x), ntt, p->n, "residues", 8) \
+    PART(ntt, void, inverse, (const psi_prime *p, uint64_t *x), (p, x), ntt, p->n) \
+    /* out[i] = sum[i] + a[i] b[i % period], in rising order, so out may be sum, or a, or lie \
+     * before a. The period divides the count. A sum that is NULL is zero. */ \
+    KERNEL(ntt, void, multiply_add, \
+           (const psi_prime *p, uint64_t *out, const uint64_t *sum, const uint64_t *a, \
+            const uint64_t *b, size_t period, size_t count), \
+           (p, out, sum, a, b, period, count), multiply_add, count, "residues", 8) \
+    /* out[i] = sum[i] + a[i] w for i below n, likewise. a is any number of up to 50 bits. */ \
+    PART(ntt, void, scale_add, (const psi_prime *p, uint64_t *out, const uint64_t *sum, \
+                                const uint64_t *a, psi_factor w), \
+         (p, out, sum, a, w), multiply_add, p->n) \
+    /* out = a b / R modulo m, and is below m + a b / R. It may be a or b. */ \
+    KERNEL(ntt, void, montgomery, (const psi_wide_modulus *m, uint64_t *out, const uint64_t *a, \
+                                   const uint64_t *b, size_t lanes), \
+           (m, out, a, b, lanes), montgomery, psi_count_products(m, lanes), "products", 256) \
+    /* Lane l of out is entry indices[l]. */ \
+    UNTIMED(ntt, void, lookup, \
+            (uint64_t *out, psi_wide_table table, const uint64_t *indices, size_t lanes))
+
+#define PSI_ALL_KERNELS(...) \
+    PSI_KERNELS_symmetric(__VA_ARGS__) PSI_KERNELS_p256(__VA_ARGS__) \
+    PSI_KERNELS_bignum(__VA_ARGS__) PSI_KERNELS_ntt(__VA_ARGS__)
+/* clang-format on */
+
+#define PSI_SKIP(...)
+
+/* The members of a family's table. A vendor's table has the name of that vendor's back end. On a
+ * CPU that lacks the features that it needs (cpu.h), its fallback takes its place. */
+#define PSI_MEMBER(family, result, member, ...) result(*member) PSI_FIRST(__VA_ARGS__, );
+#define PSI_FIRST(first, ...) first
+#define PSI_TABLE_OF(family)                                                                       \
+    const char *name;                                                                              \
+    bool vendor;                                                                                   \
+    uint32_t needs;                                                                                \
+    const struct psi_##family##_kernels *fallback;                                                 \
+    PSI_KERNELS_##family(PSI_MEMBER, PSI_MEMBER, PSI_MEMBER)
+
+/* The named kernels, such as PSI_KERNEL_row_hash, as activities of a meter. */
+#define PSI_NUMBER(family, result, member, parameters, arguments, name, ...) PSI_KERNEL_##name,
+enum { PSI_ALL_KERNELS(PSI_NUMBER, PSI_SKIP, PSI_SKIP) PSI_KERNELS };
+_Static_assert(PSI_KERNELS <= (int)PSI_MAX_KERNELS, "raise PSI_MAX_KERNELS in base/meter.h");
+extern const char *const psi_kernel_names[PSI_KERNELS];
+
+#endif

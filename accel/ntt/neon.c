@@ -1,0 +1,16 @@
+/* Two residues at a time, in AArch64's doubles. 32-bit NEON has none. */
+#define LANES 2
+#include <arm_neon.h>
+
+#include "accel/ntt/words.h"
+
+typedef float64x2_t reals;
+INLINE reals fused(reals a, reals b, reals c) { return vfmaq_f64(c, a, b); }
+
+#include "accel/ntt/doubles.h"
+
+/* It needs the one before. */
+#include "accel/ntt/body.h"
+
+const psi_ntt_kernels psi_ntt_neon = {
+    .name = "neon", .needs = PSI_CPU_NEON, .fallback = &psi_ntt_portable, NTT_KERNELS};

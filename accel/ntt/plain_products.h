@@ -1,0 +1,19 @@
+/* The halves of a 52-bit product, for integers.h, in plain C at any width. */
+#ifndef PSI_ACCEL_NTT_PLAIN_PRODUCTS_H
+#define PSI_ACCEL_NTT_PLAIN_PRODUCTS_H
+
+#include "accel/ntt/words.h"
+
+INLINE words low(words a, words b) { return a * b & ((UINT64_C(1) << 52) - 1); }
+
+INLINE words high(words a, words b) {
+#if LANES == 1 && defined(__SIZEOF_INT128__)
+    return (uint64_t)((__uint128_t)a * (b << 12) >> 64);
+#else
+    const uint64_t half = (1 << 26) - 1;
+    const words a1 = a >> 26 & half, a0 = a & half, b1 = b >> 26 & half, b0 = b & half;
+    return a1 * b1 + ((a1 * b0 + a0 * b1 + (a0 * b0 >> 26)) >> 26);
+#endif
+}
+
+#endif

@@ -1,0 +1,80 @@
+/* The ntt family: polynomials modulo X^n + 1 and a prime of up to 50 bits, and the wide numbers
+ * that the same multipliers serve. Residues are fully reduced, in and out. Any thread may call a
+ * kernel. Counts are multiples of PSI_NTT_STEP. */
+#ifndef PSI_ACCEL_NTT_TABLE_H
+#define PSI_ACCEL_NTT_TABLE_H
+
+#include "accel/kernel_list.h"
+#include "base/bits.h"
+#include "base/memory.h"
+
+enum { PSI_PRIME_BITS = 50, PSI_NTT_STEP = 16 };
+
+/* A public multiplier w, with floor(2^52 w / q). */
+typedef struct psi_factor {
+    uint64_t value, quotient;
+} psi_factor;
+
+/* The powers of a primitive 2n-th root of unity, in bit-reversed order, as factors. */
+typedef struct psi_roots {
+    uint64_t *values, *quotients;
+} psi_roots;
+
+typedef struct psi_prime {
+    uint64_t q;
+    unsigned bits;
+    uint64_t barrett; /* floor(2^(bits + 51) / q) */
+    size_t n;
+    psi_roots roots, inverse_roots;
+    psi_factor n_inverse;
+} psi_prime;
+
+/* Wide numbers come in batches: limb i of lane l is word i * PSI_WIDE_LANES + l. A kernel works on
+ * at least the lanes that it is told to, and may fill the others with anything. */
+enum { PSI_WIDE_BITS = 51, PSI_MAX_WIDE_LIMBS = 121, PSI_WIDE_LANES = 8, PSI_MAX_CHOICES = 32 };
+
+/* Odd, and below R / 16, where R is 2 to the bits of all its limbs. There are at least four. */
+typedef struct psi_wide_modulus {
+    size_t limbs;
+    uint64_t value[PSI_MAX_WIDE_LIMBS];
+    uint64_t factor; /* -1 / value, modulo a limb's range */
+} psi_wide_modulus;
+
+static inline uint64_t psi_montgomery_factor(uint64_t lowest_limb) {
+    uint64_t inverse = 1;
+    for (int i = 0; i < 6; i++) inverse *= 2 - inverse * lowest_limb;
+    return (0 - inverse) & ((UINT64_C(1) << PSI_WIDE_BITS) - 1);
+}
+
+/* Its entries lie end to end: batches, or if they are shared by all lanes, single numbers. */
+typedef struct psi_wide_table {
+    const uint64_t *entries;
+    size_t count, limbs;
+    bool shared;
+} psi_wide_table;
+
+/* The work of a batch in products of 2,048 bits, which have 41 limbs. */
+static inline uint64_t psi_count_products(const psi_wide_modulus *m, size_t lanes) {
+    return psi_ceil_div(lanes * m->limbs * m->limbs, (uint64_t)41 * 41);
+}
+
+typedef struct psi_ntt_kernels {
+    PSI_TABLE_OF(ntt)
+} psi_ntt_kernels;
+
+extern const psi_ntt_kernels psi_ntt_portable, psi_ntt_avx2, psi_ntt_ifma, psi_ntt_neon;
+
+/* ---- For public numbers below 2^50, in variable time ---- */
+
+uint64_t psi_multiply_mod(uint64_t a, uint64_t b, uint64_t q);
+uint64_t psi_power_mod(uint64_t a, uint64_t exponent, uint64_t q);
+psi_factor psi_factor_of(uint64_t w, uint64_t q);
+/* The greatest prime below the bound that is 1 modulo 2n, or 0 if there is none. */
+uint64_t psi_prime_below(uint64_t bound, size_t n);
+/* q is such a prime, and n a power of two from twice PSI_NTT_STEP. */
+PSI_MUST_USE psi_status psi_prime_init(psi_prime *out, psi_arena *arena, uint64_t q, size_t n,
+                                       psi_error *err);
+/* The same, with its tables in 4n words of the caller's. */
+void psi_prime_init_in(psi_prime *out, uint64_t *tables, uint64_t q, size_t n);
+
+#endif

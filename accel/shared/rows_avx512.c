@@ -1,5 +1,0 @@
-/* The row kernels on 512-bit vectors. */
-#define VEC_BLOCKS 4
-#define ROW_KERNEL(name) psi_##name##_avx512
-#include "accel/shared/hash_rows.h"
-#include "accel/shared/transpose.h"

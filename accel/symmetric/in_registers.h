@@ -1,0 +1,138 @@
+/* The AES kernels for CPUs with AES instructions, at any vector width. The including file supplies
+ * sub_word, and encrypt_batch, which encrypts BATCH_VECS vectors in registers. */
+#ifndef PSI_ACCEL_SYMMETRIC_IN_REGISTERS_H
+#define PSI_ACCEL_SYMMETRIC_IN_REGISTERS_H
+
+#include "accel/symmetric/key_expansion.h"
+#include "accel/symmetric/vec.h"
+
+/* Two AES units with a latency of four cycles need eight rounds in flight. Twice that would not
+ * fit in sixteen registers. */
+enum { BATCH_VECS = 8, BATCH_BLOCKS = BATCH_VECS * VEC_BLOCKS, ROUND_KEYS = PSI_AES_ROUNDS + 1 };
+
+#include "accel/symmetric/padded.h"
+
+#include "accel/symmetric/half_gates.h"
+
+static inline uint32_t sub_word(uint32_t word);
+INLINE void encrypt_batch(const psi_block keys[ROUND_KEYS], vec x[BATCH_VECS]);
+
+static bool set_key(void *schedule, const psi_block *key) {
+    expand_key(schedule, key, sub_word);
+    return true;
+}
+
+INLINE void encrypt_and_store(const psi_block *keys, psi_block *out, vec x[BATCH_VECS]) {
+    encrypt_batch(keys, x);
+    UNROLLED
+    for (size_t i = 0; i < BATCH_VECS; i++) vec_store(&out[i * VEC_BLOCKS], x[i]);
+}
+
+static void encrypt_batches(const void *schedule, psi_block *out, const psi_block *in, size_t n) {
+    for (; n > 0; n -= BATCH_BLOCKS, in += BATCH_BLOCKS, out += BATCH_BLOCKS) {
+        vec x[BATCH_VECS];
+        UNROLLED
+        for (size_t i = 0; i < BATCH_VECS; i++) x[i] = vec_load(&in[i * VEC_BLOCKS]);
+        encrypt_and_store(schedule, out, x);
+    }
+}
+
+static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
+    const size_t tail = blocks % BATCH_BLOCKS, whole = blocks - tail;
+    psi_block *const round_keys = schedules;
+    for (size_t k = 0; k < keys; k++) {
+        vec next = vec_counters(counter);
+        for (size_t j = 0; j < whole; j += BATCH_BLOCKS) {
+            vec x[BATCH_VECS];
+            UNROLLED
+            for (size_t i = 0; i < BATCH_VECS; i++) {
+                x[i] = next;
+                next = vec_advance(next, VEC_BLOCKS);
+            }
+            encrypt_and_store(&round_keys[k * ROUND_KEYS], &out[k * blocks + j], x);
+        }
+    }
+    for (size_t k = 0; tail && k < keys; k++) {
+        psi_block *const rest = &out[k * blocks + whole];
+        for (size_t j = 0; j < tail; j++) rest[j] = (psi_block){.lo = counter + whole + j};
+        encrypt_blocks(&round_keys[k * ROUND_KEYS], rest, rest, tail);
+    }
+    return true;
+}
+
+/* A step of lanes is half a batch of the widest vectors. The compiler drops the unused half. */
+INLINE bool permute_lanes(void *pi, psi_block *out, const psi_block *labels, const vec *offset,
+                          size_t lanes) {
+    enum { LANES = (int)BATCH_BLOCKS < PSI_LANE_STEP ? BATCH_BLOCKS : PSI_LANE_STEP };
+    for (size_t l = 0; l < lanes; l += LANES) {
+        vec x[BATCH_VECS];
+        UNROLLED
+        for (size_t i = 0; i < BATCH_VECS; i++) {
+            x[i] = vec_load(&labels[l + i * VEC_BLOCKS % LANES]);
+            if (offset) x[i] ^= *offset;
+        }
+        encrypt_batch(pi, x);
+        UNROLLED
+        for (size_t i = 0; i < LANES / VEC_BLOCKS; i++) vec_store(&out[l + i * VEC_BLOCKS], x[i]);
+    }
+    return true;
+}
+
+/* TMMO of `hashes` labels for each vector of lanes from lane l on. */
+INLINE void hash_labels(const psi_block *pi, vec x[BATCH_VECS], size_t hashes, and_gate g, size_t l,
+                        gate_tweaks tweaks) {
+    UNROLLED
+    for (size_t i = 0; i < BATCH_VECS; i++) {
+        const size_t ahead = i / hashes * VEC_BLOCKS;
+        x[i] =
+            permuted_label(g, l + ahead, i % hashes) ^ tweaks_after(tweaks, ahead).of_input[i % 2];
+    }
+    encrypt_batch(pi, x);
+    UNROLLED
+    for (size_t i = 0; i < BATCH_VECS; i++)
+        x[i] ^= permuted_label(g, l + i / hashes * VEC_BLOCKS, i % hashes);
+}
+
+static bool garble(void *pi, const psi_circuits *circuits, psi_block *tables,
+                   const psi_block *delta) {
+    enum { VECS = BATCH_VECS / GARBLER_HASHES, LANES = VECS * VEC_BLOCKS };
+    const vec deltas = vec_broadcast(delta);
+    and_gate g;
+    for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
+        (void)permute_inputs(pi, g, &deltas);
+        gate_tweaks tweaks = first_tweaks(g);
+        for (size_t l = 0; l < g.lanes; l += LANES, tweaks = tweaks_after(tweaks, LANES)) {
+            vec x[BATCH_VECS];
+            hash_labels(pi, x, GARBLER_HASHES, g, l, tweaks);
+            UNROLLED
+            for (size_t i = 0; i < VECS; i++)
+                finish_garbling(g, l + i * VEC_BLOCKS, tables, &x[i * GARBLER_HASHES], deltas);
+        }
+    }
+    return true;
+}
+
+static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *tables) {
+    enum { VECS = BATCH_VECS / EVALUATOR_HASHES, LANES = VECS * VEC_BLOCKS };
+    _Static_assert(PSI_LANE_STEP % LANES == 0, "a gate is a whole number of batches");
+    and_gate g;
+    for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
+        (void)permute_inputs(pi, g, NULL);
+        gate_tweaks tweaks = first_tweaks(g);
+        for (size_t l = 0; l < g.lanes; l += LANES, tweaks = tweaks_after(tweaks, LANES)) {
+            vec x[BATCH_VECS];
+            hash_labels(pi, x, EVALUATOR_HASHES, g, l, tweaks);
+            UNROLLED
+            for (size_t i = 0; i < VECS; i++)
+                finish_evaluating(g, l + i * VEC_BLOCKS, tables, &x[i * EVALUATOR_HASHES]);
+        }
+    }
+    return true;
+}
+
+/* A table's entries. */
+#define AES_KERNELS                                                                                \
+    .schedule_size = ROUND_KEYS * sizeof(psi_block), .set_key = set_key,                           \
+    .encrypt = encrypt_blocks, .prg = prg, .garble = garble, .evaluate = evaluate
+
+#endif

@@ -1,0 +1,85 @@
+/* The AES kernels for a back end that can only encrypt. Each call takes as many blocks as possible:
+ * all the lanes of a gate at once. Include this after struct schedule and encrypt_blocks. */
+#ifndef PSI_ACCEL_SYMMETRIC_OVER_ENCRYPT_H
+#define PSI_ACCEL_SYMMETRIC_OVER_ENCRYPT_H
+
+#include "accel/symmetric/half_gates.h"
+#include "base/secret.h"
+
+_Static_assert(sizeof(struct schedule) % 16 == 0, "adjacent schedules stay aligned");
+_Static_assert(VEC_BLOCKS == 1, "a vector here is one label");
+
+static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
+    psi_block counters[256];
+    for (size_t first = 0; first < blocks; first += PSI_COUNT(counters)) {
+        const size_t n = psi_min(blocks - first, PSI_COUNT(counters));
+        for (size_t j = 0; j < n; j++) counters[j] = (psi_block){.lo = counter + first + j};
+        for (size_t k = 0; k < keys; k++)
+            if (!encrypt_blocks((struct schedule *)schedules + k, &out[k * blocks + first],
+                                counters, n))
+                return false;
+    }
+    return true;
+}
+
+INLINE bool permute_lanes(void *pi, psi_block *out, const psi_block *labels, const vec *offset,
+                          size_t lanes) {
+    for (size_t l = 0; offset && l < lanes; l++) vec_store(&out[l], vec_load(&labels[l]) ^ *offset);
+    return encrypt_blocks(pi, out, offset ? out : labels, lanes);
+}
+
+/* The hashes of one gate's labels, lane after lane. */
+typedef struct gate_labels {
+    vec x[GARBLER_HASHES * PSI_MAX_LANES];
+} gate_labels;
+
+static void wipe_labels(gate_labels *labels) { psi_wipe(labels, sizeof *labels); }
+
+INLINE bool hash_labels(void *pi, gate_labels *labels, size_t hashes, and_gate g) {
+    vec *const x = labels->x;
+    gate_tweaks tweaks = first_tweaks(g);
+    for (size_t l = 0; l < g.lanes; l++, tweaks = tweaks_after(tweaks, 1)) {
+        UNROLLED
+        for (size_t h = 0; h < hashes; h++)
+            x[l * hashes + h] = permuted_label(g, l, h) ^ tweaks.of_input[h % 2];
+    }
+    if (!encrypt_blocks(pi, (psi_block *)x, (psi_block *)x, hashes * g.lanes)) return false;
+    for (size_t l = 0; l < g.lanes; l++) {
+        UNROLLED
+        for (size_t h = 0; h < hashes; h++) x[l * hashes + h] ^= permuted_label(g, l, h);
+    }
+    return true;
+}
+
+static bool garble(void *pi, const psi_circuits *circuits, psi_block *tables,
+                   const psi_block *delta) {
+    const vec deltas = vec_broadcast(delta);
+    __attribute__((cleanup(wipe_labels))) gate_labels labels;
+    and_gate g;
+    for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
+        if (!permute_inputs(pi, g, &deltas)) return false;
+        if (!hash_labels(pi, &labels, GARBLER_HASHES, g)) return false;
+        for (size_t l = 0; l < g.lanes; l++)
+            finish_garbling(g, l, tables, &labels.x[l * GARBLER_HASHES], deltas);
+    }
+    return true;
+}
+
+static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *tables) {
+    __attribute__((cleanup(wipe_labels))) gate_labels labels;
+    and_gate g;
+    for (gate_walk walk = {.circuits = *circuits}; next_and_gate(&walk, &g);) {
+        if (!permute_inputs(pi, g, NULL)) return false;
+        if (!hash_labels(pi, &labels, EVALUATOR_HASHES, g)) return false;
+        for (size_t l = 0; l < g.lanes; l++)
+            finish_evaluating(g, l, tables, &labels.x[l * EVALUATOR_HASHES]);
+    }
+    return true;
+}
+
+/* A table's entries. */
+#define AES_KERNELS                                                                                \
+    .schedule_size = sizeof(struct schedule), .set_key = set_key, .encrypt = encrypt_blocks,       \
+    .prg = prg, .garble = garble, .evaluate = evaluate
+
+#endif

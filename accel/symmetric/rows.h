@@ -1,0 +1,20 @@
+/* The transpose and the row hash, built once for each instruction set. They use no AES, so a back
+ * end takes the widest that its CPUs have, whatever the width of its AES. */
+#ifndef PSI_ACCEL_SYMMETRIC_ROWS_H
+#define PSI_ACCEL_SYMMETRIC_ROWS_H
+
+#include "accel/symmetric/table.h"
+
+typedef void psi_transpose_kernel(psi_block *rows, const psi_block *columns, size_t blocks);
+typedef void psi_hash_rows_kernel(const psi_hash_key *key, psi_block *out, const psi_block *planes,
+                                  size_t stride, size_t n);
+
+psi_transpose_kernel psi_transpose_baseline, psi_transpose_neon, psi_transpose_ssse3,
+    psi_transpose_avx2, psi_transpose_avx512;
+psi_hash_rows_kernel psi_hash_rows_baseline, psi_hash_rows_neon, psi_hash_rows_ssse3,
+    psi_hash_rows_avx2, psi_hash_rows_avx512;
+
+/* A table's two entries. */
+#define ROW_KERNELS(isa) .transpose = psi_transpose_##isa, .hash_rows = psi_hash_rows_##isa
+
+#endif
