@@ -1,5 +1,5 @@
-/* How noise grows, in deviations of a coefficient. tests/slow/he_plan_test.c holds it to the
- * truth.
+/* How noise grows, in deviations of a coefficient. tests/slow/plan_test.c compares this with
+ * measured noise.
  *
  * A phase wraps around q by a polynomial of deviation sqrt(n / 18), from c1 s. A product multiplies
  * each side's noise by t times the other's wrapping. */

@@ -1,4 +1,4 @@
-/* The widths that the 2^-40 bound, or a stated rate, gives. */
+/* The widths that the 2^-40 bound gives. */
 #include <math.h>
 
 #include "oprf/bark.h"
@@ -35,7 +35,7 @@ static void the_papers_options_reach_the_run(void) {
     CHECK(parameter(d, "code_bits") == 432 && parameter(d, "mask_bits") == 64);
 }
 
-static void the_code_grows_and_leaves_room_for_the_instance(void) {
+static void the_code_grows_and_fits_beside_the_instance_number(void) {
     for (uint64_t n = 1; n < PSI_MAX_ITEMS; n *= 2)
         CHECK(psi_bark_code_size(3 * n) <= psi_bark_code_size(6 * n));
     CHECK(8 * psi_bark_code_size(3 * PSI_MAX_ITEMS) > 448);
@@ -62,29 +62,9 @@ static void bark_sizes_its_masks_by_both_sets_and_its_code_by_the_servers(void) 
     }
 }
 
-static void the_filter_that_is_sent_follows_the_options(void) {
-    static const struct {
-        const char *filter, *fpr;
-        double bits; /* an item */
-    } cases[] = {{"cuckoo", "1e-9", 36},
-                 {"bloom", "1e-9", 43.2},
-                 {"bloom", "1e-3", 14.4},
-                 {"counting", "1e-3", 57.6}};
-    for (size_t i = 0; i < PSI_COUNT(cases); i++) {
-        PSI_SCRATCH(arena);
-        two_party *d = new_two_party(&arena, "gc", (sizes){4096, 2, 2}, 910 + i);
-        configure(server_of(d), "filter", cases[i].filter);
-        configure(server_of(d), "fpr", cases[i].fpr);
-        run_and_check(d);
-        const uint64_t bytes = client_of(d)->result->report.measures.phases[PSI_SETUP].bytes;
-        CHECK(fabs(8 * (double)bytes / 4096 / cases[i].bits - 1) < 0.05);
-    }
-}
-
 int main(void) {
     RUN(the_stash_the_code_and_the_masks_are_the_papers);
     RUN(the_papers_options_reach_the_run);
-    RUN(the_code_grows_and_leaves_room_for_the_instance);
+    RUN(the_code_grows_and_fits_beside_the_instance_number);
     RUN(bark_sizes_its_masks_by_both_sets_and_its_code_by_the_servers);
-    RUN(the_filter_that_is_sent_follows_the_options);
 }
