@@ -86,24 +86,25 @@ psi_available_memory psi_available_shared_memory(const char *root) {
     const psi_available_memory machine = {
         read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX),
         "available on this machine"};
-    psi_available_memory room =
+    psi_available_memory available =
         tighter(machine, (psi_available_memory){left_in_groups(root), "within the cgroup's limit"});
-    if (room.bytes < UINT64_MAX) room.bytes += read_number(root, "proc/meminfo", "SwapFree:", 0);
-    return room;
+    if (available.bytes < UINT64_MAX)
+        available.bytes += read_number(root, "proc/meminfo", "SwapFree:", 0);
+    return available;
 }
 
 /* ---- What each process has to itself ---- */
 
-static psi_available_memory address_room(void) {
+static psi_available_memory available_address_space(void) {
     struct rlimit limit;
-    psi_available_memory room = unlimited;
+    psi_available_memory available = unlimited;
     if (sizeof(void *) == 4)
-        room = (psi_available_memory){left_of(UINT32_MAX, psi_held_memory()),
-                                      "in a 32-bit address space"};
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return room;
+        available = (psi_available_memory){left_of(UINT32_MAX, psi_held_memory()),
+                                           "in a 32-bit address space"};
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return available;
     const uint64_t mapped = read_number("", "proc/self/status", "VmSize:", 0);
-    return tighter(room, (psi_available_memory){left_of(limit.rlim_cur, mapped),
-                                                "within the address-space limit (ulimit -v)"});
+    return tighter(available, (psi_available_memory){left_of(limit.rlim_cur, mapped),
+                                                     "within the address-space limit (ulimit -v)"});
 }
 
 psi_size_text psi_format_size(uint64_t bytes) {
@@ -114,19 +115,20 @@ psi_size_text psi_format_size(uint64_t bytes) {
     return amount;
 }
 
-static psi_status require(const char *who_needs, uint64_t bytes, psi_available_memory room,
+static psi_status require(const char *who_needs, uint64_t bytes, psi_available_memory available,
                           psi_error *err) {
-    if (bytes <= room.bytes) return PSI_OK;
+    if (bytes <= available.bytes) return PSI_OK;
     return psi_fail(err, PSI_ERR_MEMORY, "out of memory: %s at least %s, and there is %s %s",
-                    who_needs, psi_format_size(bytes).text, psi_format_size(room.bytes).text,
-                    room.where);
+                    who_needs, psi_format_size(bytes).text, psi_format_size(available.bytes).text,
+                    available.where);
 }
 
 psi_status psi_require_memory(const char *who_needs, uint64_t bytes, psi_error *err) {
-    psi_available_memory room = {psi_memory_within_cap(), "within max-memory"};
+    psi_available_memory available = {psi_memory_within_cap(), "within max-memory"};
     if (bytes >= WORTH_ASKING)
-        room = tighter(room, tighter(address_room(), psi_available_shared_memory("")));
-    return require(who_needs, bytes, room, err);
+        available =
+            tighter(available, tighter(available_address_space(), psi_available_shared_memory("")));
+    return require(who_needs, bytes, available, err);
 }
 
 psi_status psi_require_shared_memory(const char *who_needs, uint64_t bytes, psi_error *err) {

@@ -1,4 +1,4 @@
-/* How much more memory there is to be had, so that a run which cannot fit need not start. */
+/* How much more memory is available, so that a run which cannot fit need not start. */
 #ifndef PSI_BASE_AVAILABLE_MEMORY_H
 #define PSI_BASE_AVAILABLE_MEMORY_H
 
@@ -13,9 +13,9 @@ typedef struct psi_available_memory {
  * in doubt it gives too much. It reads /proc and /sys under root, which is "" outside the tests. */
 psi_available_memory psi_available_shared_memory(const char *root);
 
-/* These fail with PSI_ERR_MEMORY, and name both figures, if so many more bytes cannot be had: by
- * this process, or by several together. `who_needs` is such as "the server needs". A few MiB cost
- * no system call. */
+/* These fail with PSI_ERR_MEMORY, and name both figures, if so many more bytes are not available:
+ * by this process, or by several together. `who_needs` is such as "the server needs". A few MiB
+ * cost no system call. */
 PSI_MUST_USE psi_status psi_require_memory(const char *who_needs, uint64_t bytes, psi_error *err);
 PSI_MUST_USE psi_status psi_require_shared_memory(const char *who_needs, uint64_t bytes,
                                                   psi_error *err);

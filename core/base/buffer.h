@@ -14,7 +14,7 @@ typedef struct psi_buffer {
 } psi_buffer;
 
 PSI_MUST_USE psi_status psi_buffer_new(psi_buffer **out, psi_arena *arena, psi_error *err);
-/* Makes the room at least this, and at least twice what it was. */
+/* Makes the capacity at least this, and at least twice what it was. */
 PSI_MUST_USE psi_status psi_buffer_grow(psi_buffer *b, uint64_t capacity, psi_error *err);
 psi_sink psi_buffer_sink(psi_buffer *b);
 

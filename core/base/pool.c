@@ -10,7 +10,7 @@
 
 /* Loops often follow each other sooner than a sleeping thread wakes, so one that has a core to
  * itself stays awake for this many seconds. */
-static const double patience = 100e-6;
+static const double spin_seconds = 100e-6;
 
 typedef struct worker {
     psi_pool *pool;
@@ -41,9 +41,9 @@ static void run_slice(worker *w) {
     w->status = slice.begin < slice.end ? pool->task(pool->context, slice, &w->err) : PSI_OK;
 }
 
-static void watch_for(const psi_pool *pool, const _Atomic unsigned *count, unsigned wanted) {
+static void spin_until(const psi_pool *pool, const _Atomic unsigned *count, unsigned wanted) {
     if (!pool->has_cores || *count == wanted) return;
-    const double until = psi_now() + patience;
+    const double until = psi_now() + spin_seconds;
     while (*count != wanted && psi_now() < until) continue;
 }
 
@@ -60,7 +60,7 @@ static void *work(void *argument) {
     worker *w = argument;
     psi_pool *pool = w->pool;
     for (unsigned done = 0;; done++) {
-        watch_for(pool, &pool->loops, done + 1);
+        spin_until(pool, &pool->loops, done + 1);
         if (!await_loop(pool, done)) break;
         psi_thread_meter = pool->meter;
         const uint64_t began = psi_meter_begin();
@@ -130,7 +130,7 @@ psi_status psi_parallel(psi_pool *pool, size_t n, psi_task *task, void *context,
     run_slice(&pool->workers[0]);
 
     const uint64_t began = psi_meter_begin();
-    watch_for(pool, &pool->busy, 0);
+    spin_until(pool, &pool->busy, 0);
     if (pool->busy > 0) {
         pthread_mutex_lock(&pool->lock);
         while (pool->busy > 0) pthread_cond_wait(&pool->ended, &pool->lock);

@@ -9,7 +9,7 @@ enum { PSI_MAX_OPTIONS = 8, PSI_NAME_SIZE = 16 };
 
 typedef struct psi_setting {
     char name[PSI_NAME_SIZE]; /* empty if unused */
-    double value;             /* of a choice, its place in the list */
+    double value;             /* of a choice, its index in the list */
 } psi_setting;
 
 static inline void psi_write_name(char out[PSI_NAME_SIZE], const char *name) {

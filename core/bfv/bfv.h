@@ -69,7 +69,7 @@ double psi_bfv_decrypt(psi_bfv_owner *o, uint64_t *slots, const uint8_t *reply);
 
 /* ---- The other party ---- */
 
-/* NTTs, in the limbs of q or, once it is widened, in all. */
+/* NTTs, in the limbs of q or, once its basis is extended, in all. */
 typedef struct psi_ciphertext {
     uint64_t *c[2];
 } psi_ciphertext;
@@ -104,9 +104,9 @@ PSI_MUST_USE psi_status psi_evaluator_new(psi_evaluator *out, psi_arena *arena, 
 void psi_multiply_plain(psi_evaluator *e, psi_ciphertext out, bool adding, psi_ciphertext x,
                         const int32_t *plain);
 void psi_extend_basis(psi_evaluator *e, psi_ciphertext x);
-/* Adds the product of two widened ciphertexts to the sum, which takes up to 512. */
+/* Adds the product of two extended ciphertexts to the sum, which takes up to 512. */
 void psi_add_product(psi_evaluator *e, psi_ciphertext a, psi_ciphertext b);
-/* Moves the sum, which is not empty, to `out`, or with `adding` adds it. */
+/* Scales and relinearises the sum, which is not empty, into `out`, or with `adding` adds it. */
 void psi_relinearise_sum(psi_evaluator *e, psi_ciphertext out, bool adding);
 /* It uses the ciphertext up. */
 void psi_make_reply(psi_evaluator *e, uint8_t *out, psi_ciphertext x);

@@ -23,7 +23,7 @@ psi_status psi_bfv_owner_new(psi_bfv_owner *out, psi_arena *arena, const psi_rns
 }
 
 /* Writes c0 = body + e - c1 s. */
-static psi_status conceal(psi_bfv_owner *o, uint8_t **out, size_t count, psi_error *err) {
+static psi_status encrypt_body(psi_bfv_owner *o, uint8_t **out, size_t count, psi_error *err) {
     const psi_rns *r = o->r;
     const psi_limbs limbs = psi_first_limbs(count);
     PSI_TRY(draw_small(o, o->other, limbs, psi_sample_error, err));
@@ -43,7 +43,7 @@ psi_status psi_make_relin_key(psi_bfv_owner *o, uint8_t *out, psi_error *err) {
         memset(o->body, 0, (r->narrow + 1) * r->n * sizeof *o->body);
         psi_rns_multiply_add(r, o->body, NULL, o->secret, o->secret, 1U << i);
         psi_rns_scale_add(r, o->body, NULL, o->body, (int64_t)r->primes[r->narrow].q, 1U << i);
-        PSI_TRY(conceal(o, &out, r->narrow + 1, err));
+        PSI_TRY(encrypt_body(o, &out, r->narrow + 1, err));
     }
     return PSI_OK;
 }
@@ -62,7 +62,7 @@ psi_status psi_bfv_encrypt(psi_bfv_owner *o, uint8_t *out, const uint64_t *slots
         const uint64_t q = r->primes[i].q;
         psi_rns_scale_add(r, o->body, NULL, o->body, (int64_t)psi_power_mod(t, q - 2, q), 1U << i);
     }
-    return conceal(o, &out, r->narrow, err);
+    return encrypt_body(o, &out, r->narrow, err);
 }
 
 /* c1 s is far smaller than the last prime, so its residue there gives it exactly. */

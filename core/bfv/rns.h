@@ -33,7 +33,7 @@ typedef struct psi_rns {
     uint64_t inverses[PSI_MAX_LIMBS][PSI_MAX_LIMBS]; /* of prime i modulo prime j */
 } psi_rns;
 
-/* The shape is valid. */
+/* The parameters are valid. */
 PSI_MUST_USE psi_status psi_rns_new(psi_rns **out, psi_arena *arena, const psi_backend *be,
                                     const psi_bfv_params *params, psi_error *err);
 
@@ -57,8 +57,7 @@ void psi_rns_scale_add(const psi_rns *r, uint64_t *out, const uint64_t *sum, con
 /* The product of these limbs' primes, modulo q. */
 uint64_t psi_rns_product(const psi_rns *r, psi_limbs limbs, uint64_t q);
 
-/* ---- On coefficients, which are public. `work` has room for a wide polynomial and one limb. ----
- */
+/* ---- On coefficients, which are public. `work` holds a wide polynomial and one limb. ---- */
 
 /* Takes each coefficient of the limbs `from` as its least representative, and writes its residues
  * to the limbs `to`, which are others. One within 2^-48 of a tie may go either way. */

@@ -26,8 +26,9 @@ static double power(double base, uint32_t exponent) {
     return result;
 }
 
-/* The textbook's set^k is too low for small filters. A stranger's ith cell repeats an earlier one
- * with chance at most i / cells, and is otherwise no likelier to be set for the others being so. */
+/* The textbook's set^k is too low for small filters. An absent tag's ith cell repeats an earlier
+ * one with chance at most i / cells, and is otherwise no likelier to be set for the others being
+ * so. */
 static double rate_bound(uint32_t tags, uint32_t cells, uint32_t hashes) {
     const double set = 1 - power(1 - 1.0 / cells, hashes * tags);
     double rate = 1;
@@ -106,9 +107,9 @@ static bool remove_vartime(const psi_filter *f, uint8_t *shard, psi_block tag) {
     return true;
 }
 
-static bool build_vartime(const psi_filter *f, const psi_shard_input *draft) {
-    memset(draft->bytes, 0, (size_t)f->shard_size);
-    for (size_t i = 0; i < draft->count; i++) (void)insert_vartime(f, draft->bytes, draft->tags[i]);
+static bool build_vartime(const psi_filter *f, const psi_shard_input *input) {
+    memset(input->bytes, 0, (size_t)f->shard_size);
+    for (size_t i = 0; i < input->count; i++) (void)insert_vartime(f, input->bytes, input->tags[i]);
     return true;
 }
 

@@ -25,7 +25,7 @@ static uint64_t size_of(uint64_t buckets, unsigned width) {
     return 8 * psi_ceil_div(buckets * SLOTS * width, 64) + SALT_SIZE;
 }
 
-/* Takes the width that gives the smallest shard: a bit less may do, in more buckets. A stranger
+/* Takes the width that gives the smallest shard: a bit less may do, in more buckets. An absent tag
  * matches a given tag of its shard with chance 2 / buckets / (2^width - 1). */
 static void plan(psi_filter *f, psi_shard_load load, double rate) {
     /* Up to 95% full. Small tables vary more, and get their slack from the constant. */
@@ -45,9 +45,9 @@ static void plan(psi_filter *f, psi_shard_load load, double rate) {
 /* ---- Fingerprints and their buckets ---- */
 
 /* The first 64 bits or fewer, which are never all zero, and any others. */
-typedef struct print {
+typedef struct fingerprint {
     uint64_t head, tail;
-} print;
+} fingerprint;
 
 typedef struct table {
     uint32_t buckets, width, shard_bits;
@@ -66,15 +66,15 @@ static inline table table_of(const psi_filter *f, uint64_t salt) {
                    .stir = psi_shard_mix(salt)};
 }
 
-static inline print print_of(const table *t, psi_block tag) {
-    print p = {tag.lo & t->head_mask, tag.hi & t->tail_mask};
+static inline fingerprint fingerprint_of(const table *t, psi_block tag) {
+    fingerprint p = {tag.lo & t->head_mask, tag.hi & t->tail_mask};
     /* A fixed stand-in for zero would be twice as common as any other fingerprint. */
     if (p.head == 0) p.head = 1 + tag.lo % t->head_mask;
     return p;
 }
 
-/* A new salt must part nine tags that have the same fingerprint and bucket, so it moves the first
- * bucket too. Under salt 0, sorted tags come to the buckets in order. */
+/* A new salt must separate nine tags that have the same fingerprint and bucket, so it moves the
+ * first bucket too. Under salt 0, sorted tags come to the buckets in order. */
 static inline uint32_t first_bucket(const table *t, psi_block tag) {
     const uint32_t bits = (uint32_t)(tag.hi << t->shard_bits >> 32) & ~1U;
     return psi_shard_scale(bits * ((uint32_t)t->stir | 1), t->buckets);
@@ -112,29 +112,29 @@ static inline uint64_t head_at(const table *t, const uint8_t *words, uint32_t sl
     return bits_at(words, slot) & t->head_mask;
 }
 
-static inline print print_at(const table *t, const uint8_t *words, uint32_t slot) {
-    return (print){head_at(t, words, slot),
-                   t->tail_mask ? bits_at(words, slot + 64) & t->tail_mask : 0};
+static inline fingerprint fingerprint_at(const table *t, const uint8_t *words, uint32_t slot) {
+    return (fingerprint){head_at(t, words, slot),
+                         t->tail_mask ? bits_at(words, slot + 64) & t->tail_mask : 0};
 }
 
-static inline bool holds(const table *t, const uint8_t *words, uint32_t slot, print p) {
-    const print held = print_at(t, words, slot);
+static inline bool holds(const table *t, const uint8_t *words, uint32_t slot, fingerprint p) {
+    const fingerprint held = fingerprint_at(t, words, slot);
     return ((held.head ^ p.head) | (held.tail ^ p.tail)) == 0;
 }
 
 /* Puts p in an empty slot, or takes it out of one that holds it. */
-static inline void toggle(const table *t, uint8_t *words, uint32_t slot, print p) {
+static inline void toggle(const table *t, uint8_t *words, uint32_t slot, fingerprint p) {
     flip_bits(words, slot, p.head);
     if (t->tail_mask) flip_bits(words, slot + 64, p.tail);
 }
 
-static inline print take(const table *t, uint8_t *words, uint32_t slot) {
-    const print p = print_at(t, words, slot);
+static inline fingerprint take(const table *t, uint8_t *words, uint32_t slot) {
+    const fingerprint p = fingerprint_at(t, words, slot);
     toggle(t, words, slot, p);
     return p;
 }
 
-static inline bool has_room(const table *t, const uint8_t *words, uint32_t bucket) {
+static inline bool has_free_slot(const table *t, const uint8_t *words, uint32_t bucket) {
     if (t->counts) return t->counts[bucket] < SLOTS;
     return head_at(t, words, slot_of(t, bucket, SLOTS - 1)) == 0;
 }
@@ -148,19 +148,19 @@ static inline unsigned count_in(const table *t, const uint8_t *words, uint32_t b
 
 /* ---- Inserting ---- */
 
-/* A breadth-first search for a bucket with room, which changes nothing. Nodes 0 and 1 are the tag's
- * buckets, and node 2 + 4n + i is where the fingerprint in node n's slot i could move. Gives the
- * node, or SEARCH. The path to it is a shortest one, and so meets no bucket twice. */
+/* A breadth-first search for a bucket with a free slot, which changes nothing. Nodes 0 and 1 are
+ * the tag's buckets, and node 2 + 4n + i is where the fingerprint in node n's slot i could move.
+ * Gives the node, or SEARCH. The path to it is a shortest one, and so meets no bucket twice. */
 static inline size_t search(const table *t, const uint8_t *words, uint16_t nodes[SEARCH]) {
-    if (has_room(t, words, nodes[0])) return 0;
-    if (has_room(t, words, nodes[1])) return 1;
+    if (has_free_slot(t, words, nodes[0])) return 0;
+    if (has_free_slot(t, words, nodes[1])) return 1;
     for (size_t parent = 0, next = 2; next + SLOTS <= SEARCH; parent++, next += SLOTS) {
         const uint32_t from = nodes[parent];
         unsigned open = 0;
         for (unsigned i = 0; i < SLOTS; i++) {
             const uint32_t to = other_bucket(t, from, head_at(t, words, slot_of(t, from, i)));
             nodes[next + i] = (uint16_t)to;
-            open |= (unsigned)has_room(t, words, to) << i;
+            open |= (unsigned)has_free_slot(t, words, to) << i;
         }
         if (open) return next + (size_t)__builtin_ctz(open);
     }
@@ -168,7 +168,7 @@ static inline size_t search(const table *t, const uint8_t *words, uint16_t nodes
 }
 
 static bool insert(const table *t, uint8_t *words, psi_block tag) {
-    const print p = print_of(t, tag);
+    const fingerprint p = fingerprint_of(t, tag);
     uint16_t nodes[SEARCH];
     nodes[0] = (uint16_t)first_bucket(t, tag);
     nodes[1] = (uint16_t)other_bucket(t, nodes[0], p.head);
@@ -187,44 +187,45 @@ static bool insert(const table *t, uint8_t *words, psi_block tag) {
 
 /* Adds p to a bucket, unless it is full. That is hard to predict, so
  * there is no branch. */
-static inline bool offer(const table *t, uint8_t *words, uint32_t bucket, print p) {
+static inline bool offer(const table *t, uint8_t *words, uint32_t bucket, fingerprint p) {
     const unsigned count = t->counts[bucket];
     const unsigned full = count / SLOTS;
     const uint64_t keep = (uint64_t)full - 1;
-    toggle(t, words, slot_of(t, bucket, count % SLOTS), (print){p.head & keep, p.tail & keep});
+    toggle(t, words, slot_of(t, bucket, count % SLOTS),
+           (fingerprint){p.head & keep, p.tail & keep});
     t->counts[bucket] = (uint8_t)(count + 1 - full);
     return !full;
 }
 
 /* Every tag tries its first bucket, and those left over their second. Few then need a search. */
-static bool fit(const psi_filter *f, psi_shard_input draft, uint64_t salt) {
-    uint32_t *left = draft.spare;
+static bool fit(const psi_filter *f, psi_shard_input input, uint64_t salt) {
+    uint32_t *left = input.scratch;
     table t = table_of(f, salt);
-    t.counts = memset(draft.spare + draft.count, 0, t.buckets);
-    memset(draft.bytes, 0, (size_t)f->shard_size);
-    memcpy(draft.bytes + f->shard_size - SALT_SIZE, &salt, SALT_SIZE);
+    t.counts = memset(input.scratch + input.count, 0, t.buckets);
+    memset(input.bytes, 0, (size_t)f->shard_size);
+    memcpy(input.bytes + f->shard_size - SALT_SIZE, &salt, SALT_SIZE);
     size_t once = 0;
-    for (size_t i = 0; i < draft.count; i++) {
-        const uint32_t bucket = first_bucket(&t, draft.tags[i]);
+    for (size_t i = 0; i < input.count; i++) {
+        const uint32_t bucket = first_bucket(&t, input.tags[i]);
         left[once] = (uint32_t)i;
-        once += !offer(&t, draft.bytes, bucket, print_of(&t, draft.tags[i]));
+        once += !offer(&t, input.bytes, bucket, fingerprint_of(&t, input.tags[i]));
     }
     size_t twice = 0;
     for (size_t i = 0; i < once; i++) {
-        const psi_block tag = draft.tags[left[i]];
-        const print p = print_of(&t, tag);
+        const psi_block tag = input.tags[left[i]];
+        const fingerprint p = fingerprint_of(&t, tag);
         const uint32_t bucket = other_bucket(&t, first_bucket(&t, tag), p.head);
         left[twice] = left[i];
-        twice += !offer(&t, draft.bytes, bucket, p);
+        twice += !offer(&t, input.bytes, bucket, p);
     }
     for (size_t i = 0; i < twice; i++)
-        if (!insert(&t, draft.bytes, draft.tags[left[i]])) return false;
+        if (!insert(&t, input.bytes, input.tags[left[i]])) return false;
     return true;
 }
 
-static bool build_vartime(const psi_filter *f, const psi_shard_input *draft) {
+static bool build_vartime(const psi_filter *f, const psi_shard_input *input) {
     for (uint64_t salt = 0; salt < SALTS; salt++)
-        if (fit(f, *draft, salt)) return true;
+        if (fit(f, *input, salt)) return true;
     return false;
 }
 
@@ -239,7 +240,7 @@ static bool insert_vartime(const psi_filter *f, uint8_t *shard, psi_block tag) {
 
 /* ---- Removing and finding ---- */
 
-static bool remove_from(const table *t, uint8_t *words, uint32_t bucket, print p) {
+static bool remove_from(const table *t, uint8_t *words, uint32_t bucket, fingerprint p) {
     for (unsigned i = 0; i < SLOTS; i++) {
         const uint32_t slot = slot_of(t, bucket, i);
         if (!holds(t, words, slot, p)) continue;
@@ -253,7 +254,7 @@ static bool remove_from(const table *t, uint8_t *words, uint32_t bucket, print p
 
 static bool remove_vartime(const psi_filter *f, uint8_t *shard, psi_block tag) {
     const table t = table_in(f, shard);
-    const print p = print_of(&t, tag);
+    const fingerprint p = fingerprint_of(&t, tag);
     const uint32_t first = first_bucket(&t, tag);
     return remove_from(&t, shard, first, p) ||
            remove_from(&t, shard, other_bucket(&t, first, p.head), p);
@@ -264,12 +265,12 @@ static psi_status find_vartime(const psi_filter *f, psi_view view, uint64_t star
     const uint8_t *shown;
     PSI_TRY(view.at(view.context, &shown, start + f->shard_size - SALT_SIZE, SALT_SIZE, err));
     const table t = table_of(f, psi_load64(shown));
-    const print p = print_of(&t, tag);
+    const fingerprint p = fingerprint_of(&t, tag);
     const uint32_t first = first_bucket(&t, tag);
     const uint32_t buckets[] = {first, other_bucket(&t, first, p.head)};
     bool any = false;
     for (size_t b = 0; b < PSI_COUNT(buckets); b++) {
-        /* All the words that print_at touches. */
+        /* All the words that fingerprint_at touches. */
         const uint32_t from = slot_of(&t, buckets[b], 0) / 64;
         const uint32_t to = (slot_of(&t, buckets[b], SLOTS) - 1) / 64 + 2;
         PSI_TRY(view.at(view.context, &shown, start + 8 * from, 8 * (to - from), err));

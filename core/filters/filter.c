@@ -6,8 +6,9 @@
 #include "filters/filter_shard.h"
 
 enum {
-    SHARD_TAGS_LOG2 = 17, /* a shard's mean load is at most this, and above half if it has peers */
-    BATCH = 1024          /* wide records read at once */
+    SHARD_TAGS_LOG2 =
+        17,      /* a shard's mean load is at most this, and above half if there are several */
+    BATCH = 1024 /* wide records read at once */
 };
 
 static const psi_shard_kind *kind_of(const psi_filter *f) {
@@ -36,15 +37,15 @@ psi_filter psi_filter_plan(psi_filter_kind kind, uint64_t capacity, double rate)
 
 /* ---- Building ---- */
 
-/* Builds a wave of shards at a time, one a worker. */
+/* Builds a batch of shards at a time, one a worker. */
 typedef struct builder {
     const psi_filter *f;
-    psi_shard_input *drafts;
+    psi_shard_input *inputs;
     size_t most;    /* tags in one shard */
-    uint64_t first; /* of the wave */
+    uint64_t first; /* of the batch */
     psi_reader reader;
-    uint8_t *batch;  /* for records that are more than a tag */
-    psi_block *tags; /* the wave's, and those that were read with them */
+    uint8_t *records; /* for records that are more than a tag */
+    psi_block *tags;  /* the batch's, and those that were read with them */
     size_t count, stride;
     bool ended;
     uint64_t total;
@@ -56,9 +57,9 @@ static psi_status crowded(psi_error *err) {
 
 static psi_status read_stride(builder *b, psi_error *err) {
     psi_block *tags = b->tags + b->count;
-    psi_records read = {b->batch ? b->batch : (uint8_t *)tags, 0, b->reader.width};
+    psi_records read = {b->records ? b->records : (uint8_t *)tags, 0, b->reader.width};
     PSI_TRY(b->reader.read(b->reader.context, read.bytes, b->stride, &read.count, err));
-    for (size_t i = 0; b->batch && i < read.count; i++) tags[i] = psi_record_key(read, i);
+    for (size_t i = 0; b->records && i < read.count; i++) tags[i] = psi_record_key(read, i);
     b->ended = read.count < b->stride;
     b->count += read.count;
     b->total += read.count;
@@ -79,17 +80,17 @@ static size_t end_of_shard(const builder *b, size_t begin, uint64_t shard) {
     return begin;
 }
 
-static psi_status read_wave(builder *b, size_t *used, size_t wave, psi_error *err) {
+static psi_status read_batch(builder *b, size_t *used, size_t shard_count, psi_error *err) {
     while (!b->ended &&
-           (b->count == 0 || psi_shard_of(b->f, b->tags[b->count - 1]) < b->first + wave)) {
-        if (b->count > wave * b->most) return crowded(err);
+           (b->count == 0 || psi_shard_of(b->f, b->tags[b->count - 1]) < b->first + shard_count)) {
+        if (b->count > shard_count * b->most) return crowded(err);
         PSI_TRY(read_stride(b, err));
     }
     *used = 0;
-    for (size_t i = 0; i < wave; i++) {
-        b->drafts[i].tags = b->tags + *used;
-        b->drafts[i].count = end_of_shard(b, *used, b->first + i) - *used;
-        *used += b->drafts[i].count;
+    for (size_t i = 0; i < shard_count; i++) {
+        b->inputs[i].tags = b->tags + *used;
+        b->inputs[i].count = end_of_shard(b, *used, b->first + i) - *used;
+        *used += b->inputs[i].count;
     }
     return PSI_OK;
 }
@@ -98,26 +99,26 @@ static psi_status build_slice(void *context, psi_slice slice, psi_error *err) {
     const builder *b = context;
     const psi_filter f = *b->f;
     for (size_t i = slice.begin; i < slice.end; i++) {
-        const psi_shard_input draft = b->drafts[i];
-        for (size_t t = 0; t < draft.count; t++)
-            if (psi_shard_of(&f, draft.tags[t]) != b->first + i)
+        const psi_shard_input input = b->inputs[i];
+        for (size_t t = 0; t < input.count; t++)
+            if (psi_shard_of(&f, input.tags[t]) != b->first + i)
                 return psi_fail(err, PSI_ERR_INPUT, "the filter's tags are out of order");
-        if (draft.count > b->most || !kind_of(&f)->build_vartime(&f, &draft)) return crowded(err);
+        if (input.count > b->most || !kind_of(&f)->build_vartime(&f, &input)) return crowded(err);
     }
     return PSI_OK;
 }
 
-static psi_status make_room(builder *b, psi_arena *arena, size_t workers, psi_error *err) {
-    const uint64_t spare = b->f->kind == PSI_FILTER_CUCKOO ? b->most + b->f->cells / 4 + 1 : 0;
+static psi_status allocate(builder *b, psi_arena *arena, size_t workers, psi_error *err) {
+    const uint64_t scratch = b->f->kind == PSI_FILTER_CUCKOO ? b->most + b->f->cells / 4 + 1 : 0;
     const bool wide = b->reader.width > sizeof *b->tags;
-    /* Long enough for the reader to share among threads, and leaves little for the next wave. */
+    /* Long enough for the reader to share among threads, and leaves little for the next batch. */
     b->stride = wide ? BATCH : workers * b->most / 8 + BATCH;
-    if (wide) PSI_TRY(PSI_NEW(arena, b->batch, (uint64_t)BATCH * b->reader.width, err));
+    if (wide) PSI_TRY(PSI_NEW(arena, b->records, (uint64_t)BATCH * b->reader.width, err));
     PSI_TRY(PSI_NEW(arena, b->tags, (uint64_t)workers * b->most + b->stride, err));
-    PSI_TRY(PSI_NEW(arena, b->drafts, workers, err));
+    PSI_TRY(PSI_NEW(arena, b->inputs, workers, err));
     for (size_t i = 0; i < workers; i++) {
-        PSI_TRY(PSI_NEW(arena, b->drafts[i].bytes, b->f->shard_size, err));
-        PSI_TRY(PSI_NEW(arena, b->drafts[i].spare, spare, err));
+        PSI_TRY(PSI_NEW(arena, b->inputs[i].bytes, b->f->shard_size, err));
+        PSI_TRY(PSI_NEW(arena, b->inputs[i].scratch, scratch, err));
     }
     return PSI_OK;
 }
@@ -134,14 +135,14 @@ psi_status psi_filter_build_vartime(const psi_filter *f, psi_pool *pool, psi_rea
     PSI_SCRATCH(arena);
     const size_t workers = (size_t)psi_min(psi_pool_size(pool), psi_filter_shards(f));
     builder b = {.f = f, .most = load_of(f).most, .reader = tags};
-    PSI_TRY(make_room(&b, &arena, workers, err));
+    PSI_TRY(allocate(&b, &arena, workers, err));
     for (; b.first < psi_filter_shards(f); b.first += workers) {
-        const size_t wave = (size_t)psi_min(workers, psi_filter_shards(f) - b.first);
+        const size_t shard_count = (size_t)psi_min(workers, psi_filter_shards(f) - b.first);
         size_t used;
-        PSI_TRY(read_wave(&b, &used, wave, err));
-        PSI_TRY(psi_parallel(pool, wave, build_slice, &b, err));
-        for (size_t i = 0; i < wave; i++)
-            PSI_TRY(shards.put(shards.context, b.drafts[i].bytes, (size_t)f->shard_size, err));
+        PSI_TRY(read_batch(&b, &used, shard_count, err));
+        PSI_TRY(psi_parallel(pool, shard_count, build_slice, &b, err));
+        for (size_t i = 0; i < shard_count; i++)
+            PSI_TRY(shards.put(shards.context, b.inputs[i].bytes, (size_t)f->shard_size, err));
         b.count -= used;
         PSI_TRY(move_to_front(&b, pool, used, err));
     }

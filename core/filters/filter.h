@@ -46,9 +46,9 @@ PSI_MUST_USE psi_status psi_filter_find_vartime(const psi_filter *f, psi_view by
                                                 const psi_block *tags, size_t n, psi_error *err);
 
 /* Each changes the tag's shard, which has PSI_SLACK after it, or leaves it as it was and gives
- * false: when it has no room, or cannot forget a tag. Only a tag that was put in may be removed,
- * and the caller keeps to the capacity. Even so a cuckoo shard may, rarely, have no room for a tag
- * that it would hold if it were built anew. */
+ * false: when it is full, or cannot remove a tag. Only a tag that was put in may be removed, and
+ * the caller keeps to the capacity. Even so a cuckoo shard may, rarely, fail to take a tag that it
+ * would hold if it were built anew. */
 bool psi_shard_insert_vartime(const psi_filter *f, uint8_t *shard, psi_block tag);
 bool psi_shard_remove_vartime(const psi_filter *f, uint8_t *shard, psi_block tag);
 

@@ -9,20 +9,20 @@ typedef struct psi_shard_load {
     uint32_t mean, most;
 } psi_shard_load;
 
-/* A shard in the making. `spare` is working space: a word for each tag, and a byte for each of a
- * cuckoo filter's buckets. */
+/* What a shard is built from. `scratch` has a word for each tag, and a byte for each of a cuckoo
+ * filter's buckets. */
 typedef struct psi_shard_input {
     uint8_t *bytes;
     psi_block *tags;
     size_t count;
-    uint32_t *spare;
+    uint32_t *scratch;
 } psi_shard_input;
 
 typedef struct psi_shard_kind {
     /* Sets width, cells and shard_size. */
     void (*plan)(psi_filter *f, psi_shard_load load, double rate);
     /* Writes all of the shard's bytes. */
-    bool (*build_vartime)(const psi_filter *f, const psi_shard_input *draft);
+    bool (*build_vartime)(const psi_filter *f, const psi_shard_input *input);
     /* The shard begins at `start` in the view. */
     psi_status (*find_vartime)(const psi_filter *f, psi_view view, uint64_t start, uint8_t *found,
                                psi_block tag, psi_error *err);

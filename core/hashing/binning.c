@@ -22,40 +22,41 @@ psi_binning psi_binning_for(uint64_t n, unsigned item_bits) {
     return b;
 }
 
-/* Items of one rest differ in the top bits of each field, and so lie at least a bin apart. */
-static inline psi_block shift_fields(psi_block spot, psi_block y, psi_binning b) {
+/* Items with the same rest differ in the top bits of each field, and so lie at least a bin
+ * apart. */
+static inline psi_block shift_fields(psi_block hash, psi_block y, psi_binning b) {
     const unsigned top_bits = b.item_bits - b.rest_bits;
     const uint64_t above = b.rest_bits < 64 ? y.lo >> b.rest_bits | y.hi << (64 - b.rest_bits)
                                             : y.hi >> (b.rest_bits - 64);
     const uint64_t top = above << (64 - top_bits);
     const uint64_t third = top >> (64 - FIELD_BITS);
-    return psi_xor(spot, (psi_block){top | (third & 0x1fffff), top | third >> 21});
+    return psi_xor(hash, (psi_block){top | (third & 0x1fffff), top | third >> 21});
 }
 
-psi_status psi_binning_hashes(const psi_binning *b, psi_aes *hash, psi_block *spots,
+psi_status psi_binning_hashes(const psi_binning *b, psi_aes *hash, psi_block *hashes,
                               const psi_block *items, size_t n, psi_error *err) {
     const psi_binning ours = *b;
     for (size_t at = 0; at < n; at += BATCH) {
         const size_t end = (size_t)psi_min(n, at + BATCH);
-        for (size_t i = at; i < end; i++) spots[i] = psi_low_bits(items[i], ours.rest_bits);
-        PSI_TRY(psi_aes_encrypt(hash, 0, spots + at, spots + at, end - at, err));
-        for (size_t i = at; i < end; i++) spots[i] = shift_fields(spots[i], items[i], ours);
+        for (size_t i = at; i < end; i++) hashes[i] = psi_low_bits(items[i], ours.rest_bits);
+        PSI_TRY(psi_aes_encrypt(hash, 0, hashes + at, hashes + at, end - at, err));
+        for (size_t i = at; i < end; i++) hashes[i] = shift_fields(hashes[i], items[i], ours);
     }
     return PSI_OK;
 }
 
-static psi_status enter_split(psi_binning b, psi_aes *hash, psi_block *items, size_t n, unsigned z,
-                              psi_error *err) {
+static psi_status split_inputs(psi_binning b, psi_aes *hash, psi_block *items, size_t n, unsigned z,
+                               psi_error *err) {
     PSI_SCRATCH(scratch);
     const unsigned shift = 64 - psi_ceil_log2(b.bins);
-    psi_block *spots;
-    PSI_TRY(PSI_NEW(&scratch, spots, BATCH, err));
+    psi_block *hashes;
+    PSI_TRY(PSI_NEW(&scratch, hashes, BATCH, err));
     for (size_t at = 0; at < n; at += BATCH) {
         const size_t count = (size_t)psi_min(n - at, BATCH);
-        PSI_TRY(psi_binning_hashes(&b, hash, spots, items + at, count, err));
+        PSI_TRY(psi_binning_hashes(&b, hash, hashes, items + at, count, err));
         for (size_t i = 0; i < count; i++) {
             psi_read_ahead(&items[at + i]);
-            const psi_block bin = {.hi = (uint64_t)psi_bin(spots[i], z, b.bins) << shift};
+            const psi_block bin = {.hi = (uint64_t)psi_bin(hashes[i], z, b.bins) << shift};
             items[at + i] = psi_xor(psi_bin_input(&b, items[at + i], z), bin);
         }
     }
@@ -65,7 +66,7 @@ static psi_status enter_split(psi_binning b, psi_aes *hash, psi_block *items, si
 psi_status psi_binning_inputs(const psi_binning *b, psi_aes *hash, psi_block *items, size_t n,
                               unsigned z, psi_error *err) {
     const psi_binning ours = *b;
-    if (ours.item_bits != PSI_WHOLE) return enter_split(ours, hash, items, n, z, err);
+    if (ours.item_bits != PSI_WHOLE) return split_inputs(ours, hash, items, n, z, err);
     for (size_t i = 0; i < n; i++) items[i] = psi_bin_input(&ours, items[i], z);
     return PSI_OK;
 }

@@ -43,14 +43,14 @@ static inline psi_block psi_bin_input(const psi_binning *b, psi_block y, unsigne
     return psi_indexed(b, y, b->rest_bits, b->bin_bytes, z);
 }
 
-/* A place in the stash fixes no bits of its item. z is 0, or PSI_NO_FUNCTION. */
+/* A position in the stash fixes no bits of its item. z is 0, or PSI_NO_FUNCTION. */
 static inline psi_block psi_stash_input(const psi_binning *b, psi_block y, unsigned z) {
     return psi_indexed(b, y, b->item_bits, b->stash_bytes, z);
 }
 
-/* Function z puts split item i in bin psi_bin(spots[i], z, bins). A whole item is its own spot.
+/* Function z puts split item i in bin psi_bin(hashes[i], z, bins). A whole item is its own hash.
  * hash has one public key. */
-PSI_MUST_USE psi_status psi_binning_hashes(const psi_binning *b, psi_aes *hash, psi_block *spots,
+PSI_MUST_USE psi_status psi_binning_hashes(const psi_binning *b, psi_aes *hash, psi_block *hashes,
                                            const psi_block *items, size_t n, psi_error *err);
 
 /* Replaces items with their inputs under function z. Each also shows its bin, in bits that are no

@@ -6,7 +6,7 @@ enum { AHEAD = 16, STAGE = 64, MAX_SWEEPS = 300, WORTH_THREADS = 1 << 13 };
 
 /* Large sets get (296 + log2 n) / 240 bins an item, the fit that cryptoTools uses for 2^-40. Small
  * sets fail mostly when four items have the same three bins, and the 96 further bins in each table
- * cover that. tests/cuckoo_test.c computes a union bound over every way to fail. */
+ * cover that. tests/slow/cuckoo_test.c computes a union bound over every way to fail. */
 uint32_t psi_cuckoo_bins(uint64_t n) {
     return (uint32_t)psi_ceil_div(n * (296 + psi_ceil_log2(n)), UINT64_C(240) * PSI_CUCKOO_TABLES) +
            96;
@@ -19,7 +19,7 @@ typedef struct placement {
     size_t stride; /* from one function's table to the next, or 0 if they share one */
 } placement;
 
-_Static_assert(PSI_MAX_ITEMS <= 1U << PSI_ENTRY_SHIFT, "an entry has room for any item's number");
+_Static_assert(PSI_MAX_ITEMS <= 1U << PSI_ENTRY_SHIFT, "an entry can hold any item's number");
 
 /* With a table for each function, an entry is the item's number alone. */
 static uint32_t entry_for(const placement *p, uint32_t item, unsigned z) {
@@ -61,9 +61,9 @@ static bool augment(const placement *p, uint32_t item, step *steps, uint8_t *see
     return false;
 }
 
-/* Finds places for the few that sweeps have left, or puts them in the stash. */
-static psi_status settle(const placement *p, const uint32_t *homeless, size_t count, unsigned stash,
-                         psi_error *err) {
+/* Places the few items that the sweeps have left, or puts them in the stash. */
+static psi_status place_remaining(const placement *p, const uint32_t *unplaced, size_t count,
+                                  unsigned stash, psi_error *err) {
     PSI_SCRATCH(scratch);
     step *steps;
     uint8_t *seen;
@@ -71,17 +71,17 @@ static psi_status settle(const placement *p, const uint32_t *homeless, size_t co
     PSI_TRY(PSI_NEW(&scratch, steps, p->n, err));
     PSI_TRY(PSI_NEW(&scratch, seen, p->n, err));
     for (size_t i = 0, stashed = 0; i < count; i++) {
-        if (augment(p, homeless[i], steps, seen)) continue;
+        if (augment(p, unplaced[i], steps, seen)) continue;
         if (stashed == stash)
             return psi_fail(err, PSI_ERR_CRYPTO,
                             "cuckoo hashing failed, as it very rarely may; run again");
-        p->tables[p->bins + stashed++] = psi_entry_item(homeless[i]);
+        p->tables[p->bins + stashed++] = psi_entry_item(unplaced[i]);
     }
     return PSI_OK;
 }
 
-/* A sweep puts every homeless item into its next bin, and leaves in their place those that they
- * evict. No step waits for the one before, so the cache misses overlap. */
+/* A sweep puts every unplaced item into its next bin, and lists those that they evict as unplaced.
+ * No step waits for the one before, so the cache misses overlap. */
 
 /* ---- One table and a stash ---- */
 
@@ -90,19 +90,19 @@ static unsigned next_function(uint32_t entry) {
     return next[psi_entry_function(entry)];
 }
 
-static size_t sweep_one_table(placement p, uint32_t *homeless, size_t count) {
+static size_t sweep_one_table(placement p, uint32_t *unplaced, size_t count) {
     size_t evicted = 0;
     for (size_t i = 0; i < count; i++) {
         if (i + AHEAD + AHEAD < count) {
-            const uint32_t soon = homeless[i + AHEAD];
-            __builtin_prefetch(&p.items[psi_entry_item(homeless[i + AHEAD + AHEAD])]);
+            const uint32_t soon = unplaced[i + AHEAD];
+            __builtin_prefetch(&p.items[psi_entry_item(unplaced[i + AHEAD + AHEAD])]);
             __builtin_prefetch(bin_of(&p, soon, next_function(soon)), 1);
         }
-        const uint32_t item = homeless[i];
+        const uint32_t item = unplaced[i];
         uint32_t *bin = bin_of(&p, item, next_function(item));
         const uint32_t occupant = *bin;
         *bin = entry_for(&p, item, next_function(item));
-        homeless[evicted] = occupant;
+        unplaced[evicted] = occupant;
         evicted += occupant != p.empty;
     }
     return evicted;
@@ -113,24 +113,24 @@ psi_status psi_cuckoo_stash_vartime(uint32_t *table, uint32_t bins, unsigned sta
     PSI_SCRATCH(scratch);
     const uint32_t empty = (uint32_t)PSI_CUCKOO_TABLES << PSI_ENTRY_SHIFT;
     const placement p = {table, items, (uint32_t)n, bins, empty, .stride = 0};
-    uint32_t *homeless;
-    PSI_TRY(PSI_NEW(&scratch, homeless, n, err));
-    for (uint32_t i = 0; i < n; i++) homeless[i] = entry_for(&p, i, PSI_CUCKOO_TABLES - 1);
+    uint32_t *unplaced;
+    PSI_TRY(PSI_NEW(&scratch, unplaced, n, err));
+    for (uint32_t i = 0; i < n; i++) unplaced[i] = entry_for(&p, i, PSI_CUCKOO_TABLES - 1);
     for (size_t b = 0; b < (size_t)bins + stash; b++) table[b] = empty;
 
-    for (unsigned s = 0; n > 0 && s < MAX_SWEEPS; s++) n = sweep_one_table(p, homeless, n);
-    return settle(&p, homeless, n, stash, err);
+    for (unsigned s = 0; n > 0 && s < MAX_SWEEPS; s++) n = sweep_one_table(p, unplaced, n);
+    return place_remaining(&p, unplaced, n, stash, err);
 }
 
 /* ---- A table for each function ----
  *
- * Threads sweep one table together, each with its own homeless. Who keeps a bin must not depend on
- * who comes first. So the greatest entry does, and an entry has its round above its item's number,
- * which lets a newcomer win. An empty bin is zero meanwhile. */
+ * Threads sweep one table together, each with its own unplaced items. The result must not depend
+ * on their timing, so the greatest entry keeps a bin. An entry has its round above its item's
+ * number, so that a new entry evicts an old one. An empty bin is zero meanwhile. */
 
 typedef struct sweeps {
     placement p;
-    uint32_t *homeless;
+    uint32_t *unplaced;
     unsigned z;
     uint32_t round, first_round; /* as they stand in an entry */
     struct {
@@ -138,8 +138,8 @@ typedef struct sweeps {
     } shares[PSI_MAX_THREADS];
 } sweeps;
 
-/* Gives the loser. */
-static inline uint32_t contest(uint32_t *bin, uint32_t entry, bool shared) {
+/* Keeps the greater entry in the bin, and gives the other. */
+static inline uint32_t keep_greater(uint32_t *bin, uint32_t entry, bool shared) {
     uint32_t occupant = __atomic_load_n(bin, __ATOMIC_RELAXED);
     if (!shared) *bin = occupant > entry ? occupant : entry;
     while (shared && occupant < entry &&
@@ -157,20 +157,21 @@ static inline void sweep_share(sweeps *s, size_t share, bool shared) {
     const uint32_t numbers = s->first_round - 1;
     const size_t count = s->shares[share].count;
     uint32_t *table = s->p.tables + (size_t)z * bins;
-    uint32_t *homeless = s->homeless + s->shares[share].first;
+    uint32_t *unplaced = s->unplaced + s->shares[share].first;
     size_t evicted = 0;
     for (size_t at = 0; at < count; at += STAGE) {
         const size_t n = (size_t)psi_min(count - at, STAGE);
         const size_t ahead = at + STAGE + STAGE <= count ? STAGE : 0;
         uint32_t wanted[STAGE];
         for (size_t i = 0; i < n; i++) {
-            __builtin_prefetch(&items[homeless[at + i + ahead]]);
-            wanted[i] = psi_bin(items[homeless[at + i]], z, bins);
+            __builtin_prefetch(&items[unplaced[at + i + ahead]]);
+            wanted[i] = psi_bin(items[unplaced[at + i]], z, bins);
             __builtin_prefetch(&table[wanted[i]], 1);
         }
         for (size_t i = 0; i < n; i++) {
-            const uint32_t loser = contest(&table[wanted[i]], round | homeless[at + i], shared);
-            homeless[evicted] = loser & numbers;
+            const uint32_t loser =
+                keep_greater(&table[wanted[i]], round | unplaced[at + i], shared);
+            unplaced[evicted] = loser & numbers;
             evicted += loser != 0;
         }
     }
@@ -188,7 +189,7 @@ static psi_status share_items(void *context, psi_slice slice, psi_error *err) {
     sweeps *s = context;
     s->shares[slice.worker].first = slice.begin;
     s->shares[slice.worker].count = slice.end - slice.begin;
-    for (size_t i = slice.begin; i < slice.end; i++) s->homeless[i] = (uint32_t)i;
+    for (size_t i = slice.begin; i < slice.end; i++) s->unplaced[i] = (uint32_t)i;
     return PSI_OK;
 }
 
@@ -247,15 +248,15 @@ psi_status psi_cuckoo_place_vartime(psi_pool *pool, uint32_t *tables, uint32_t b
     sweeps s = {.p = {tables, items, (uint32_t)n, bins, .empty = (uint32_t)n, .stride = bins}};
     /* At least 28 bits, so that rounds run out in a test too, and not only in the largest runs. */
     s.first_round = UINT32_C(1) << psi_max(psi_ceil_log2(n), 28);
-    PSI_TRY(PSI_NEW(&scratch, s.homeless, n, err));
+    PSI_TRY(PSI_NEW(&scratch, s.unplaced, n, err));
     PSI_TRY(psi_parallel(pool, n, share_items, &s, err));
     PSI_TRY(psi_parallel(pool, (size_t)PSI_CUCKOO_TABLES * bins, empty_bins, tables, err));
     PSI_TRY(sweep_tables(&s, pool, err));
 
     size_t left = 0;
     for (unsigned w = 0; w < psi_pool_size(pool); left += s.shares[w++].count)
-        memmove(s.homeless + left, s.homeless + s.shares[w].first,
-                s.shares[w].count * sizeof *s.homeless);
-    qsort(s.homeless, left, sizeof *s.homeless, compare_numbers);
-    return settle(&s.p, s.homeless, left, 0, err);
+        memmove(s.unplaced + left, s.unplaced + s.shares[w].first,
+                s.shares[w].count * sizeof *s.unplaced);
+    qsort(s.unplaced, left, sizeof *s.unplaced, compare_numbers);
+    return place_remaining(&s.p, s.unplaced, left, 0, err);
 }

@@ -20,7 +20,7 @@ PSI_MUST_USE psi_status psi_cuckoo_place_vartime(psi_pool *pool, uint32_t *table
 
 /* The same with one table, whose bins are followed by those of a stash. Fails only if no placement
  * leaves so few items over. An entry holds an item's number and the function that put it there,
- * which in the stash is 0. An empty one has item 0, and a function that there is not. */
+ * which in the stash is 0. An empty one has item 0, and the function PSI_CUCKOO_TABLES. */
 enum { PSI_ENTRY_SHIFT = 30 };
 static inline uint32_t psi_entry_item(uint32_t entry) { return entry % (1U << PSI_ENTRY_SHIFT); }
 static inline unsigned psi_entry_function(uint32_t entry) { return entry >> PSI_ENTRY_SHIFT; }

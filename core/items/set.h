@@ -33,7 +33,7 @@ PSI_MUST_USE psi_status psi_set_take_texts(psi_set *set, psi_texts *out, size_t 
 /* psi_set_free, in the form that psi_defer takes. */
 void psi_release_set(void *set);
 
-/* A set with room for count items, which the caller fills with distinct values. */
+/* Allocates a set of count items, which the caller fills with distinct values. */
 PSI_MUST_USE psi_status psi_set_reserve(psi_set **out, uint64_t count, psi_error *err);
 
 /* Takes over the buffer's bytes, which are a digest for each position. */

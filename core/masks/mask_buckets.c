@@ -6,37 +6,37 @@ enum { LAST_NUMBER = 0x7fffffff, CHAINS = 4 };
 
 typedef struct job {
     const psi_mask_list *list;
-    const psi_paged_buckets *piles;
-    unsigned bits, list_bits; /* a short list has fewer parts than there are piles */
+    const psi_paged_buckets *buckets;
+    unsigned bits, list_bits; /* a short list has fewer parts than there are buckets */
     uint32_t *starts;         /* of the list's parts */
-    size_t largest_pile, largest_part;
+    size_t largest_bucket, largest_part;
     uint8_t *found;
 } job;
 
-static psi_status encode_piles(void *context, psi_slice slice, psi_error *err) {
+static psi_status encode_buckets(void *context, psi_slice slice, psi_error *err) {
     const job *j = context;
     PSI_SCRATCH(scratch);
     psi_bucket_sorter sorter;
-    PSI_TRY(psi_bucket_sorter_new(&sorter, &scratch, j->largest_pile, err));
+    PSI_TRY(psi_bucket_sorter_new(&sorter, &scratch, j->largest_bucket, err));
     for (size_t p = slice.begin; p < slice.end; p++) {
-        const size_t n = psi_bucket_sort_vartime(&sorter, j->piles, p, j->bits);
+        const size_t n = psi_bucket_sort_vartime(&sorter, j->buckets, p, j->bits);
         psi_mask_list_put(j->list, j->starts[p], sorter.sorted, n);
     }
     return PSI_OK;
 }
 
 psi_status psi_mask_list_from_buckets_vartime(psi_mask_list *list, psi_pool *pool,
-                                              const psi_paged_buckets *piles, unsigned bits,
+                                              const psi_paged_buckets *buckets, unsigned bits,
                                               psi_error *err) {
     PSI_SCRATCH(scratch);
-    job j = {.list = list, .piles = piles, .bits = bits};
-    PSI_TRY(PSI_NEW(&scratch, j.starts, piles->count + 1, err));
-    for (size_t p = 0; p < piles->count; p++) {
-        const size_t size = psi_bucket_size(piles, p);
+    job j = {.list = list, .buckets = buckets, .bits = bits};
+    PSI_TRY(PSI_NEW(&scratch, j.starts, buckets->count + 1, err));
+    for (size_t p = 0; p < buckets->count; p++) {
+        const size_t size = psi_bucket_size(buckets, p);
         j.starts[p + 1] = j.starts[p] + (uint32_t)size;
-        j.largest_pile = (size_t)psi_max(j.largest_pile, size);
+        j.largest_bucket = (size_t)psi_max(j.largest_bucket, size);
     }
-    return psi_parallel(pool, piles->count, encode_piles, &j, err);
+    return psi_parallel(pool, buckets->count, encode_buckets, &j, err);
 }
 
 psi_query_form psi_query_form_of(unsigned mask_bits) {
@@ -86,20 +86,20 @@ static void find_equals(uint8_t *found, merge g) {
     }
 }
 
-static psi_status match_piles(void *context, psi_slice slice, psi_error *err) {
+static psi_status match_buckets(void *context, psi_slice slice, psi_error *err) {
     const job j = *(job *)context;
     const psi_query_form form = psi_query_form_of(j.list->high_bits + j.list->low_bits);
     PSI_SCRATCH(scratch);
     psi_bucket_sorter sorter;
     psi_block *masks;
     uint8_t *found;
-    PSI_TRY(psi_bucket_sorter_new(&sorter, &scratch, j.largest_pile, err));
+    PSI_TRY(psi_bucket_sorter_new(&sorter, &scratch, j.largest_bucket, err));
     PSI_TRY(PSI_NEW(&scratch, masks, j.largest_part + 1, err));
-    PSI_TRY(PSI_NEW(&scratch, found, j.largest_pile + 1, err));
+    PSI_TRY(PSI_NEW(&scratch, found, j.largest_bucket + 1, err));
     for (size_t p = slice.begin; p < slice.end; p++) {
         const size_t part = p >> (j.bits - j.list_bits);
         const size_t n = j.starts[part + 1] - j.starts[part];
-        const size_t m = psi_bucket_sort_vartime(&sorter, j.piles, p, j.bits - 8 * form.wide);
+        const size_t m = psi_bucket_sort_vartime(&sorter, j.buckets, p, j.bits - 8 * form.wide);
         if (m == 0) continue;
         psi_mask_list_get(j.list, masks, j.starts, part, j.list_bits);
         for (size_t i = 0; form.wide && i < n; i++) masks[i] = psi_query_of(form, masks[i], 0);
@@ -122,6 +122,6 @@ psi_status psi_mask_list_match_vartime(const psi_mask_list *list, psi_pool *pool
     for (size_t p = 0; p < parts; p++)
         j.largest_part = (size_t)psi_max(j.largest_part, j.starts[p + 1] - j.starts[p]);
     for (size_t p = 0; p < queries->count; p++)
-        j.largest_pile = (size_t)psi_max(j.largest_pile, psi_bucket_size(queries, p));
-    return psi_parallel(pool, queries->count, match_piles, &j, err);
+        j.largest_bucket = (size_t)psi_max(j.largest_bucket, psi_bucket_size(queries, p));
+    return psi_parallel(pool, queries->count, match_buckets, &j, err);
 }

@@ -1,6 +1,7 @@
-/* Lists of masks (mask_list.h), made from piles and matched against piles.
+/* Lists of masks (mask_list.h), made from buckets and matched against buckets.
  *
- * Both parties deal their masks by the top `bits`, so that each pile is sorted within the cache. */
+ * Both parties scatter their masks by the top `bits`, so that each bucket is sorted within the
+ * cache. These buckets are far larger than those of the list's coding. */
 #ifndef PSI_MASKS_MASK_BUCKETS_H
 #define PSI_MASKS_MASK_BUCKETS_H
 
@@ -16,14 +17,14 @@ static inline size_t psi_bucket_of(psi_block mask, unsigned bits) {
     return (size_t)(mask.hi >> 1 >> (63 - bits));
 }
 
-/* Fills a new list from the 2^bits piles, and leaves them empty. */
+/* Fills a new list from the 2^bits buckets, and leaves them empty. */
 PSI_MUST_USE psi_status psi_mask_list_from_buckets_vartime(psi_mask_list *list, psi_pool *pool,
-                                                           const psi_paged_buckets *piles,
+                                                           const psi_paged_buckets *buckets,
                                                            unsigned bits, psi_error *err);
 
-/* What a client deals for a mask: the mask, and in the low 32 bits a number below 2^31. A mask of
- * more than 96 bits makes room by dropping its top 8, so there must be 2^8 piles, and as many
- * masks in the list. The sets are far larger than that before masks are so wide. */
+/* What a client scatters for a mask: the mask, and in the low 32 bits a number below 2^31. A mask
+ * of more than 96 bits drops its top 8 to fit, so there must be 2^8 buckets, and as many masks in
+ * the list. The sets are far larger than that before masks are so wide. */
 typedef struct psi_query_form {
     psi_block kept;
     bool wide;
@@ -37,7 +38,7 @@ static inline psi_block psi_query_of(psi_query_form form, psi_block mask, uint32
 }
 
 /* Checks a list from the peer, and sets found[number] for each query to 1 if the list has its mask,
- * and otherwise to 0. Leaves the piles empty.
+ * and otherwise to 0. Leaves the buckets empty.
  *
  * Its branches and its number of steps depend on the queries and on the list, but not on which of
  * them match. So the party may go on talking to its peer afterwards. */

@@ -27,12 +27,12 @@ typedef struct psi_mask_list {
     uint32_t *starts; /* the first mask of each bucket, once indexed */
 } psi_mask_list;
 
-/* Room for count masks. bits is more than log2(count), by at most 100, and at most 128. A plain
+/* Allocates count masks. bits is more than log2(count), by at most 100, and at most 128. A plain
  * list's is a multiple of 8, from 32. */
 PSI_MUST_USE psi_status psi_mask_list_new(psi_mask_list *list, psi_arena *arena, size_t count,
                                           unsigned bits, psi_mask_form form, psi_error *err);
 
-/* The same without the room. */
+/* The same without the allocation. */
 psi_mask_list psi_mask_list_plan(size_t count, unsigned bits, psi_mask_form form);
 
 /* Writes n sorted masks into a new list, from place `first` on. Threads may write different
@@ -47,12 +47,12 @@ PSI_MUST_USE psi_status psi_mask_list_cut(const psi_mask_list *list, uint32_t *s
 void psi_mask_list_get(const psi_mask_list *list, psi_block *out, const uint32_t *starts,
                        size_t part, unsigned bits);
 
-/* Fills a new list. Sorts masks in place, with spare as working space of the same size. */
+/* Fills a new list. Sorts masks in place, with scratch space of the same size. */
 PSI_MUST_USE psi_status psi_mask_list_encode_vartime(psi_mask_list *list, psi_pool *pool,
-                                                     psi_block *masks, psi_block *spare,
+                                                     psi_block *masks, psi_block *scratch,
                                                      psi_error *err);
 
-/* Checks a list that came from the peer, and readies it for look-ups. starts has room for
+/* Checks a list that came from the peer, and readies it for look-ups. starts holds
  * psi_mask_list_index_size entries, and may serve one list after another. */
 PSI_MUST_USE psi_status psi_mask_list_index(psi_mask_list *list, uint32_t *starts, psi_error *err);
 static inline size_t psi_mask_list_index_size(const psi_mask_list *list) {

@@ -16,24 +16,24 @@ enum { CHUNK = 64 << 10, IMPOSSIBLE_COUNT = -1 };
 /* After a write fails, how long the peer's reason for leaving may take to be read, in seconds. */
 static const double last_words = 0.5;
 
-typedef struct lane {
+typedef struct direction {
     pthread_t thread;
     atomic_uint calls; /* that moved bytes */
     atomic_int cause;  /* an errno or IMPOSSIBLE_COUNT, once a callback has failed */
     atomic_bool ended;
     uint8_t bytes[CHUNK];
-} lane;
+} direction;
 
 struct psi_bridge {
     psi_arena arena;
     psi_transport transport;
     int party, inner; /* a socket pair */
     atomic_bool stopping;
-    lane inward, outward;
+    direction inward, outward;
 };
 
 /* Notes what a callback returned, and gives the number of bytes that it moved. */
-static size_t account(lane *l, ptrdiff_t moved, size_t size) {
+static size_t account(direction *l, ptrdiff_t moved, size_t size) {
     if (moved > 0 && (size_t)moved <= size) {
         l->calls++;
         return (size_t)moved;
@@ -45,8 +45,8 @@ static size_t account(lane *l, ptrdiff_t moved, size_t size) {
     return 0;
 }
 
-/* Returns once the lane has ended, or has moved nothing for this long. */
-static void await_lane(const psi_bridge *b, const lane *l, double linger) {
+/* Returns once the direction has ended, or has moved nothing for this long. */
+static void await_direction(const psi_bridge *b, const direction *l, double linger) {
     const struct timespec nap = psi_timespec(0.001);
     unsigned calls = l->calls;
     for (double moved = psi_now(); !l->ended && !b->stopping && psi_now() < moved + linger;) {
@@ -68,7 +68,7 @@ static void pass_to_party(const psi_bridge *b, size_t size) {
 
 static void *carry_in(void *argument) {
     psi_bridge *b = argument;
-    lane *l = &b->inward;
+    direction *l = &b->inward;
     while (!l->cause && !b->stopping) {
         errno = 0;
         const ptrdiff_t got = b->transport.read(b->transport.context, l->bytes, CHUNK);
@@ -81,7 +81,7 @@ static void *carry_in(void *argument) {
 }
 
 static void pass_to_transport(psi_bridge *b, size_t size) {
-    lane *l = &b->outward;
+    direction *l = &b->outward;
     for (size_t done = 0; done < size && !l->cause && !b->stopping;) {
         errno = 0;
         const ptrdiff_t put =
@@ -100,7 +100,7 @@ static void block_sigpipe(void) {
 
 static void *carry_out(void *argument) {
     psi_bridge *b = argument;
-    lane *l = &b->outward;
+    direction *l = &b->outward;
     block_sigpipe();
     while (!l->cause && !b->stopping) {
         const ssize_t got = recv(b->inner, l->bytes, CHUNK, 0);
@@ -112,7 +112,7 @@ static void *carry_out(void *argument) {
     if (!l->cause && !b->stopping && b->transport.finish) b->transport.finish(b->transport.context);
     l->ended = true;
     if (l->cause) {
-        await_lane(b, &b->inward, last_words);
+        await_direction(b, &b->inward, last_words);
         (void)shutdown(b->inner, SHUT_RDWR);
     }
     return NULL;
@@ -174,7 +174,7 @@ void psi_bridge_explain(const psi_bridge *b, psi_error *err) {
 
 void psi_bridge_close(psi_bridge *b, double linger) {
     (void)shutdown(b->party, SHUT_RDWR);
-    await_lane(b, &b->outward, linger);
+    await_direction(b, &b->outward, linger);
     b->stopping = true;
     b->transport.stop(b->transport.context);
     pthread_join(b->outward.thread, NULL);

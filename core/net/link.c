@@ -45,8 +45,7 @@ static bool is_unlimited(const psi_link *link) {
     return link->down == INFINITY && link->up == INFINITY;
 }
 
-/* A link without a cap gets the room of the fastest with one, which is more than a core can fill.
- */
+/* A link without a cap gets the buffer of the fastest with one, which a core cannot fill. */
 double psi_link_bytes_in_flight(double bits_a_second, double rtt) {
     return fmin(bits_a_second, allowed_rates.most) / 8 * rtt / 2;
 }

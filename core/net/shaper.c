@@ -23,7 +23,7 @@ typedef struct burst {
 } burst;
 
 /* One direction. Positions count bytes since the start, and index the ring modulo its capacity. */
-typedef struct lane {
+typedef struct direction {
     int from, to;
     double rate, delay; /* bytes a second, or INFINITY; seconds */
     uint8_t *ring;
@@ -32,25 +32,25 @@ typedef struct lane {
     uint64_t first_burst, next_burst;
     double last_out;
     bool source_ended, finished;
-} lane;
+} direction;
 
 typedef struct shaper {
     int party, relay; /* a socket pair */
-    lane outward, inward;
+    direction outward, inward;
     pthread_t thread;
     bool started;
 } shaper;
 
-static bool has_room(const lane *l) {
+static bool has_space(const direction *l) {
     return !l->source_ended && l->taken - l->delivered < l->capacity &&
            l->next_burst - l->first_burst < MAX_BURSTS;
 }
 
-static void take(lane *l) {
-    if (!has_room(l)) return;
+static void take(direction *l) {
+    if (!has_space(l)) return;
     const uint64_t at = l->taken % l->capacity;
-    const uint64_t room = psi_min(l->capacity - at, l->capacity - (l->taken - l->delivered));
-    const ssize_t got = recv(l->from, l->ring + at, (size_t)room, MSG_DONTWAIT);
+    const uint64_t space = psi_min(l->capacity - at, l->capacity - (l->taken - l->delivered));
+    const ssize_t got = recv(l->from, l->ring + at, (size_t)space, MSG_DONTWAIT);
     if (got <= 0) {
         l->source_ended = got == 0 || (errno != EAGAIN && errno != EINTR);
         return;
@@ -63,7 +63,7 @@ static void take(lane *l) {
 
 /* Writes the bytes that are due. Returns when more will be, or 0 if the reader is not keeping up.
  */
-static double deliver(lane *l) {
+static double deliver(direction *l) {
     while (l->first_burst < l->next_burst) {
         const burst *b = &l->bursts[l->first_burst % MAX_BURSTS];
         const double now = psi_now();
@@ -89,17 +89,18 @@ static double deliver(lane *l) {
 
 static void *relay(void *argument) {
     shaper *s = argument;
-    lane *lanes[] = {&s->outward, &s->inward};
-    /* Once the party has gone, its last words get a round trip and a little more to arrive. */
+    direction *directions[] = {&s->outward, &s->inward};
+    /* Once the party has gone, its last bytes get a round trip and a little more to arrive. */
     for (double give_up = INFINITY; psi_now() < give_up;) {
         double wake = fmin(give_up, psi_now() + 1);
         struct pollfd watched[5] = {[4] = {.fd = isinf(give_up) ? s->relay : -1}};
         for (size_t i = 0; i < 2; i++) {
-            take(lanes[i]);
-            const double next = deliver(lanes[i]);
+            take(directions[i]);
+            const double next = deliver(directions[i]);
             if (next > 0) wake = fmin(wake, next);
-            watched[2 * i] = (struct pollfd){has_room(lanes[i]) ? lanes[i]->from : -1, POLLIN, 0};
-            watched[2 * i + 1] = (struct pollfd){next > 0 ? -1 : lanes[i]->to, POLLOUT, 0};
+            watched[2 * i] =
+                (struct pollfd){has_space(directions[i]) ? directions[i]->from : -1, POLLIN, 0};
+            watched[2 * i + 1] = (struct pollfd){next > 0 ? -1 : directions[i]->to, POLLOUT, 0};
         }
         if (!isinf(give_up) && s->outward.finished) break;
         const struct timespec limit = psi_timespec(wake - psi_now());
@@ -117,8 +118,8 @@ static void stop(void *object) {
     close(s->relay);
 }
 
-static psi_status lay_lane(lane *l, psi_arena *arena, double bits_a_second, double rtt,
-                           psi_error *err) {
+static psi_status init_direction(direction *l, psi_arena *arena, double bits_a_second, double rtt,
+                                 psi_error *err) {
     l->rate = bits_a_second / 8;
     l->delay = rtt / 2;
     l->capacity = (uint64_t)psi_link_bytes_in_flight(bits_a_second, rtt) + WINDOW;
@@ -132,8 +133,8 @@ psi_status psi_shape(psi_stream *out, psi_arena *arena, int *socket, const psi_l
 
     shaper *s;
     PSI_TRY(PSI_NEW(arena, s, 1, err));
-    PSI_TRY(lay_lane(&s->outward, arena, at_server ? link->down : link->up, link->rtt, err));
-    PSI_TRY(lay_lane(&s->inward, arena, at_server ? link->up : link->down, link->rtt, err));
+    PSI_TRY(init_direction(&s->outward, arena, at_server ? link->down : link->up, link->rtt, err));
+    PSI_TRY(init_direction(&s->inward, arena, at_server ? link->up : link->down, link->rtt, err));
 
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)

@@ -1,4 +1,5 @@
-/* BaRK-OPRF behind the table of batched.h. A place in the stash is an instance like any other. */
+/* BaRK-OPRF behind the table of batched.h. A position in the stash is an instance like any
+ * other. */
 #include "oprf/bark.h"
 
 typedef struct batched {
@@ -12,10 +13,10 @@ static psi_status query(void *self, unsigned worker, psi_block *values, psi_chun
     return psi_bark_query(b->workers[worker], values, chunk, err);
 }
 
-static psi_status absorb(void *self, unsigned worker, size_t slot, psi_chunk chunk,
+static psi_status absorb(void *self, unsigned worker, size_t index, psi_chunk chunk,
                          psi_error *err) {
     const batched *b = self;
-    return psi_bark_absorb(b->workers[worker], b->keys + slot * PSI_CHUNK, chunk, err);
+    return psi_bark_absorb(b->workers[worker], b->keys + index * PSI_CHUNK, chunk, err);
 }
 
 static psi_status evaluate_vartime(void *self, unsigned worker, psi_block *values, size_t n,
@@ -26,10 +27,10 @@ static psi_status evaluate_vartime(void *self, unsigned worker, psi_block *value
 }
 
 static psi_status evaluate_stash(void *self, unsigned worker, psi_block *values, size_t n,
-                                 uint32_t place, psi_error *err) {
+                                 uint32_t position, psi_error *err) {
     static const uint32_t first[PSI_KEY_BATCH];
     const batched *b = self;
-    return psi_bark_evaluate_vartime(b->workers[worker], values, n, b->keys + place, first, err);
+    return psi_bark_evaluate_vartime(b->workers[worker], values, n, b->keys + position, first, err);
 }
 
 psi_status psi_bark_start(psi_batched *out, const psi_party *party, bool sending, size_t code_size,

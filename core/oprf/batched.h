@@ -1,4 +1,4 @@
-/* An oblivious PRF with a key for each bin of a cuckoo table, and for each place in its stash.
+/* An oblivious PRF with a key for each bin of a cuckoo table, and for each position in its stash.
  *
  * The receiver gets one value under each key, and the sender can compute any. Keys are made in
  * chunks, and the caller carries each chunk's message u. */
@@ -20,19 +20,21 @@ typedef struct psi_chunk {
 /* Each function takes self, and the number of the thread that calls it. */
 typedef struct psi_batched {
     void *self;
-    size_t bin_size, stash_key_size; /* one key's share of u, in the table and in the stash */
+    size_t bin_size, stash_key_size; /* one key's bytes of u, in the table and in the stash */
 
     /* The receiver writes u, and replaces each input with its PRF value. */
     psi_status (*query)(void *self, unsigned worker, psi_block *values, psi_chunk chunk,
                         psi_error *err);
-    /* The sender reads u, and keeps the keys from slot * PSI_CHUNK on. It has a slot a thread. */
-    psi_status (*absorb)(void *self, unsigned worker, size_t slot, psi_chunk chunk, psi_error *err);
+    /* The sender reads u, and keeps the keys from index * PSI_CHUNK on. There is an index for each
+     * thread. */
+    psi_status (*absorb)(void *self, unsigned worker, size_t index, psi_chunk chunk,
+                         psi_error *err);
     /* The sender replaces values[i] with its PRF value under kept key which[i]. */
     psi_status (*evaluate)(void *self, unsigned worker, psi_block *values, size_t n,
                            const uint32_t *which, psi_error *err);
-    /* The same under one key, while slot 0 holds the stash. */
+    /* The same under one key, while index 0 holds the stash. */
     psi_status (*evaluate_stash)(void *self, unsigned worker, psi_block *values, size_t n,
-                                 uint32_t place, psi_error *err);
+                                 uint32_t position, psi_error *err);
 } psi_batched;
 
 #endif

@@ -65,9 +65,10 @@ static psi_status tag_answers(void *context, psi_slice slice, psi_error *err) {
 static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *items,
                         const void *slots, uint64_t first, size_t n, psi_error *err) {
     (void)slots, (void)first;
-    psi_powers_buffers room;
-    PSI_TRY(psi_powers_ask(side, &room, messages_of(items), n, err));
-    return psi_parallel(side->party->pool, n, tag_answers, &(job){side, tags, room.elements}, err);
+    psi_powers_buffers buffers;
+    PSI_TRY(psi_powers_ask(side, &buffers, messages_of(items), n, err));
+    return psi_parallel(side->party->pool, n, tag_answers, &(job){side, tags, buffers.elements},
+                        err);
 }
 
 static psi_status post_query(psi_oprf_side *side, const psi_block *items, size_t n,
@@ -75,30 +76,14 @@ static psi_status post_query(psi_oprf_side *side, const psi_block *items, size_t
     return psi_powers_post(side, messages_of(items), n, err);
 }
 
-const psi_oprf psi_oprf_dh_p256 = {
-    .security_bits = 128,
-    .value_size = PSI_P256_SIZE,
-    .query_traffic = 2 * PSI_P256_SIZE,
-    .detail = &psi_group_p256,
-    .make_key = psi_powers_make_key,
-    .evaluate = evaluate,
-    .finish = finish,
-    .answer = psi_powers_answer,
-    .query = query,
-    .expect_query = psi_powers_expect,
-    .post_query = post_query,
-};
+#define DH(group, element_size, bits)                                                              \
+    {                                                                                              \
+        .security_bits = (bits), .value_size = (element_size),                                     \
+        .query_traffic = 2 * (size_t)(element_size), .detail = &(group),                           \
+        .make_key = psi_powers_make_key, .evaluate = evaluate, .finish = finish,                   \
+        .answer = psi_powers_answer, .query = query, .expect_query = psi_powers_expect,            \
+        .post_query = post_query,                                                                  \
+    }
 
-const psi_oprf psi_oprf_dh_modp = {
-    .security_bits = 112,
-    .value_size = PSI_MODP_SIZE,
-    .query_traffic = 2 * PSI_MODP_SIZE,
-    .detail = &psi_group_squares,
-    .make_key = psi_powers_make_key,
-    .evaluate = evaluate,
-    .finish = finish,
-    .answer = psi_powers_answer,
-    .query = query,
-    .expect_query = psi_powers_expect,
-    .post_query = post_query,
-};
+const psi_oprf psi_oprf_dh_p256 = DH(psi_group_p256, PSI_P256_SIZE, 128);
+const psi_oprf psi_oprf_dh_modp = DH(psi_group_squares, PSI_MODP_SIZE, 112);

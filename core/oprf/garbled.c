@@ -2,7 +2,7 @@
  *
  * The OTs' correlation is the garbling's free-XOR offset delta, so one label a bit is enough:
  *
- *     supply   the client has t = q ^ r delta. The server garbles with the input labels of 0
+ *     base     the client has t = q ^ r delta. The server garbles with the input labels of 0
  *              w = q ^ m, and sends the tables, and the colours that decode the output under a pad
  *     query    the client sends d = x ^ r
  *     answer   the server sends m ^ d delta, which XORed with t is w ^ x delta, and that pad
@@ -10,8 +10,8 @@
  * With two labels a bit, as Kiss et al. 2017 have it, w is m itself, and the answer is w and
  * w ^ delta through the ordinary OTs of transfer.h.
  *
- * A slot that served twice would give away the key, or the XOR of two items. docs/gc.md says what
- * holds against a client that cheats. */
+ * A slot that was used twice would give away the key, or the XOR of two items. docs/gc.md says what
+ * holds against a malicious client. */
 #include "base/secret.h"
 #include "gc/aes_circuit.h"
 #include "oprf/transfer.h"
@@ -55,13 +55,11 @@ typedef struct state {
     size_t reply_size;
     worker *workers;
 
-    psi_slot_sender sender;
     psi_garbled_key *key;
     psi_garbling *garblings;
-    size_t wave; /* how many of those are made at once */
-    psi_slot_receiver receiver;
+    size_t garbling_count;
 
-    psi_pads pads; /* of the stock that is being spent */
+    psi_pads pads; /* of the slots that are being spent */
     psi_block *d;
     uint8_t *replies;
 } state;
@@ -73,6 +71,7 @@ typedef struct job {
     psi_block *out;
     const psi_block *items;
     const slot *slots;
+    const psi_slot_sender *sender;
 } job;
 
 static psi_status state_of(state **out, psi_oprf_side *side, psi_error *err) {
@@ -129,7 +128,7 @@ static psi_status evaluate(psi_oprf_side *side, void *values, const psi_block *i
                         err);
 }
 
-/* ---- Preparing slots ---- */
+/* ---- Precomputing slots ---- */
 
 static psi_status precompute_open_sender(psi_oprf_side *side, const psi_seed *seed,
                                          psi_error *err) {
@@ -142,22 +141,22 @@ static psi_status precompute_open_sender(psi_oprf_side *side, const psi_seed *se
         PSI_TRY(open_pads(&s->workers[w].pads, party, seed, err));
 
     /* One circuit takes too little time to wake a thread for. */
-    s->wave = (size_t)psi_min(threads == 1 ? 1 : 4 * threads, side->batch);
-    PSI_TRY(PSI_NEW(party->arena, s->garblings, s->wave, err));
+    s->garbling_count = (size_t)psi_min(threads == 1 ? 1 : 4 * threads, side->batch);
+    PSI_TRY(PSI_NEW(party->arena, s->garblings, s->garbling_count, err));
     PSI_TRY(PSI_NEW(party->arena, s->key, 1, err));
 
     const psi_block *delta = &s->workers->pads.delta;
     psi_block key = psi_load_block(side->key->secret);
     psi_garbled_key_init(s->key, &key, delta);
     psi_wipe(&key, sizeof key);
-    if (!s->two_labels) return psi_slot_sender_open(&s->sender, side, delta, err);
+    if (!s->two_labels) return psi_slot_sender_open(side, delta, err);
     PSI_TRY(psi_transfer_open(&s->workers->transfer, party, seed, err));
-    return psi_slot_sender_open(&s->sender, side, &s->workers->transfer.pads.delta, err);
+    return psi_slot_sender_open(side, &s->workers->transfer.pads.delta, err);
 }
 
 static psi_status garble_slots(void *context, psi_slice slice, psi_error *err) {
     const job *j = context;
-    const psi_slot_sender *sender = &j->s->sender;
+    const psi_slot_sender *sender = j->sender;
     worker *w = &j->s->workers[slice.worker];
     for (size_t i = slice.begin; i < slice.end; i++) {
         psi_garbling *garbling = &j->s->garblings[i];
@@ -176,34 +175,26 @@ static psi_status garble_slots(void *context, psi_slice slice, psi_error *err) {
 
 static psi_status precompute_send(psi_oprf_side *side, size_t n, psi_error *err) {
     state *s = side->state;
-    PSI_TRY(psi_slot_sender_next(&s->sender, side, n, err));
-    for (job j = {.s = s}; j.first < n; j.first += s->wave) {
-        const size_t count = (size_t)psi_min(n - j.first, s->wave);
+    PSI_TRY(psi_slot_sender_next(side, n, err));
+    for (job j = {s, .sender = side->sender}; j.first < n; j.first += s->garbling_count) {
+        const size_t count = (size_t)psi_min(n - j.first, s->garbling_count);
         PSI_TRY(psi_parallel(side->party->pool, count, garble_slots, &j, err));
         for (size_t i = 0, at = j.first; i < count; i++, at++) {
             if (s->two_labels)
                 PSI_TRY(psi_transfer_send_shift(&s->workers->transfer, side->party,
-                                                &s->sender.q[at], s->sender.first + at, err));
+                                                &side->sender->q[at], side->sender->first + at,
+                                                err));
             PSI_TRY(psi_send(side->party->ch, &s->garblings[i], sizeof *s->garblings, err));
         }
     }
     return PSI_OK;
 }
 
-static psi_status precompute_open_receiver(psi_oprf_side *side, psi_error *err) {
+static psi_status precompute_receive(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
     state *s;
     PSI_TRY(state_of(&s, side, err));
-    return psi_slot_receiver_open(&s->receiver, side, err);
-}
-
-static psi_status precompute_request(psi_oprf_side *side, size_t n, psi_error *err) {
-    return psi_slot_receiver_request(&((state *)side->state)->receiver, side, n, err);
-}
-
-static psi_status precompute_receive(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
-    state *s = side->state;
     for (slot *next = slots; n > 0; n--, next++) {
-        PSI_TRY(psi_slot_receiver_take(&s->receiver, &next->ots, err));
+        PSI_TRY(psi_slot_receiver_take(side->receiver, &next->ots, err));
         if (s->two_labels)
             PSI_TRY(
                 psi_transfer_receive_shift(&s->workers->transfer, side->party, &next->ots, err));
@@ -305,8 +296,8 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
         .slot_traffic = (ot_messages) * sizeof(psi_ot_rows) + sizeof(psi_garbling),                \
         .query_traffic = sizeof(psi_block) + sizeof(reply_type), .make_key = make_key,             \
         .evaluate = evaluate, .precompute_open_sender = precompute_open_sender,                    \
-        .precompute_send = precompute_send, .precompute_open_receiver = precompute_open_receiver,  \
-        .precompute_request = precompute_request, .precompute_receive = precompute_receive,        \
+        .precompute_send = precompute_send, .precompute_open_receiver = psi_slot_receiver_open,    \
+        .precompute_request = psi_slot_receiver_request, .precompute_receive = precompute_receive, \
         .answer = answer, .query = query,                                                          \
     }
 

@@ -1,13 +1,14 @@
 /* Naor and Reingold's PRF, F(x) = H(g^(a_0 prod a_j^(x_j))), evaluated by one OT for each bit of x
  * (Hazay and Lindell 2008).
  *
- *     supply   the client has t = q ^ r delta. The server sends q ^ m, which leaves it m ^ r delta
+ *     base     the client has t = q ^ r delta. The server sends q ^ m, which leaves it m ^ r delta
  *     query    the client sends d = x ^ r, so that it holds the key m ^ (d ^ x) delta
  *     answer   a bit's keys for 0 and 1 hash to exponents k_0 and k_1. The server sends a k_0 k_1
  *              for each bit, and G = g^(a_0 / prod k_0)
  *
  * The client takes k_0 for a 0, or divides by k_1 to get a k_0 for a 1, and raises G to the
- * product. A slot that served twice would give away factors of the key, or the XOR of two items. */
+ * product. A slot that was used twice would give away factors of the key, or the XOR of two
+ * items. */
 #include "oprf/nr_key.h"
 #include "oprf/precomputation.h"
 #include "pk/group.h"
@@ -21,7 +22,7 @@ enum {
 /* The reply for one item, but for G. */
 typedef struct reply {
     psi_residue factors[128];
-    psi_block salt; /* so that no hash serves a guess at two stocks' offsets */
+    psi_block salt; /* so that no hash serves a guess at two seeds' offsets */
 } reply;
 
 /* What the seed gives for one slot. */
@@ -48,9 +49,7 @@ typedef struct state {
     worker *workers;
     psi_nr_key *key;
 
-    psi_pads pads; /* of the stock that is being supplied */
-    psi_slot_sender sender;
-    psi_slot_receiver receiver;
+    psi_pads pads; /* of the slots that are being made */
 
     psi_block *d;
     reply *replies;
@@ -131,47 +130,37 @@ static psi_status evaluate(psi_oprf_side *side, void *values, const psi_block *i
                         &(job){s, .out = values, .items = items}, err);
 }
 
-/* ---- Preparing slots ---- */
+/* ---- Precomputing slots ---- */
 
 static psi_status precompute_open_sender(psi_oprf_side *side, const psi_seed *seed,
                                          psi_error *err) {
     state *s;
     PSI_TRY(state_of(&s, side, err));
     PSI_TRY(open_pads(&s->pads, side->party, seed, err));
-    return psi_slot_sender_open(&s->sender, side, &s->pads.delta, err);
+    return psi_slot_sender_open(side, &s->pads.delta, err);
 }
 
 static psi_status precompute_send(psi_oprf_side *side, size_t n, psi_error *err) {
     state *s = side->state;
     psi_ot_rows *m = &s->workers->slot.m;
-    PSI_TRY(psi_slot_sender_next(&s->sender, side, n, err));
+    PSI_TRY(psi_slot_sender_next(side, n, err));
     for (size_t i = 0; i < n; i++) {
-        PSI_TRY(psi_pads_of(&s->pads, m->of, s->sender.first + i, PSI_COUNT(m->of), err));
-        psi_xor_rows(s->sender.q[i].of, s->sender.q[i].of, m->of);
+        PSI_TRY(psi_pads_of(&s->pads, m->of, side->sender->first + i, PSI_COUNT(m->of), err));
+        psi_xor_rows(side->sender->q[i].of, side->sender->q[i].of, m->of);
     }
-    return psi_send(side->party->ch, s->sender.q, n * sizeof *s->sender.q, err);
+    return psi_send(side->party->ch, side->sender->q, n * sizeof *side->sender->q, err);
 }
 
-static psi_status precompute_open_receiver(psi_oprf_side *side, psi_error *err) {
-    state *s;
-    PSI_TRY(state_of(&s, side, err));
-    return psi_slot_receiver_open(&s->receiver, side, err);
-}
-
-static psi_status precompute_request(psi_oprf_side *side, size_t n, psi_error *err) {
-    return psi_slot_receiver_request(&((state *)side->state)->receiver, side, n, err);
-}
-
-/* The server's message for the whole order takes the place of the one that it answers. */
+/* The server's message for the whole request overwrites the one that it answers. */
 static psi_status precompute_receive(psi_oprf_side *side, void *slots, size_t n, psi_error *err) {
-    psi_slot_receiver *receiver = &((state *)side->state)->receiver;
+    psi_slot_receiver *receiver = side->receiver;
     for (psi_slot_ots *next = slots; n > 0; n--, next++) {
         const size_t i = receiver->taken;
         PSI_TRY(psi_slot_receiver_take(receiver, next, err));
         if (i == 0)
-            PSI_TRY(psi_recv(side->party->ch, receiver->u, receiver->ordered * sizeof *receiver->u,
-                             err));
-        psi_xor_rows(next->t.of, next->t.of, receiver->u[i].of);
+            PSI_TRY(psi_recv(side->party->ch, receiver->current.u,
+                             receiver->current.count * sizeof *receiver->current.u, err));
+        psi_xor_rows(next->t.of, next->t.of, receiver->current.u[i].of);
     }
     return PSI_OK;
 }
@@ -328,8 +317,8 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
         .query_traffic = sizeof(psi_block) + sizeof(reply) + (element_size), .detail = &(group),   \
         .make_key = make_key, .evaluate = evaluate,                                                \
         .precompute_open_sender = precompute_open_sender, .precompute_send = precompute_send,      \
-        .precompute_open_receiver = precompute_open_receiver,                                      \
-        .precompute_request = precompute_request, .precompute_receive = precompute_receive,        \
+        .precompute_open_receiver = psi_slot_receiver_open,                                        \
+        .precompute_request = psi_slot_receiver_request, .precompute_receive = precompute_receive, \
         .answer = answer, .query = query,                                                          \
     }
 

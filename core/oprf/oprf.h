@@ -1,12 +1,11 @@
 /* An oblivious PRF, as the protocols that send a filter use it.
  *
- * The server evaluates its own items alone, which gives their values. The client gets the tags of
- * its items by asking. An item's value is its tag, unless the PRF has a `finish`.
+ * The server evaluates the PRF on its own items locally, which gives their values. The client gets
+ * the tags of its items by a query. An item's value is its tag, unless the PRF has a `finish`.
  *
- * Some PRFs spend a prepared slot on each item that is asked about. Slots come in stocks, and are
- * numbered from 0 within one. The client keeps each slot's bytes; the server keeps only the stock's
- * seed. A stock may be spent in later runs, in stretches of any length, but the caller must see to
- * it that no slot serves twice. */
+ * Some PRFs spend a precomputed slot on each queried item. One precomputation makes many slots,
+ * numbered from 0. The client stores each slot, and the server only the precomputation's seed.
+ * Later runs may spend any range of the slots, but the caller must never use a slot twice. */
 #ifndef PSI_OPRF_OPRF_H
 #define PSI_OPRF_OPRF_H
 
@@ -18,23 +17,23 @@ typedef struct psi_key_pair {
     uint8_t secret[1024], public[512];
 } psi_key_pair;
 
-/* Secret, random, and for one stock alone. */
+/* Secret, random, and for one precomputation only. */
 typedef struct psi_seed {
     uint8_t bytes[32];
 } psi_seed;
 
 typedef struct psi_oprf psi_oprf;
 
-/* One party's use of a PRF in one run. It opens at most one stock. */
+/* One party's use of a PRF in one run. It opens at most one precomputation. */
 typedef struct psi_oprf_side {
     const psi_oprf *oprf;
     const psi_party *party;
     const psi_key_pair *key;
-    size_t batch;   /* the most that one call supplies, orders, answers or queries; at least 1 */
-    bool malicious; /* whether the server holds its key against a client that cheats */
+    size_t batch;   /* the most slots or items in one call; at least 1 */
+    bool malicious; /* whether the server protects its key from a malicious client */
     void *state;    /* the PRF's own, NULL at first, in the party's arena */
 
-    /* For sending ahead, where slots are OTs (stock.h). Each is NULL until it is in use. */
+    /* Where slots are OTs (precomputation.h). Each is NULL until it is in use. */
     struct psi_slot_sender *sender;
     struct psi_slot_receiver *receiver;
     struct psi_corrections *corrections;
@@ -48,7 +47,7 @@ struct psi_oprf {
     size_t value_size;    /* a block, or a group element whose last 16 bytes are uniform */
     size_t slot_size;     /* a multiple of 16; 0 if there are no slots, nor functions for them */
     size_t slot_traffic;  /* to prepare one slot, in both directions, without fixed costs */
-    size_t query_traffic; /* likewise, to ask about one item */
+    size_t query_traffic; /* likewise, to query one item */
     const void *detail;   /* the PRF's own, such as its group */
 
     /* These three do not use the channel. A PRF that has a finish needs make_key at the client too,
@@ -59,16 +58,16 @@ struct psi_oprf {
     psi_status (*finish)(psi_oprf_side *side, psi_block *tags, const void *values, size_t n,
                          psi_error *err);
 
-    /* The server opens a stock and supplies its next n slots, as often as is agreed. */
+    /* The server opens a precomputation, and then sends its part of n slots at a time. */
     psi_status (*precompute_open_sender)(psi_oprf_side *side, const psi_seed *seed, psi_error *err);
     psi_status (*precompute_send)(psi_oprf_side *side, size_t n, psi_error *err);
-    /* The client opens it and orders the same n, which it then collects in any parts it likes. */
+    /* The client opens it too, requests the same n, and receives them in pieces of any size. */
     psi_status (*precompute_open_receiver)(psi_oprf_side *side, psi_error *err);
     psi_status (*precompute_request)(psi_oprf_side *side, size_t n, psi_error *err);
     psi_status (*precompute_receive)(psi_oprf_side *side, void *slots, size_t n, psi_error *err);
 
     /* One round trip, which spends n slots from number `first` on. They are on a 16-byte boundary,
-     * and may be read-only. No stock need have been opened in this run. */
+     * may be read-only, and may come from an earlier run. */
     psi_status (*answer)(psi_oprf_side *side, const psi_seed *seed, uint64_t first, size_t n,
                          psi_error *err);
     psi_status (*query)(psi_oprf_side *side, psi_block *tags, const psi_block *items,

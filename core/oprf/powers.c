@@ -14,9 +14,9 @@ psi_status psi_powers_make_key(const psi_oprf_side *side, psi_key_pair *out, psi
                                 err);
 }
 
-/* Queries take the two rooms in turn, so that one can travel while another is worked on. */
+/* Queries use the two buffers in turn, so that one can travel while another is worked on. */
 typedef struct state {
-    psi_powers_buffers rooms[2];
+    psi_powers_buffers buffers[2];
     uint64_t begun, ended;
 } state;
 
@@ -25,20 +25,20 @@ static psi_status begin_query(psi_powers_buffers **out, psi_oprf_side *side, psi
     if (!side->state) side->state = psi_alloc(arena, 1, sizeof(state), err);
     state *s = side->state;
     if (!s) return PSI_ERR_MEMORY;
-    *out = &s->rooms[s->begun++ % 2];
+    *out = &s->buffers[s->begun++ % 2];
     if ((*out)->elements) return PSI_OK;
     return PSI_NEW(arena, (*out)->elements,
                    (uint64_t)side->batch * psi_group_of(side)->element_size, err);
 }
 
-static bool went_ahead(const psi_oprf_side *side) {
+static bool posted_early(const psi_oprf_side *side) {
     const state *s = side->state;
     return s && s->ended < s->begun;
 }
 
 static psi_powers_buffers *end_query(const psi_oprf_side *side) {
     state *s = side->state;
-    return &s->rooms[s->ended++ % 2];
+    return &s->buffers[s->ended++ % 2];
 }
 
 static psi_status hash_slice(void *context, psi_slice slice, psi_error *err) {
@@ -62,26 +62,29 @@ psi_status psi_powers_post(psi_oprf_side *side, psi_messages messages, size_t n,
     const psi_party *party = side->party;
     const psi_prime_group *group = psi_group_of(side);
     const bool blinded = !side->oprf->finish;
-    psi_powers_buffers *room;
-    PSI_TRY(begin_query(&room, side, err));
-    if (blinded && !room->blinds) PSI_TRY(PSI_NEW(party->arena, room->blinds, side->batch, err));
-    if (blinded) PSI_TRY(psi_exponents_random(group, room->blinds, n, party->rng, err));
-    PSI_TRY(psi_powers_of_hashes(side, room->elements, messages,
-                                 blinded ? room->blinds : psi_exponent_of(side), blinded, n, err));
-    return psi_post(party->ch, room->elements, n * group->element_size, err);
+    psi_powers_buffers *buffers;
+    PSI_TRY(begin_query(&buffers, side, err));
+    if (blinded && !buffers->blinds)
+        PSI_TRY(PSI_NEW(party->arena, buffers->blinds, side->batch, err));
+    if (blinded) PSI_TRY(psi_exponents_random(group, buffers->blinds, n, party->rng, err));
+    PSI_TRY(psi_powers_of_hashes(side, buffers->elements, messages,
+                                 blinded ? buffers->blinds : psi_exponent_of(side), blinded, n,
+                                 err));
+    return psi_post(party->ch, buffers->elements, n * group->element_size, err);
 }
 
 psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_buffers *out, psi_messages messages,
                           size_t n, psi_error *err) {
-    if (!went_ahead(side)) PSI_TRY(psi_powers_post(side, messages, n, err));
+    if (!posted_early(side)) PSI_TRY(psi_powers_post(side, messages, n, err));
     *out = *end_query(side);
     return psi_recv(side->party->ch, out->elements, n * psi_group_of(side)->element_size, err);
 }
 
 psi_status psi_powers_expect(psi_oprf_side *side, size_t n, psi_error *err) {
-    psi_powers_buffers *room;
-    PSI_TRY(begin_query(&room, side, err));
-    return psi_expect(side->party->ch, room->elements, n * psi_group_of(side)->element_size, err);
+    psi_powers_buffers *buffers;
+    PSI_TRY(begin_query(&buffers, side, err));
+    return psi_expect(side->party->ch, buffers->elements, n * psi_group_of(side)->element_size,
+                      err);
 }
 
 static psi_status answer_slice(void *context, psi_slice slice, psi_error *err) {
@@ -101,7 +104,7 @@ psi_status psi_powers_answer(psi_oprf_side *side, const psi_seed *seed, uint64_t
                              psi_error *err) {
     (void)seed, (void)first;
     const psi_party *party = side->party;
-    if (!went_ahead(side)) PSI_TRY(psi_powers_expect(side, n, err));
+    if (!posted_early(side)) PSI_TRY(psi_powers_expect(side, n, err));
     uint8_t *elements = end_query(side)->elements;
     PSI_TRY(psi_await(party->ch, err));
     PSI_TRY(psi_powers_raise(side, elements, n, err));

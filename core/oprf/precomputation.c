@@ -29,7 +29,7 @@ psi_status psi_pads_open(psi_pads *pads, const psi_party *party, const psi_seed 
 psi_status psi_pads_of(const psi_pads *pads, psi_block *out, uint64_t slot, size_t n,
                        psi_error *err) {
     if (slot >> SLOT_BITS)
-        return psi_fail(err, PSI_ERR_USAGE, "no stock has a slot %" PRIu64, slot);
+        return psi_fail(err, PSI_ERR_USAGE, "no precomputation has a slot %" PRIu64, slot);
     return psi_aes_prg(pads->aes, 0, 1, out, pads->start + (slot << PAD_BITS), n, err);
 }
 
@@ -39,7 +39,7 @@ static psi_status check_count(const psi_oprf_side *side, size_t n, psi_error *er
 }
 
 /* The check spends one slot's worth of OTs. */
-static size_t with_spare(const psi_oprf_side *side, size_t n) { return n + side->malicious; }
+static size_t with_check(const psi_oprf_side *side, size_t n) { return n + side->malicious; }
 
 #define SWAP(a, b)                                                                                 \
     do {                                                                                           \
@@ -50,97 +50,86 @@ static size_t with_spare(const psi_oprf_side *side, size_t n) { return n + side-
 
 /* ---- The server's OTs ---- */
 
-psi_status psi_slot_sender_open(psi_slot_sender *s, psi_oprf_side *side, const psi_block *delta,
-                                psi_error *err) {
+psi_status psi_slot_sender_open(psi_oprf_side *side, const psi_block *delta, psi_error *err) {
     const psi_party *party = side->party;
-    side->sender = s;
-    PSI_TRY(PSI_NEW(party->arena, s->q, with_spare(side, side->batch), err));
+    PSI_TRY(PSI_NEW(party->arena, side->sender, 1, err));
+    psi_slot_sender *s = side->sender;
+    PSI_TRY(PSI_NEW(party->arena, s->q, with_check(side, side->batch), err));
     if (side->malicious) PSI_TRY(psi_ot_check_new(&s->check, party, err));
-    return psi_iknp_sender_new(&s->sender, party, delta, side->malicious, err);
+    return psi_iknp_sender_new(&s->iknp, party, delta, side->malicious, err);
 }
 
 psi_status psi_precompute_expect(const psi_oprf_side *side, size_t n, psi_error *err) {
     psi_slot_sender *s = side->sender;
     PSI_TRY(check_count(side, n, err));
     if (!s->ahead)
-        PSI_TRY(PSI_NEW(side->party->arena, s->ahead, with_spare(side, side->batch), err));
+        PSI_TRY(PSI_NEW(side->party->arena, s->ahead, with_check(side, side->batch), err));
     s->expecting = true;
-    return psi_expect(side->party->ch, s->ahead, with_spare(side, n) * sizeof *s->ahead, err);
+    return psi_expect(side->party->ch, s->ahead, with_check(side, n) * sizeof *s->ahead, err);
 }
 
 psi_status psi_precompute_verify(const psi_oprf_side *side, size_t n, psi_error *err) {
     psi_slot_sender *s = side->sender;
     psi_channel *ch = side->party->ch;
-    const size_t blocks = with_spare(side, n);
+    const size_t blocks = with_check(side, n);
     PSI_TRY(check_count(side, n, err));
     if (s->expecting) SWAP(s->q, s->ahead);
     PSI_TRY(s->expecting ? psi_await(ch, err) : psi_recv(ch, s->q, blocks * sizeof *s->q, err));
     s->expecting = false;
-    PSI_TRY(psi_iknp_absorb(s->sender, (psi_block *)s->q, (psi_block *)s->q, blocks, err));
-    if (s->check) PSI_TRY(psi_ot_check_verify(s->check, s->q, &s->sender->delta, n, err));
-    s->admitted = true;
+    PSI_TRY(psi_iknp_absorb(s->iknp, (psi_block *)s->q, (psi_block *)s->q, blocks, err));
+    if (s->check) PSI_TRY(psi_ot_check_verify(s->check, s->q, &s->iknp->delta, n, err));
+    s->verified = true;
     return PSI_OK;
 }
 
-psi_status psi_slot_sender_next(psi_slot_sender *s, const psi_oprf_side *side, size_t n,
-                                psi_error *err) {
-    if (!s->admitted) PSI_TRY(psi_precompute_verify(side, n, err));
-    s->admitted = false;
+psi_status psi_slot_sender_next(const psi_oprf_side *side, size_t n, psi_error *err) {
+    psi_slot_sender *s = side->sender;
+    if (!s->verified) PSI_TRY(psi_precompute_verify(side, n, err));
+    s->verified = false;
     s->first = s->next;
     s->next += n;
     return PSI_OK;
 }
 
-/* ---- The client's ---- */
+/* ---- The client's OTs ---- */
 
-static psi_status make_room(psi_slot_request *order, const psi_oprf_side *side, psi_error *err) {
-    const size_t blocks = with_spare(side, side->batch);
-    PSI_TRY(PSI_NEW(side->party->arena, order->t, blocks, err));
-    PSI_TRY(PSI_NEW(side->party->arena, order->u, blocks, err));
-    return PSI_NEW(side->party->arena, order->r, blocks, err);
-}
-
-static void exchange_room(psi_slot_receiver *s) {
-    SWAP(s->t, s->ahead.t);
-    SWAP(s->u, s->ahead.u);
-    SWAP(s->r, s->ahead.r);
-}
-
-psi_status psi_slot_receiver_open(psi_slot_receiver *s, psi_oprf_side *side, psi_error *err) {
+psi_status psi_slot_receiver_open(psi_oprf_side *side, psi_error *err) {
     const psi_party *party = side->party;
-    side->receiver = s;
-    PSI_TRY(make_room(&s->ahead, side, err));
-    exchange_room(s);
-    if (side->malicious) PSI_TRY(psi_ot_check_new(&s->check, party, err));
-    return psi_iknp_receiver_new(&s->receiver, party, side->malicious, err);
+    PSI_TRY(PSI_NEW(party->arena, side->receiver, 1, err));
+    if (side->malicious) PSI_TRY(psi_ot_check_new(&side->receiver->check, party, err));
+    return psi_iknp_receiver_new(&side->receiver->iknp, party, side->malicious, err);
 }
 
-static psi_status place(psi_slot_request order, const psi_oprf_side *side, psi_error *err) {
-    const size_t blocks = with_spare(side, order.count);
-    PSI_TRY(psi_random(side->party->rng, order.r, blocks * sizeof *order.r, err));
-    PSI_TRY(psi_iknp_choose(side->receiver->receiver, (psi_block *)order.t, (psi_block *)order.u,
-                            order.r, blocks, err));
-    return psi_post(side->party->ch, order.u, blocks * sizeof *order.u, err);
+static psi_status post_request(psi_slot_request *request, const psi_oprf_side *side, size_t n,
+                               psi_error *err) {
+    const psi_party *party = side->party;
+    const size_t blocks = with_check(side, n);
+    if (!request->r) {
+        PSI_TRY(PSI_NEW(party->arena, request->t, with_check(side, side->batch), err));
+        PSI_TRY(PSI_NEW(party->arena, request->u, with_check(side, side->batch), err));
+        PSI_TRY(PSI_NEW(party->arena, request->r, with_check(side, side->batch), err));
+    }
+    request->count = n;
+    PSI_TRY(psi_random(party->rng, request->r, blocks * sizeof *request->r, err));
+    PSI_TRY(psi_iknp_choose(side->receiver->iknp, (psi_block *)request->t, (psi_block *)request->u,
+                            request->r, blocks, err));
+    return psi_post(party->ch, request->u, blocks * sizeof *request->u, err);
 }
 
 psi_status psi_precompute_post(const psi_oprf_side *side, size_t n, psi_error *err) {
-    psi_slot_request *ahead = &side->receiver->ahead;
     PSI_TRY(check_count(side, n, err));
-    if (!ahead->t) PSI_TRY(make_room(ahead, side, err));
-    ahead->count = n;
-    return place(*ahead, side, err);
+    return post_request(&side->receiver->ahead, side, n, err);
 }
 
-psi_status psi_slot_receiver_request(psi_slot_receiver *s, const psi_oprf_side *side, size_t n,
-                                     psi_error *err) {
+psi_status psi_slot_receiver_request(psi_oprf_side *side, size_t n, psi_error *err) {
+    psi_slot_receiver *s = side->receiver;
     PSI_TRY(check_count(side, n, err));
-    if (s->taken < s->ordered)
-        return psi_fail(err, PSI_ERR_USAGE, "the last order of slots has not been collected");
+    if (s->taken < s->current.count)
+        return psi_fail(err, PSI_ERR_USAGE, "the last request's slots have not been received");
     if (s->ahead.count > 0)
-        exchange_room(s);
+        SWAP(s->current, s->ahead);
     else
-        PSI_TRY(place((psi_slot_request){s->t, s->u, s->r, n}, side, err));
-    s->ordered = n;
+        PSI_TRY(post_request(&s->current, side, n, err));
     s->taken = s->ahead.count = 0;
     s->proved = false;
     return PSI_OK;
@@ -149,7 +138,7 @@ psi_status psi_slot_receiver_request(psi_slot_receiver *s, const psi_oprf_side *
 static psi_status prove(psi_slot_receiver *s, psi_error *err) {
     if (!s->check || s->proved) return PSI_OK;
     s->proved = true;
-    return psi_ot_check_prove(s->check, s->t, s->r, s->ordered, err);
+    return psi_ot_check_prove(s->check, s->current.t, s->current.r, s->current.count, err);
 }
 
 psi_status psi_precompute_prove(const psi_oprf_side *side, psi_error *err) {
@@ -157,17 +146,17 @@ psi_status psi_precompute_prove(const psi_oprf_side *side, psi_error *err) {
 }
 
 psi_status psi_slot_receiver_take(psi_slot_receiver *s, psi_slot_ots *out, psi_error *err) {
-    if (s->taken == s->ordered)
-        return psi_fail(err, PSI_ERR_USAGE, "more slots are collected than were ordered");
+    if (s->taken == s->current.count)
+        return psi_fail(err, PSI_ERR_USAGE, "more slots are received than were requested");
     PSI_TRY(prove(s, err));
-    out->t = s->t[s->taken];
-    out->r = s->r[s->taken++];
+    out->t = s->current.t[s->taken];
+    out->r = s->current.r[s->taken++];
     out->number = s->next++;
     out->zero = 0;
     return PSI_OK;
 }
 
-/* ---- Requests ---- */
+/* ---- Corrections ---- */
 
 /* Batches that are ahead of their use take the two buffers in turn. */
 typedef struct psi_corrections {
@@ -175,7 +164,7 @@ typedef struct psi_corrections {
     uint64_t begun, used;
 } corrections;
 
-static psi_status begin_requests(psi_block **d, psi_oprf_side *side, size_t n, psi_error *err) {
+static psi_status begin_corrections(psi_block **d, psi_oprf_side *side, size_t n, psi_error *err) {
     PSI_TRY(check_count(side, n, err));
     if (!side->corrections) PSI_TRY(PSI_NEW(side->party->arena, side->corrections, 1, err));
     psi_block **buffer = &side->corrections->d[side->corrections->begun++ % 2];
@@ -184,13 +173,13 @@ static psi_status begin_requests(psi_block **d, psi_oprf_side *side, size_t n, p
     return PSI_OK;
 }
 
-/* The oldest batch that went ahead, or NULL. */
-static const psi_block *use_requests(const psi_oprf_side *side) {
+/* The oldest batch that was sent early, or NULL. */
+static const psi_block *take_corrections(const psi_oprf_side *side) {
     corrections *r = side->corrections;
     return r && r->used < r->begun ? r->d[r->used++ % 2] : NULL;
 }
 
-static psi_status request(psi_block *d, psi_block item, const psi_slot_ots *slot, uint64_t number,
+static psi_status correct(psi_block *d, psi_block item, const psi_slot_ots *slot, uint64_t number,
                           psi_error *err) {
     if (slot->number != number)
         return psi_fail(err, PSI_ERR_USAGE, "slot %" PRIu64 " lies in the place of slot %" PRIu64,
@@ -202,17 +191,17 @@ static psi_status request(psi_block *d, psi_block item, const psi_slot_ots *slot
 psi_status psi_post_corrections(psi_oprf_side *side, const psi_block *items, const psi_view *file,
                                 uint64_t first, size_t n, psi_error *err) {
     psi_block *d;
-    PSI_TRY(begin_requests(&d, side, n, err));
+    PSI_TRY(begin_corrections(&d, side, n, err));
     if (file) {
         for (size_t i = 0; i < n; i++) {
             const uint8_t *slot;
             PSI_TRY(file->at(file->context, &slot, (first + i) * side->oprf->slot_size,
                              sizeof(psi_slot_ots), err));
-            PSI_TRY(request(&d[i], items[i], (const psi_slot_ots *)slot, first + i, err));
+            PSI_TRY(correct(&d[i], items[i], (const psi_slot_ots *)slot, first + i, err));
         }
     } else {
         const psi_slot_receiver *s = side->receiver;
-        const psi_block *r = first == s->next ? s->r : s->ahead.r;
+        const psi_block *r = first == s->next ? s->current.r : s->ahead.r;
         for (size_t i = 0; i < n; i++) d[i] = psi_xor(items[i], r[i]);
     }
     return psi_post(side->party->ch, d, n * sizeof *d, err);
@@ -221,24 +210,24 @@ psi_status psi_post_corrections(psi_oprf_side *side, const psi_block *items, con
 psi_status psi_send_corrections(const psi_oprf_side *side, psi_block *d, const psi_block *items,
                                 const void *slots, uint64_t first, size_t n, psi_error *err) {
     PSI_TRY(check_count(side, n, err));
-    if (use_requests(side)) return PSI_OK;
+    if (take_corrections(side)) return PSI_OK;
     for (size_t i = 0; i < n; i++) {
         const void *slot = (const char *)slots + i * side->oprf->slot_size;
-        PSI_TRY(request(&d[i], items[i], slot, first + i, err));
+        PSI_TRY(correct(&d[i], items[i], slot, first + i, err));
     }
     return psi_send(side->party->ch, d, n * sizeof *d, err);
 }
 
 psi_status psi_expect_corrections(psi_oprf_side *side, size_t n, psi_error *err) {
     psi_block *d;
-    PSI_TRY(begin_requests(&d, side, n, err));
+    PSI_TRY(begin_corrections(&d, side, n, err));
     return psi_expect(side->party->ch, d, n * sizeof *d, err);
 }
 
 psi_status psi_receive_corrections(const psi_oprf_side *side, psi_block *d, size_t n,
                                    psi_error *err) {
     PSI_TRY(check_count(side, n, err));
-    const psi_block *expected = use_requests(side);
+    const psi_block *expected = take_corrections(side);
     if (!expected) return psi_recv(side->party->ch, d, n * sizeof *d, err);
     PSI_TRY(psi_await(side->party->ch, err));
     memcpy(d, expected, n * sizeof *d);

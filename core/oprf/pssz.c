@@ -32,13 +32,14 @@ typedef struct workspace {
 typedef struct pssz {
     const psi_backend *be;
     psi_hash_key hash_key;
-    size_t bin_ots, place_ots;
+    size_t bin_ots, stash_ots;
     workspace *workspaces;
 
     word s, masked_code[DIGITS];    /* the sender's s, and C(d) & s */
-    word *keys;                     /* for each slot and OT, a chunk's rows q */
-    uint32_t *numbers;              /* of each slot's chunk */
-    psi_block (*place_pads)[BYTES]; /* for each place and OT: the whole set meets these few keys */
+    word *keys;                     /* for each kept chunk and OT, its rows q */
+    uint32_t *numbers;              /* of each kept chunk */
+    psi_block (*stash_pads)[BYTES]; /* for each stash position and OT: the whole set meets these few
+                                       keys */
 } pssz;
 
 static inline uint64_t all_or_none(unsigned digit, unsigned bit) {
@@ -63,7 +64,7 @@ static inline unsigned digit_of(const psi_block *x, size_t ot, size_t ots) {
 }
 
 static size_t ots_of(const pssz *p, psi_chunk chunk) {
-    return chunk.number == PSI_STASH_CHUNK ? p->place_ots : p->bin_ots;
+    return chunk.number == PSI_STASH_CHUNK ? p->stash_ots : p->bin_ots;
 }
 
 static uint64_t key_number(uint32_t chunk, size_t j) { return (uint64_t)chunk * PSI_CHUNK + j; }
@@ -139,26 +140,26 @@ static inline void set_row(workspace *w, size_t i, const word *q, const word *ma
     for (size_t h = 0; h < PLANES; h++) w->rows[h][i] = psi_xor(q->blocks[h], masked->blocks[h]);
 }
 
-static void tabulate(const pssz *p, workspace *w, const word *q, size_t place, size_t ot) {
+static void tabulate(const pssz *p, workspace *w, const word *q, size_t position, size_t ot) {
     for (size_t at = 0; at < BYTES; at += BATCH) {
         for (size_t i = 0; i < BATCH; i++) {
             set_row(w, i, q, &p->masked_code[at + i]);
-            w->rows[TAG][i] = (psi_block){key_number(PSI_STASH_CHUNK, place), ot};
+            w->rows[TAG][i] = (psi_block){key_number(PSI_STASH_CHUNK, position), ot};
         }
-        hash(p, w, p->place_pads[place * p->place_ots + ot] + at, BATCH);
+        hash(p, w, p->stash_pads[position * p->stash_ots + ot] + at, BATCH);
     }
 }
 
-static psi_status absorb(void *self, unsigned worker, size_t slot, psi_chunk chunk,
+static psi_status absorb(void *self, unsigned worker, size_t index, psi_chunk chunk,
                          psi_error *err) {
     const pssz *p = self;
     const word s = p->s;
     const bool stash = chunk.number == PSI_STASH_CHUNK;
     workspace *w = &p->workspaces[worker];
     const uint8_t *u = chunk.u;
-    p->numbers[slot] = chunk.number;
+    p->numbers[index] = chunk.number;
     for (size_t ot = 0; ot < ots_of(p, chunk); ot++) {
-        word *q = p->keys + (stash ? 0 : slot * p->bin_ots + ot) * PSI_CHUNK;
+        word *q = p->keys + (stash ? 0 : index * p->bin_ots + ot) * PSI_CHUNK;
         PSI_TRY(expand(w, 0, chunk, ot, err));
         for (size_t j = 0; j < chunk.count; j++)
             for (size_t h = 0; h < PLANES; h++, u += sizeof(psi_block))
@@ -176,10 +177,10 @@ static psi_status evaluate_vartime(void *self, unsigned worker, psi_block *value
     workspace *w = &p->workspaces[worker];
     const word *q[BATCH];
     for (size_t i = 0; i < n; i++) {
-        const size_t slot = which[i] / PSI_CHUNK;
+        const size_t index = which[i] / PSI_CHUNK;
         const size_t j = which[i] % PSI_CHUNK;
-        q[i] = p->keys + slot * ots * PSI_CHUNK + j;
-        w->rows[TAG][i].lo = key_number(p->numbers[slot], j);
+        q[i] = p->keys + index * ots * PSI_CHUNK + j;
+        w->rows[TAG][i].lo = key_number(p->numbers[index], j);
     }
     for (size_t ot = 0; ot < ots; ot++) {
         for (size_t i = 0; i < n; i++)
@@ -191,18 +192,18 @@ static psi_status evaluate_vartime(void *self, unsigned worker, psi_block *value
 }
 
 static psi_status evaluate_stash_vartime(void *self, unsigned worker, psi_block *values, size_t n,
-                                         uint32_t place, psi_error *err) {
+                                         uint32_t position, psi_error *err) {
     (void)err;
     const pssz *p = self;
-    const size_t ots = p->place_ots;
+    const size_t ots = p->stash_ots;
     workspace *w = &p->workspaces[worker];
-    psi_block(*pads)[BYTES] = p->place_pads + place * ots;
+    psi_block(*pads)[BYTES] = p->stash_pads + position * ots;
     for (size_t i = 0; i < n; i++) {
         psi_block sum = {0};
         for (size_t ot = 0; ot < ots; ot++)
             sum = psi_xor(sum, pads[ot][((const uint8_t *)&values[i])[ot]]);
         w->sums[i] = sum;
-        w->rows[TAG][i].lo = key_number(PSI_STASH_CHUNK, place);
+        w->rows[TAG][i].lo = key_number(PSI_STASH_CHUNK, position);
     }
     hash_sums(p, w, values, w->sums, n);
     return PSI_OK;
@@ -211,8 +212,8 @@ static psi_status evaluate_stash_vartime(void *self, unsigned worker, psi_block 
 /* ---- Base OTs ---- */
 
 static psi_status start_sender(pssz *p, const psi_party *party, psi_block seeds[PSI_RANDOM_OTS],
-                               size_t places, psi_error *err) {
-    const uint64_t slots = psi_pool_size(party->pool);
+                               size_t positions, psi_error *err) {
+    const uint64_t threads = psi_pool_size(party->pool);
     psi_block *choices;
     PSI_TRY(PSI_NEW(party->arena, choices, PSI_ROW_BLOCKS, err));
     PSI_TRY(psi_random(party->rng, choices, sizeof p->s, err));
@@ -221,9 +222,9 @@ static psi_status start_sender(pssz *p, const psi_party *party, psi_block seeds[
     for (unsigned d = 0; d < DIGITS; d++)
         for (size_t h = 0; h < PLANES; h++)
             p->masked_code[d].blocks[h] = psi_and(code_word(d).blocks[h], p->s.blocks[h]);
-    PSI_TRY(PSI_NEW(party->arena, p->keys, slots * p->bin_ots * PSI_CHUNK, err));
-    PSI_TRY(PSI_NEW(party->arena, p->numbers, slots, err));
-    return PSI_NEW(party->arena, p->place_pads, (uint64_t)places * p->place_ots, err);
+    PSI_TRY(PSI_NEW(party->arena, p->keys, threads * p->bin_ots * PSI_CHUNK, err));
+    PSI_TRY(PSI_NEW(party->arena, p->numbers, threads, err));
+    return PSI_NEW(party->arena, p->stash_pads, (uint64_t)positions * p->stash_ots, err);
 }
 
 psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending,
@@ -236,7 +237,7 @@ psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending
     PSI_TRY(PSI_NEW(party->arena, p, 1, err));
     p->be = party->be;
     p->bin_ots = binning->bin_bytes;
-    p->place_ots = binning->stash_bytes;
+    p->stash_ots = binning->stash_bytes;
     PSI_TRY(psi_derive(party, &p->hash_key, sizeof p->hash_key, "psilab/pssz/hash/v1", err));
     PSI_TRY(sending ? start_sender(p, party, seeds[0], binning->stash, err)
                     : psi_random_ot_send(party, seeds, err));
@@ -248,7 +249,7 @@ psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending
                                    PSI_PSSZ_CODE_BITS, err));
     *out = (psi_batched){.self = p,
                          .bin_size = p->bin_ots * sizeof(word),
-                         .stash_key_size = p->place_ots * sizeof(word),
+                         .stash_key_size = p->stash_ots * sizeof(word),
                          .query = query,
                          .absorb = absorb,
                          .evaluate = evaluate_vartime,

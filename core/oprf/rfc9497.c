@@ -80,9 +80,9 @@ static psi_status unblind_slice(void *context, psi_slice slice, psi_error *err) 
 }
 
 psi_status psi_rfc9497_query(psi_oprf_side *side, psi_rfc9497_batch batch, psi_error *err) {
-    psi_powers_buffers room;
-    PSI_TRY(psi_powers_ask(side, &room, messages_of(&batch, 0), batch.n, err));
-    job j = {side, batch, room.blinds, (const psi_compressed *)room.elements};
+    psi_powers_buffers buffers;
+    PSI_TRY(psi_powers_ask(side, &buffers, messages_of(&batch, 0), batch.n, err));
+    job j = {side, batch, buffers.blinds, (const psi_compressed *)buffers.elements};
     return psi_parallel(side->party->pool, batch.n, unblind_slice, &j, err);
 }
 

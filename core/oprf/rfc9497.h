@@ -1,5 +1,5 @@
-/* RFC 9497 on inputs of any length, with outputs up to the full 32 bytes. psi_oprf_rfc9497 is
- * these two functions on blocks, and the side is one of its. */
+/* RFC 9497 on inputs of any length, with outputs up to the full 32 bytes. psi_oprf_rfc9497 is these
+ * two functions on blocks, and `side` must belong to it. */
 #ifndef PSI_OPRF_RFC9497_H
 #define PSI_OPRF_RFC9497_H
 

@@ -1,7 +1,6 @@
 /* RSA-PSI, Figure 1 of Kiss, Liu, Schneider, Asokan and Pinkas 2017, for semi-honest parties. An
  * item's tag is a hash of its signature H(x)^d, where H covers all numbers modulo N.
- *
- *     collect   the client picks r, and keeps r^e and 1 / r
+ *     base      the client picks r, and keeps r^e and 1 / r
  *     query     it sends H(y) r^e, and multiplies the answer H(y)^d r by 1 / r
  *
  * The figure signs the items themselves, and a client could multiply signatures to get others. */
@@ -149,7 +148,7 @@ static psi_status answer(psi_oprf_side *side, const psi_seed *seed, uint64_t fir
 
 /* ---- The client ---- */
 
-/* It makes its slots alone, so there is nothing to open, order or supply. */
+/* It precomputes its slots locally, so there is nothing to open, request or send. */
 static psi_status precompute_open_sender(psi_oprf_side *side, const psi_seed *seed,
                                          psi_error *err) {
     (void)side, (void)seed, (void)err;
@@ -160,13 +159,13 @@ static psi_status precompute_open_receiver(psi_oprf_side *side, psi_error *err) 
     return precompute_open_sender(side, NULL, err);
 }
 
-static psi_status order_or_supply(psi_oprf_side *side, size_t n, psi_error *err) {
+static psi_status no_message(psi_oprf_side *side, size_t n, psi_error *err) {
     (void)n;
     return precompute_open_receiver(side, err);
 }
 
-/* Every r comes from the seed and its slot's place, so that threads draw nothing. */
-static psi_status collect_slice(void *context, psi_slice slice, psi_error *err) {
+/* Every r comes from the seed and its slot's index, so that threads draw nothing. */
+static psi_status precompute_slice(void *context, psi_slice slice, psi_error *err) {
     const job *j = context;
     PSI_SCRATCH(arena);
     psi_big *r;
@@ -194,7 +193,7 @@ static psi_status precompute_receive(psi_oprf_side *side, void *slots, size_t n,
     job j = {.new_slots = slots};
     PSI_TRY(begin(&j, side, err));
     PSI_TRY(psi_random(side->party->rng, &j.blinds, sizeof j.blinds, err));
-    return psi_parallel(side->party->pool, n, collect_slice, &j, err);
+    return psi_parallel(side->party->pool, n, precompute_slice, &j, err);
 }
 
 static psi_status blind_slice(void *context, psi_slice slice, psi_error *err) {
@@ -238,9 +237,9 @@ const psi_oprf psi_oprf_rsa = {
     .make_key = make_key,
     .evaluate = evaluate,
     .precompute_open_sender = precompute_open_sender,
-    .precompute_send = order_or_supply,
+    .precompute_send = no_message,
     .precompute_open_receiver = precompute_open_receiver,
-    .precompute_request = order_or_supply,
+    .precompute_request = no_message,
     .precompute_receive = precompute_receive,
     .answer = answer,
     .query = query,

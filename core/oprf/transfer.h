@@ -1,10 +1,9 @@
 /* Ordinary precomputed OTs (Beaver 1995), 128 a slot: the server masks both messages of each.
- *
- *     supply   the client has t = q ^ r delta. The server sends q ^ m, which leaves it m ^ r delta
+ *     base     the client has t = q ^ r delta. The server sends q ^ m, which leaves it m ^ r delta
  *     query    the client sends d = x ^ r, so that it holds the key m ^ (d ^ x) delta
  *     answer   the server sends each bit's messages for 0 and 1 under the hashes of their keys
  *
- * m and delta come from the stock's seed, and have nothing to do with the messages. */
+ * m and delta come from the precomputation's seed, and have nothing to do with the messages. */
 #ifndef PSI_OPRF_TRANSFER_H
 #define PSI_OPRF_TRANSFER_H
 
@@ -16,13 +15,13 @@ typedef struct psi_transfer {
     psi_block rows[PSI_ROW_BLOCKS][128], masks[128];
 } psi_transfer;
 
-/* The salt is public, and differs for each slot of each stock. */
+/* The salt is public, and differs for each slot of each precomputation. */
 typedef struct psi_transfer_id {
     uint64_t number;
     psi_block salt;
 } psi_transfer_id;
 
-/* The server turns to this stock. Its OTs must have the offset t->pads.delta. */
+/* The server derives the secrets of this seed. The OTs must have the offset t->pads.delta. */
 PSI_MUST_USE psi_status psi_transfer_open(psi_transfer *t, const psi_party *party,
                                           const psi_seed *seed, psi_error *err);
 PSI_MUST_USE psi_status psi_transfer_send_shift(psi_transfer *t, const psi_party *party,

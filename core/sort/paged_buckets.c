@@ -4,8 +4,8 @@
 
 #include "sort/sort.h"
 
-/* Pages lie an odd number of cache lines apart, so that the piles' tops do not crowd into a few of
- * its sets. Their links lie apart from them, where a walk finds them in the cache. */
+/* Pages lie an odd number of cache lines apart, so that the write cursors do not crowd into a few
+ * cache sets. Their links lie apart from them, where a walk finds them in the cache. */
 enum { STRIDE = PSI_PAGE_BLOCKS + 4, MAX_COUNTED_BITS = 18 };
 
 struct psi_pages {
@@ -16,10 +16,11 @@ struct psi_pages {
     size_t used;
 };
 
-psi_status psi_pages_new(psi_pages **out, psi_arena *arena, size_t n, size_t piles,
+psi_status psi_pages_new(psi_pages **out, psi_arena *arena, size_t n, size_t buckets,
                          unsigned threads, psi_error *err) {
-    /* Each thread may have one page that is not full in each pile, and one that it is emptying. */
-    const uint64_t count = n / PSI_PAGE_BLOCKS + psi_min(n, (uint64_t)piles * threads) + threads;
+    /* Each thread may have one page that is not full in each bucket, and one that it is
+     * emptying. */
+    const uint64_t count = n / PSI_PAGE_BLOCKS + psi_min(n, (uint64_t)buckets * threads) + threads;
     PSI_TRY(PSI_NEW(arena, *out, 1, err));
     **out = (psi_pages){.lock = PTHREAD_MUTEX_INITIALIZER};
     PSI_TRY(PSI_NEW(arena, (*out)->all, count, err));
@@ -35,53 +36,53 @@ void psi_page_free(psi_pages *pages, psi_page *page) {
     pthread_mutex_unlock(&pages->lock);
 }
 
-static psi_page *page_of(const psi_pages *pages, const psi_write_cursor *top) {
-    return top->end ? &pages->all[(top->end - pages->blocks) / STRIDE] : NULL;
+static psi_page *page_of(const psi_pages *pages, const psi_write_cursor *cursor) {
+    return cursor->end ? &pages->all[(cursor->end - pages->blocks) / STRIDE] : NULL;
 }
 
-/* While a page is on top, its count is of the blocks below it. */
-void psi_write_cursor_grow(psi_pages *pages, psi_write_cursor *top) {
+/* While a page is being written, its count is that of the blocks in the earlier pages. */
+void psi_write_cursor_grow(psi_pages *pages, psi_write_cursor *cursor) {
     pthread_mutex_lock(&pages->lock);
     psi_page *page = pages->freed ? pages->freed : &pages->all[pages->used++];
     if (pages->freed) pages->freed = page->next;
     pthread_mutex_unlock(&pages->lock);
 
-    psi_page *full = page_of(pages, top);
+    psi_page *full = page_of(pages, cursor);
     page->blocks = pages->blocks + (page - pages->all) * STRIDE;
     page->next = full;
     page->count = full ? full->count + PSI_PAGE_BLOCKS : 0;
     if (full) full->count = PSI_PAGE_BLOCKS;
-    *top = (psi_write_cursor){page->blocks, page->blocks + PSI_PAGE_BLOCKS};
+    *cursor = (psi_write_cursor){page->blocks, page->blocks + PSI_PAGE_BLOCKS};
 }
 
 psi_status psi_paged_buckets_new(psi_paged_buckets *out, psi_arena *arena, psi_pages *pages,
                                  size_t count, unsigned threads, psi_error *err) {
     *out = (psi_paged_buckets){
         .pages = pages, .count = count, .stride = count + 8, .threads = threads};
-    return PSI_NEW(arena, out->tops, (uint64_t)threads * out->stride, err);
+    return PSI_NEW(arena, out->cursors, (uint64_t)threads * out->stride, err);
 }
 
-size_t psi_bucket_size(const psi_paged_buckets *piles, size_t pile) {
+size_t psi_bucket_size(const psi_paged_buckets *buckets, size_t bucket) {
     size_t size = 0;
-    for (unsigned w = 0; w < piles->threads; w++) {
-        const psi_write_cursor *top = &psi_write_cursors(piles, w)[pile];
-        const psi_page *page = page_of(piles->pages, top);
-        if (page) size += page->count + (size_t)(top->next - page->blocks);
+    for (unsigned w = 0; w < buckets->threads; w++) {
+        const psi_write_cursor *cursor = &psi_write_cursors(buckets, w)[bucket];
+        const psi_page *page = page_of(buckets->pages, cursor);
+        if (page) size += page->count + (size_t)(cursor->next - page->blocks);
     }
     return size;
 }
 
-psi_page *psi_bucket_take(const psi_paged_buckets *piles, size_t pile) {
+psi_page *psi_bucket_take(const psi_paged_buckets *buckets, size_t bucket) {
     psi_page *first = NULL;
     psi_page **end = &first;
-    for (unsigned w = 0; w < piles->threads; w++) {
-        psi_write_cursor *top = &psi_write_cursors(piles, w)[pile];
-        psi_page *page = page_of(piles->pages, top);
+    for (unsigned w = 0; w < buckets->threads; w++) {
+        psi_write_cursor *cursor = &psi_write_cursors(buckets, w)[bucket];
+        psi_page *page = page_of(buckets->pages, cursor);
         if (!page) continue;
-        page->count = (size_t)(top->next - page->blocks);
+        page->count = (size_t)(cursor->next - page->blocks);
         while (*end) end = &(*end)->next;
         *end = page;
-        *top = (psi_write_cursor){0};
+        *cursor = (psi_write_cursor){0};
     }
     return first;
 }
@@ -94,13 +95,13 @@ psi_status psi_bucket_sorter_new(psi_bucket_sorter *out, psi_arena *arena, size_
 }
 
 /* A counting sort on the next bits leaves the blocks almost in order. */
-size_t psi_bucket_sort_vartime(const psi_bucket_sorter *sorter, const psi_paged_buckets *piles,
-                               size_t pile, unsigned shared_bits) {
+size_t psi_bucket_sort_vartime(const psi_bucket_sorter *sorter, const psi_paged_buckets *buckets,
+                               size_t bucket, unsigned shared_bits) {
     uint32_t *const cursors = sorter->cursors;
     psi_block *const out = sorter->sorted;
     const size_t keys = (size_t)1 << sorter->counted_bits;
     const unsigned shift = 64 - shared_bits - sorter->counted_bits;
-    psi_page *page = psi_bucket_take(piles, pile);
+    psi_page *page = psi_bucket_take(buckets, bucket);
     memset(cursors, 0, keys * sizeof *cursors);
     for (const psi_page *p = page; p; p = p->next) {
         psi_page_read_ahead(p->next);
@@ -118,7 +119,7 @@ size_t psi_bucket_sort_vartime(const psi_bucket_sorter *sorter, const psi_paged_
         for (const psi_block *b = page->blocks, *end = b + page->count; b < end; b++)
             out[cursors[(b->hi >> shift) & (keys - 1)]++] = *b;
         next = page->next;
-        psi_page_free(piles->pages, page);
+        psi_page_free(buckets->pages, page);
     }
     psi_finish_sort_vartime(out, size);
     return size;

@@ -68,7 +68,7 @@ typedef struct changing {
     psi_reader base;
     psi_records added, removed, buffered; /* of each, what is still to come */
     uint8_t *buffer;
-    size_t room;
+    size_t capacity;
     bool base_ended;
 } changing;
 
@@ -116,8 +116,8 @@ static psi_status read_changed(void *context, void *bytes, size_t most, size_t *
     while (out.count > 0) {
         if (c->buffered.count == 0 && !c->base_ended) {
             c->buffered.bytes = c->buffer;
-            PSI_TRY(c->base.read(c->base.context, c->buffer, c->room, &c->buffered.count, err));
-            c->base_ended = c->buffered.count < c->room;
+            PSI_TRY(c->base.read(c->base.context, c->buffer, c->capacity, &c->buffered.count, err));
+            c->base_ended = c->buffered.count < c->capacity;
         }
         if (c->buffered.count + c->added.count + c->removed.count == 0) break;
         PSI_TRY(merge_step(c, &out, err));
@@ -142,8 +142,8 @@ psi_status psi_reader_changed(psi_reader *out, psi_arena *arena, psi_reader base
     PSI_TRY(PSI_NEW(arena, c, 1, err));
     *c = (changing){.base = base, .added = added, .removed = removed};
     c->buffered.width = base.width;
-    c->room = (size_t)psi_ceil_div(BUFFER_SIZE, base.width);
-    PSI_TRY(PSI_NEW(arena, c->buffer, (uint64_t)c->room * base.width, err));
+    c->capacity = (size_t)psi_ceil_div(BUFFER_SIZE, base.width);
+    PSI_TRY(PSI_NEW(arena, c->buffer, (uint64_t)c->capacity * base.width, err));
     *out = (psi_reader){base.width, read_changed, c};
     return PSI_OK;
 }

@@ -4,7 +4,7 @@
 
 enum { PAGE_BLOCKS = 256, GUESSES = 6, AHEAD = 8, SHARED_COPY = 256 << 10 };
 
-/* A wide record is sorted through a tag, whose hi is that of its key and whose lo is its place. */
+/* A wide record is sorted through a tag, whose hi is that of its key and whose lo is its index. */
 typedef struct job {
     psi_records from, to;
     const psi_block *tags;
@@ -45,29 +45,30 @@ static psi_status follow_tags(void *context, psi_slice slice, psi_error *err) {
     return PSI_OK;
 }
 
-psi_status psi_records_sort_below_vartime(psi_pool *pool, psi_records records, void *spare,
+psi_status psi_records_sort_below_vartime(psi_pool *pool, psi_records records, void *scratch,
                                           unsigned shared_bits, psi_error *err) {
     const size_t n = records.count;
     if (n < 2) return PSI_OK;
     if (records.width == sizeof(psi_block))
-        return psi_sort_below_vartime(pool, (psi_block *)records.bytes, spare, n, shared_bits, err);
+        return psi_sort_below_vartime(pool, (psi_block *)records.bytes, scratch, n, shared_bits,
+                                      err);
 
-    PSI_SCRATCH(scratch);
+    PSI_SCRATCH(arena);
     psi_block *tags;
-    PSI_TRY(PSI_NEW(&scratch, tags, n, err));
+    PSI_TRY(PSI_NEW(&arena, tags, n, err));
     for (size_t i = 0; i < n; i++) tags[i] = (psi_block){i, psi_record_key(records, i).hi};
-    PSI_TRY(psi_sort_below_vartime(pool, tags, spare, n, shared_bits, err));
+    PSI_TRY(psi_sort_below_vartime(pool, tags, scratch, n, shared_bits, err));
     break_ties(tags, records);
-    job j = {{spare, n, records.width}, records, tags};
-    PSI_TRY(psi_copy_in_parallel(pool, spare, records.bytes, n * records.width, err));
+    job j = {{scratch, n, records.width}, records, tags};
+    PSI_TRY(psi_copy_in_parallel(pool, scratch, records.bytes, n * records.width, err));
     return psi_parallel(pool, n, follow_tags, &j, err);
 }
 
 psi_status psi_records_sort_vartime(psi_pool *pool, psi_records records, psi_error *err) {
-    PSI_SCRATCH(scratch);
-    uint8_t *spare;
-    PSI_TRY(PSI_NEW(&scratch, spare, (uint64_t)records.count * records.width, err));
-    return psi_records_sort_below_vartime(pool, records, spare, 0, err);
+    PSI_SCRATCH(arena);
+    uint8_t *scratch;
+    PSI_TRY(PSI_NEW(&arena, scratch, (uint64_t)records.count * records.width, err));
+    return psi_records_sort_below_vartime(pool, records, scratch, 0, err);
 }
 
 typedef struct search {
@@ -153,7 +154,7 @@ size_t psi_records_seek_vartime(psi_records records, size_t from, psi_block key)
     return bisect(records, from, (size_t)psi_min(end, records.count), key);
 }
 
-/* A place among the sorted blocks, and the hi of a block beside it. */
+/* An index into the sorted blocks, and the hi of a block beside it. */
 typedef struct bound {
     uint64_t at, hi;
 } bound;

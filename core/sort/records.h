@@ -28,7 +28,7 @@ PSI_MUST_USE psi_status psi_records_sort_vartime(psi_pool *pool, psi_records rec
                                                  psi_error *err);
 /* The same, with as much working space as the records take, for keys that share some top bits. */
 PSI_MUST_USE psi_status psi_records_sort_below_vartime(psi_pool *pool, psi_records records,
-                                                       void *spare, unsigned shared_bits,
+                                                       void *scratch, unsigned shared_bits,
                                                        psi_error *err);
 /* A memcpy that the threads share, if it is long enough to wake them for. */
 PSI_MUST_USE psi_status psi_copy_in_parallel(psi_pool *pool, void *to, const void *from,

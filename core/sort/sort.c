@@ -54,9 +54,9 @@ static psi_status sort_parts(void *context, psi_slice slice, psi_error *err) {
     const job j = *(job *)context;
     const size_t keys = (size_t)1 << j.counted_bits;
     const unsigned shift = 64 - j.shared_bits - j.part_bits - j.counted_bits;
-    PSI_SCRATCH(scratch);
+    PSI_SCRATCH(arena);
     uint32_t *cursors;
-    PSI_TRY(PSI_NEW(&scratch, cursors, keys, err));
+    PSI_TRY(PSI_NEW(&arena, cursors, keys, err));
 
     for (size_t p = slice.begin; p < slice.end; p++) {
         const size_t n = j.starts[p + 1] - j.starts[p];
@@ -80,23 +80,23 @@ static psi_status sort_parts(void *context, psi_slice slice, psi_error *err) {
     return PSI_OK;
 }
 
-psi_status psi_sort_below_vartime(psi_pool *pool, psi_block *blocks, psi_block *spare, size_t n,
+psi_status psi_sort_below_vartime(psi_pool *pool, psi_block *blocks, psi_block *scratch, size_t n,
                                   unsigned shared_bits, psi_error *err) {
     const unsigned log_n = psi_ceil_log2(n);
-    job j = {.out = blocks, .parted = spare, .shared_bits = shared_bits};
+    job j = {.out = blocks, .parted = scratch, .shared_bits = shared_bits};
     j.part_bits = (unsigned)psi_min(log_n - psi_min(log_n, LOG_PART_SIZE), MAX_PART_BITS);
     j.counted_bits = (unsigned)psi_min(log_n - j.part_bits + 1, MAX_COUNTED_BITS);
     const psi_parts parts = {.field = 0, .bins = 1U << j.part_bits, .shared_bits = shared_bits};
 
-    PSI_SCRATCH(scratch);
+    PSI_SCRATCH(arena);
     uint32_t *starts;
-    PSI_TRY(PSI_NEW(&scratch, starts, parts.bins + 1, err));
-    PSI_TRY(psi_partition_vartime(pool, spare, starts, blocks, n, parts, err));
+    PSI_TRY(PSI_NEW(&arena, starts, parts.bins + 1, err));
+    PSI_TRY(psi_partition_vartime(pool, scratch, starts, blocks, n, parts, err));
     j.starts = starts;
     return psi_parallel(pool, parts.bins, sort_parts, &j, err);
 }
 
-psi_status psi_sort_vartime(psi_pool *pool, psi_block *blocks, psi_block *spare, size_t n,
+psi_status psi_sort_vartime(psi_pool *pool, psi_block *blocks, psi_block *scratch, size_t n,
                             psi_error *err) {
-    return psi_sort_below_vartime(pool, blocks, spare, n, 0, err);
+    return psi_sort_below_vartime(pool, blocks, scratch, n, 0, err);
 }

@@ -3,11 +3,11 @@
 #include "sort/partition.h"
 #include "sort/spill.h"
 
-/* A full buffer is grouped into parts by its keys' top bits, and put away as a run. The reader
+/* A full buffer is grouped into parts by its keys' top bits, and stored as a run. The reader
  * gathers a few adjacent parts from every run, and sorts that batch. Keys are uniform, so batches
- * are of a size and nothing needs merging.
+ * are of similar size and nothing needs merging.
  *
- * A file takes one writer at a time, so each thread spills a lane of adjacent parts to its own. */
+ * A file takes one writer at a time, so each thread spills a range of adjacent parts to its own. */
 enum {
     PART_BITS = 10,
     PARTS = 1 << PART_BITS,
@@ -15,14 +15,14 @@ enum {
     RUN_SIZE = 64 << 20,
     BATCHES_A_RUN = 8,    /* so that a batch stays in the cache */
     DISCARDED_PARTS = 64, /* at a time, as small holes cost much and free little */
-    MAX_LANE_BITS = 4,
+    MAX_RANGE_BITS = 4,
     SMALL_SIZE = 1 << 20,
 };
 
 typedef struct run {
     struct run *next;
     uint8_t *bytes; /* NULL if it lies in the files */
-    uint64_t offsets[1 << MAX_LANE_BITS];
+    uint64_t offsets[1 << MAX_RANGE_BITS];
     uint32_t starts[PARTS + 1];
 } run;
 
@@ -32,14 +32,14 @@ struct psi_sorter {
     uint64_t count, put_away;
     size_t limit;
 
-    psi_arena buffer_arena, spare_arena;
+    psi_arena buffer_arena, scratch_arena;
     psi_records buffer;
-    uint8_t *spare;
-    size_t room, spare_room; /* in records */
+    uint8_t *scratch;
+    size_t capacity, scratch_capacity; /* in records */
 
     psi_arena run_arena;
-    psi_spill *spills[1 << MAX_LANE_BITS];
-    unsigned lane_bits;
+    psi_spill *spills[1 << MAX_RANGE_BITS];
+    unsigned range_bits;
     run *runs;
 
     unsigned batch_bits;   /* the top bits that a batch's keys share */
@@ -50,7 +50,7 @@ struct psi_sorter {
 static void release(void *object) {
     psi_sorter *s = object;
     psi_arena_release(&s->buffer_arena);
-    psi_arena_release(&s->spare_arena);
+    psi_arena_release(&s->scratch_arena);
     psi_arena_release(&s->run_arena);
 }
 
@@ -62,7 +62,7 @@ psi_status psi_sorter_new(psi_sorter **out, psi_arena *arena, psi_pool *pool, co
     s->buffer.width = width;
     s->limit = (size_t)psi_min(RUN_RECORDS, RUN_SIZE / width);
     if (folder) {
-        s->lane_bits = (unsigned)psi_min(psi_ceil_log2(psi_pool_size(pool)), MAX_LANE_BITS);
+        s->range_bits = (unsigned)psi_min(psi_ceil_log2(psi_pool_size(pool)), MAX_RANGE_BITS);
         PSI_TRY(PSI_NEW(arena, s->folder, strlen(folder) + 1, err));
         memcpy(s->folder, folder, strlen(folder) + 1);
     }
@@ -75,36 +75,36 @@ void psi_sorter_limit(psi_sorter *sorter, size_t records) { sorter->limit = reco
 uint64_t psi_sorter_count(const psi_sorter *sorter) { return sorter->count; }
 
 /* A large allocation costs only what is touched of it, so it may as well be the last. */
-static uint64_t room_for(const psi_sorter *s, uint64_t n) {
+static uint64_t capacity_for(const psi_sorter *s, uint64_t n) {
     if (n > s->limit) return n + n / 8;
     return n * s->buffer.width > SMALL_SIZE ? s->limit : psi_min(2 * n, s->limit);
 }
 
 static psi_status grow_buffer(psi_sorter *s, uint64_t n, psi_error *err) {
-    if (n <= s->room) return PSI_OK;
+    if (n <= s->capacity) return PSI_OK;
     PSI_SCRATCH(grown);
     uint8_t *bytes;
-    PSI_TRY(PSI_NEW(&grown, bytes, room_for(s, n) * s->buffer.width, err));
+    PSI_TRY(PSI_NEW(&grown, bytes, capacity_for(s, n) * s->buffer.width, err));
     if (s->buffer.count > 0) memcpy(bytes, s->buffer.bytes, s->buffer.count * s->buffer.width);
     psi_arena_release(&s->buffer_arena);
     psi_arena_adopt(&s->buffer_arena, &grown);
     s->buffer.bytes = bytes;
-    s->room = (size_t)room_for(s, n);
+    s->capacity = (size_t)capacity_for(s, n);
     return PSI_OK;
 }
 
-static psi_status grow_spare(psi_sorter *s, psi_error *err) {
-    if (s->buffer.count <= s->spare_room) return PSI_OK;
-    psi_arena_release(&s->spare_arena);
-    s->spare_room = 0;
-    PSI_TRY(PSI_NEW(&s->spare_arena, s->spare, (uint64_t)s->room * s->buffer.width, err));
-    s->spare_room = s->room;
+static psi_status grow_scratch(psi_sorter *s, psi_error *err) {
+    if (s->buffer.count <= s->scratch_capacity) return PSI_OK;
+    psi_arena_release(&s->scratch_arena);
+    s->scratch_capacity = 0;
+    PSI_TRY(PSI_NEW(&s->scratch_arena, s->scratch, (uint64_t)s->capacity * s->buffer.width, err));
+    s->scratch_capacity = s->capacity;
     return PSI_OK;
 }
 
 static psi_status sort_buffer(psi_sorter *s, psi_error *err) {
-    PSI_TRY(grow_spare(s, err));
-    PSI_TRY(psi_records_sort_below_vartime(s->pool, s->buffer, s->spare, s->batch_bits, err));
+    PSI_TRY(grow_scratch(s, err));
+    PSI_TRY(psi_records_sort_below_vartime(s->pool, s->buffer, s->scratch, s->batch_bits, err));
     bool repeat;
     PSI_TRY(psi_records_repeat_vartime(s->pool, &repeat, s->buffer, err));
     if (repeat) psi_records_drop_repeats_vartime(&s->buffer);
@@ -123,8 +123,8 @@ static bool is_even(const uint32_t *starts) {
 static psi_status group(psi_sorter *s, const uint8_t **grouped, run *r, psi_error *err) {
     uint32_t *starts = r->starts;
     if (s->buffer.width == sizeof(psi_block)) {
-        if (!r->bytes) PSI_TRY(grow_spare(s, err));
-        *grouped = r->bytes ? r->bytes : s->spare;
+        if (!r->bytes) PSI_TRY(grow_scratch(s, err));
+        *grouped = r->bytes ? r->bytes : s->scratch;
         PSI_TRY(psi_partition_vartime(s->pool, (psi_block *)*grouped, starts,
                                       (psi_block *)s->buffer.bytes, s->buffer.count,
                                       (psi_parts){.bins = PARTS}, err));
@@ -140,9 +140,9 @@ static psi_status group(psi_sorter *s, const uint8_t **grouped, run *r, psi_erro
     return PSI_OK;
 }
 
-/* Of the lane's first part, in the run's bytes. */
-static size_t lane_start(const psi_sorter *s, const run *r, size_t lane) {
-    return r->starts[lane * PARTS >> s->lane_bits] * s->buffer.width;
+/* Of the range's first part, in the run's bytes. */
+static size_t range_start(const psi_sorter *s, const run *r, size_t range) {
+    return r->starts[range * PARTS >> s->range_bits] * s->buffer.width;
 }
 
 typedef struct spilling {
@@ -151,22 +151,22 @@ typedef struct spilling {
     const uint8_t *grouped;
 } spilling;
 
-static psi_status spill_lanes(void *context, psi_slice slice, psi_error *err) {
+static psi_status spill_ranges(void *context, psi_slice slice, psi_error *err) {
     const spilling *j = context;
-    for (size_t lane = slice.begin; lane < slice.end; lane++) {
-        const size_t start = lane_start(j->s, j->r, lane);
-        j->r->offsets[lane] = j->s->spills[lane]->size;
-        PSI_TRY(psi_spill_append(j->s->spills[lane], j->grouped + start,
-                                 lane_start(j->s, j->r, lane + 1) - start, err));
+    for (size_t range = slice.begin; range < slice.end; range++) {
+        const size_t start = range_start(j->s, j->r, range);
+        j->r->offsets[range] = j->s->spills[range]->size;
+        PSI_TRY(psi_spill_append(j->s->spills[range], j->grouped + start,
+                                 range_start(j->s, j->r, range + 1) - start, err));
     }
     return PSI_OK;
 }
 
 static psi_status spill(psi_sorter *s, run *r, const uint8_t *grouped, psi_error *err) {
-    const size_t lanes = (size_t)1 << s->lane_bits;
-    for (size_t i = 0; i < lanes; i++)
+    const size_t ranges = (size_t)1 << s->range_bits;
+    for (size_t i = 0; i < ranges; i++)
         if (!s->spills[i]) PSI_TRY(psi_spill_new(&s->spills[i], &s->run_arena, s->folder, err));
-    return psi_parallel(s->pool, lanes, spill_lanes, &(spilling){s, r, grouped}, err);
+    return psi_parallel(s->pool, ranges, spill_ranges, &(spilling){s, r, grouped}, err);
 }
 
 static psi_status put_away(psi_sorter *s, psi_error *err) {
@@ -207,7 +207,7 @@ static size_t share_of_batch(const psi_sorter *s, const run *r) {
     return r->starts[s->end_part] - r->starts[s->part];
 }
 
-static size_t lane_of_batch(const psi_sorter *s) { return (s->part << s->lane_bits) / PARTS; }
+static size_t range_of_batch(const psi_sorter *s) { return (s->part << s->range_bits) / PARTS; }
 
 /* Fetches n records of a run's share, after the first `skipped`. */
 static psi_status fetch(const psi_sorter *s, uint8_t *to, const run *r, size_t skipped, size_t n,
@@ -217,8 +217,8 @@ static psi_status fetch(const psi_sorter *s, uint8_t *to, const run *r, size_t s
         memcpy(to, r->bytes + from, n * s->buffer.width);
         return PSI_OK;
     }
-    const size_t lane = lane_of_batch(s);
-    return psi_spill_read(s->spills[lane], to, r->offsets[lane] + from - lane_start(s, r, lane),
+    const size_t range = range_of_batch(s);
+    return psi_spill_read(s->spills[range], to, r->offsets[range] + from - range_start(s, r, range),
                           n * s->buffer.width, err);
 }
 
@@ -237,10 +237,10 @@ static psi_status gather(void *context, psi_slice slice, psi_error *err) {
 }
 
 static void discard_gathered(const psi_sorter *s) {
-    const size_t lane = lane_of_batch(s);
+    const size_t range = range_of_batch(s);
     for (const run *r = s->runs; r; r = r->next)
-        psi_spill_discard(s->spills[lane], r->offsets[lane],
-                          r->starts[s->end_part] * s->buffer.width - lane_start(s, r, lane));
+        psi_spill_discard(s->spills[range], r->offsets[range],
+                          r->starts[s->end_part] * s->buffer.width - range_start(s, r, range));
 }
 
 static psi_status next_batch(psi_sorter *s, psi_error *err) {
@@ -284,8 +284,8 @@ psi_status psi_sorter_read(psi_sorter *sorter, psi_reader *out, psi_error *err) 
     }
     PSI_TRY(put_away(sorter, err));
     const uint64_t batches = psi_ceil_div(sorter->put_away * BATCHES_A_RUN, sorter->limit);
-    /* No batch spans two lanes. */
+    /* No batch spans two ranges. */
     sorter->batch_bits =
-        (unsigned)psi_min(psi_max(psi_ceil_log2(batches), sorter->lane_bits), PART_BITS);
+        (unsigned)psi_min(psi_max(psi_ceil_log2(batches), sorter->range_bits), PART_BITS);
     return PSI_OK;
 }

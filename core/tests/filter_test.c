@@ -189,14 +189,14 @@ static void near_misses_do_not_pass(void) {
 }
 
 /* Five deviations either way, from the stated rate and from the least that is expected. */
-static void check_rate(size_t passed, size_t strangers, double least, double rate) {
-    const double most = rate * (double)strangers;
+static void check_rate(size_t passed, size_t absent, double least, double rate) {
+    const double most = rate * (double)absent;
     CHECK((double)passed <= most + 5 * sqrt(most));
     CHECK((double)passed >= least * most - 5 * sqrt(most));
 }
 
 /* A cuckoo filter's rate halves with each bit of fingerprint, so it may be half of that stated. */
-static void check_strangers(const filter *f, double rate, uint64_t seed) {
+static void check_absent_tags(const filter *f, double rate, uint64_t seed) {
     PSI_SCRATCH(arena);
     const size_t n = (size_t)(400 / rate);
     check_rate(count_found(f, seeded_blocks(&arena, n, seed), n), n,
@@ -212,7 +212,7 @@ static void check_changes(psi_filter_kind kind, size_t n, double rate) {
     const filter f = build(&arena, psi_filter_plan(kind, n, rate), tags, n / 2);
     for (size_t i = n / 2; i < n; i++) CHECK(put_in(&f, tags[i]));
     CHECK(count_found(&f, tags, n) == n);
-    if (rate > 1e-4) check_strangers(&f, rate, 1402);
+    if (rate > 1e-4) check_absent_tags(&f, rate, 1402);
     if (kind == PSI_FILTER_BLOOM) {
         CHECK(!take_out(&f, tags[0]) && count_found(&f, tags, 1) == 1);
         return;
@@ -222,7 +222,7 @@ static void check_changes(psi_filter_kind kind, size_t n, double rate) {
     for (size_t i = 0; i < n / 4; i++) CHECK(take_out(&f, tags[i]) && put_in(&f, tags[n + i]));
     CHECK(count_found(&f, tags + n / 4, n) == n);
     check_rate(count_found(&f, tags, n / 4), n / 4, 0, rate);
-    if (rate > 1e-4) check_strangers(&f, rate, 1403);
+    if (rate > 1e-4) check_absent_tags(&f, rate, 1403);
 
     for (size_t i = 0; i < n; i++) CHECK(take_out(&f, tags[n / 4 + i]));
     const filter empty = build(&arena, f.shape, tags, 0);
@@ -240,7 +240,7 @@ static void rates_hold_through_changes(void) {
 
 /* One tiny filter's rate is a matter of luck, so this takes the mean of many. */
 static void tiny_filters_keep_the_rate(void) {
-    enum { FILTERS = 200, STRANGERS = 100 };
+    enum { FILTERS = 200, ABSENT = 100 };
     for (size_t k = 0; k < PSI_COUNT(KINDS); k++) {
         for (size_t n = 6; n <= 24; n *= 2) {
             PSI_SCRATCH(arena);
@@ -248,12 +248,12 @@ static void tiny_filters_keep_the_rate(void) {
             size_t passed = 0;
             for (uint64_t seed = 0; seed < FILTERS; seed++) {
                 CONTEXT("kind %zu, %zu tags, seeds to %" PRIu64, k, n, seed);
-                psi_block *tags = seeded_blocks(&arena, n + STRANGERS, seed);
+                psi_block *tags = seeded_blocks(&arena, n + ABSENT, seed);
                 const filter f = {shape, NEW(&arena, uint8_t, shape.shard_size)};
                 for (size_t i = 0; i < n; i++) CHECK(put_in(&f, tags[i]));
-                passed += count_found(&f, tags + n, STRANGERS);
+                passed += count_found(&f, tags + n, ABSENT);
             }
-            check_rate(passed, FILTERS * STRANGERS, 0.5, 0.01);
+            check_rate(passed, FILTERS * ABSENT, 0.5, 0.01);
         }
     }
 }
@@ -267,9 +267,9 @@ static void shards_keep_the_rate_on_any_threads(void) {
         CONTEXT("kind %zu, seed 1404", k);
         const filter full = build(&arena, psi_filter_plan(KINDS[k], COUNT, 0.12), tags, COUNT);
         CHECK(full.shape.shard_bits == 1 && count_found(&full, tags, COUNT) == COUNT);
-        check_strangers(&full, 0.12, 1405);
+        check_absent_tags(&full, 0.12, 1405);
 
-        /* Four shards make a full wave and a short one. Records may be wider than their tags. */
+        /* Four shards make a full batch and a short one. Records may be wider than their tags. */
         const psi_block *few = sorted_tags(&arena, FEW, 1406);
         psi_block *wide = seeded_blocks(&arena, 2 * FEW, 1407);
         for (size_t i = 0; i < FEW; i++) wide[2 * i + 1] = few[i];

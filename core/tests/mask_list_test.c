@@ -40,22 +40,23 @@ static const psi_block *decode(psi_arena *arena, span list, size_t count, unsign
     return masks;
 }
 
-/* Deals masks as three threads would, or if there is a width, the queries for them. */
-static psi_paged_buckets deal(psi_arena *arena, const psi_block *masks, size_t n,
-                              unsigned bucket_bits, unsigned width) {
+/* Scatters masks as three threads would, or if there is a width, the queries for them. */
+static psi_paged_buckets scatter(psi_arena *arena, const psi_block *masks, size_t n,
+                                 unsigned bucket_bits, unsigned width) {
     psi_error err;
     psi_pages *pages;
-    psi_paged_buckets piles;
+    psi_paged_buckets buckets;
     CHECK_OK(psi_pages_new(&pages, arena, n, (size_t)1 << bucket_bits, 3, &err));
-    CHECK_OK(psi_paged_buckets_new(&piles, arena, pages, (size_t)1 << bucket_bits, 3, &err));
+    CHECK_OK(psi_paged_buckets_new(&buckets, arena, pages, (size_t)1 << bucket_bits, 3, &err));
     for (uint32_t i = 0; i < n; i++)
-        psi_scatter(pages, &psi_write_cursors(&piles, i % 3)[psi_bucket_of(masks[i], bucket_bits)],
+        psi_scatter(pages,
+                    &psi_write_cursors(&buckets, i % 3)[psi_bucket_of(masks[i], bucket_bits)],
                     width ? psi_query_of(psi_query_form_of(width), masks[i], i) : masks[i]);
-    return piles;
+    return buckets;
 }
 
-static void check_piles(psi_pool *pool, const psi_mask_list *list, const psi_block *asked, size_t n,
-                        const uint8_t *expected, unsigned bucket_bits) {
+static void check_buckets(psi_pool *pool, const psi_mask_list *list, const psi_block *asked,
+                          size_t n, const uint8_t *expected, unsigned bucket_bits) {
     PSI_SCRATCH(arena);
     psi_error err;
     psi_mask_list again;
@@ -63,12 +64,12 @@ static void check_piles(psi_pool *pool, const psi_mask_list *list, const psi_blo
     if (bits <= bucket_bits || bits > 104 ||
         (bits > 96 && psi_min(bucket_bits, list->high_bits) < 8))
         return;
-    const psi_paged_buckets held = deal(&arena, asked, list->count, bucket_bits, 0);
+    const psi_paged_buckets held = scatter(&arena, asked, list->count, bucket_bits, 0);
     CHECK_OK(psi_mask_list_new(&again, &arena, list->count, bits, form, &err));
     CHECK_OK(psi_mask_list_from_buckets_vartime(&again, pool, &held, bucket_bits, &err));
     CHECK(same_bytes(bytes_of(list), bytes_of(&again)));
 
-    const psi_paged_buckets queries = deal(&arena, asked, n, bucket_bits, bits);
+    const psi_paged_buckets queries = scatter(&arena, asked, n, bucket_bits, bits);
     uint8_t *found = memset(NEW(&arena, uint8_t, n), 0xff, n);
     CHECK_OK(psi_mask_list_match_vartime(list, pool, found, &queries, bucket_bits, &err));
     CHECK(memcmp(found, expected, n) == 0);
@@ -112,8 +113,8 @@ static void check_list(psi_pool *one, psi_pool *several, size_t count, unsigned 
         const psi_block mask = top_bits(asked[i], bits);
         CHECK(found[i] == (bsearch(&mask, expected, count, sizeof mask, compare_blocks) != NULL));
     }
-    check_piles(one, &list, asked, n, found, 0);
-    check_piles(several, &list, asked, n, found, bits > 96 ? 8 : 3);
+    check_buckets(one, &list, asked, n, found, 0);
+    check_buckets(several, &list, asked, n, found, bits > 96 ? 8 : 3);
 }
 
 static void every_count_and_width(void) {
@@ -129,20 +130,19 @@ static void every_count_and_width(void) {
     check_list(one, several, 300, 97);
 }
 
-static void strangers_pass_at_the_stated_rate(void) {
-    enum { COUNT = 3000, BITS = 19, STRANGERS = 200000 };
+static void absent_masks_pass_at_the_stated_rate(void) {
+    enum { COUNT = 3000, BITS = 19, ABSENT = 200000 };
     PSI_SCRATCH(arena);
     psi_error err;
     psi_pool *pool = new_pool(&arena, 2);
     psi_mask_list list = encode(&arena, pool, seeded_blocks(&arena, COUNT, 1300), COUNT, BITS);
     CHECK_OK(make_index(&arena, &list, &err));
-    const uint8_t *found =
-        find(&arena, pool, &list, seeded_blocks(&arena, STRANGERS, 1301), STRANGERS);
+    const uint8_t *found = find(&arena, pool, &list, seeded_blocks(&arena, ABSENT, 1301), ABSENT);
     double passed = 0;
-    for (size_t i = 0; i < STRANGERS; i++) passed += found[i];
+    for (size_t i = 0; i < ABSENT; i++) passed += found[i];
     const double rate = ldexp(COUNT, -BITS);
-    CONTEXT("seeds 1300 and 1301: %g passed where %g should", passed, rate * STRANGERS);
-    CHECK(fabs(passed - rate * STRANGERS) < 5 * sqrt(rate * STRANGERS));
+    CONTEXT("seeds 1300 and 1301: %g passed where %g should", passed, rate * ABSENT);
+    CHECK(fabs(passed - rate * ABSENT) < 5 * sqrt(rate * ABSENT));
     CHECK(8 * (double)list.size < COUNT * (log2(1 / rate) + 2.5));
 }
 
@@ -196,7 +196,7 @@ static void unsorted_or_crowded_plain_lists_are_refused(void) {
 
 int main(void) {
     RUN(every_count_and_width);
-    RUN(strangers_pass_at_the_stated_rate);
+    RUN(absent_masks_pass_at_the_stated_rate);
     RUN(malformed_lists_are_refused);
     form = PSI_PLAIN;
     RUN(plain_lists_of_every_width);

@@ -1,4 +1,4 @@
-/* Arenas, and the room that there is for them. */
+/* Arenas, and the memory that is available to them. */
 #include "base/available_memory.h"
 #include "tests/folders.h"
 
@@ -105,32 +105,32 @@ static void put_file(const psi_folder *root, const char *name, const char *text)
     close(file);
 }
 
-static bool room_is(const psi_folder *root, uint64_t bytes, const char *words) {
-    const psi_available_memory room = psi_available_shared_memory(root->path);
-    return room.bytes == bytes && strstr(room.where, words);
+static bool available_is(const psi_folder *root, uint64_t bytes, const char *words) {
+    const psi_available_memory available = psi_available_shared_memory(root->path);
+    return available.bytes == bytes && strstr(available.where, words);
 }
 
 static void the_tightest_shared_limit_is_found(void) {
     PSI_SCRATCH(arena);
     const psi_folder *root = new_folder(&arena);
-    CHECK(room_is(root, UINT64_MAX, ""));
+    CHECK(available_is(root, UINT64_MAX, ""));
     put_file(root, "proc/meminfo", "MemFree: 1 kB\nMemAvailable:   8388608 kB\nSwapFree: 0 kB\n");
     put_file(root, "proc/self/cgroup", "5:cpu:/c\n4:memory:/unseen/here\n0::/a/b\n");
     put_file(root, "sys/fs/cgroup/a/b/memory.max", "max\n");
     put_file(root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
-    CHECK(room_is(root, UINT64_C(8) << 30, "machine"));
+    CHECK(available_is(root, UINT64_C(8) << 30, "machine"));
 
     put_file(root, "sys/fs/cgroup/a/memory.max", "9000\n");
     put_file(root, "sys/fs/cgroup/a/memory.stat", "anon_thp 5\nanon 1000\nfile 7000\n");
-    CHECK(room_is(root, 8000, "cgroup"));
+    CHECK(available_is(root, 8000, "cgroup"));
     put_file(root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
     put_file(root, "sys/fs/cgroup/memory/memory.stat", "rss 1\ntotal_rss 2000\n");
-    CHECK(room_is(root, 3000, "cgroup"));
+    CHECK(available_is(root, 3000, "cgroup"));
     put_file(root, "sys/fs/cgroup/a/b/memory.max", "100\n");
     put_file(root, "sys/fs/cgroup/a/b/memory.stat", "anon 200\n");
-    CHECK(room_is(root, 0, "cgroup"));
+    CHECK(available_is(root, 0, "cgroup"));
     put_file(root, "proc/meminfo", "MemAvailable: 64 kB\nSwapFree: 2 kB\n");
-    CHECK(room_is(root, 2048, "cgroup"));
+    CHECK(available_is(root, 2048, "cgroup"));
 }
 
 static void a_need_beyond_reach_is_named(void) {

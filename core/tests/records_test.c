@@ -22,8 +22,8 @@ static psi_block shaped_key(shape s, size_t n, uint64_t *seed) {
     }
 }
 
-static psi_records no_records(psi_arena *arena, size_t room, size_t width) {
-    return (psi_records){NEW(arena, uint8_t, room * width), 0, width};
+static psi_records no_records(psi_arena *arena, size_t capacity, size_t width) {
+    return (psi_records){NEW(arena, uint8_t, capacity * width), 0, width};
 }
 
 static void push(psi_records *to, psi_records from, size_t i) {

@@ -79,7 +79,7 @@ static scenario_kind first_kind(const psi_protocol *protocol) {
     return protocol->oprfs[0] == &psi_oprf_rsa ? FROM_DATABASE : FROM_SETS;
 }
 
-static void list_acts(const psi_protocol *protocol, const char *option, const char *choice) {
+static void list_kinds(const psi_protocol *protocol, const char *option, const char *choice) {
     static const char *const names[SCENARIO_KINDS] = {"from sets", "from a database", "preparing",
                                                       "updating"};
     struct stores *stores = NEW(&lasting, struct stores, 1);
@@ -101,7 +101,7 @@ static void list_choices(const psi_protocol *protocol, const psi_option *option)
     if (strcmp(option->name, "parameters") == 0) return;   /* those are for millions of items */
     if (strcmp(option->name, "modulus-bits") == 0) return; /* it changes only lengths */
     for (size_t i = 0; option->choices && option->choices[i]; i++)
-        if ((double)i != option->preset) list_acts(protocol, option->name, option->choices[i]);
+        if ((double)i != option->preset) list_kinds(protocol, option->name, option->choices[i]);
 }
 
 size_t scenario_count(void) {
@@ -109,7 +109,7 @@ size_t scenario_count(void) {
     CHECK(atexit(clean_up) == 0);
     for (size_t i = 0; psi_protocol_at(i); i++) {
         const psi_protocol *protocol = psi_protocol_at(i);
-        list_acts(protocol, NULL, NULL);
+        list_kinds(protocol, NULL, NULL);
         for (size_t j = 0; j < psi_option_count(protocol); j++)
             list_choices(protocol, &protocol->options[j]);
     }
@@ -125,11 +125,11 @@ bool is_tried(const scenario *s) {
                           s->protocol->keeper);
 }
 
-/* ---- Staging ---- */
+/* ---- Setting up ---- */
 
 /* Where it is cheap, a database is large enough for changes to wait beside its filter. Its last
  * update adds the client's first item, and removes its second. */
-static two_party *cast(psi_arena *arena, const scenario *s) {
+static two_party *new_parties(psi_arena *arena, const scenario *s) {
     const char *protocol = s->protocol->name;
     const size_t size = s->kind == FROM_SETS ? 5 : affordable(protocol, 1024);
     two_party *d = new_two_party(arena, protocol, (sizes){size, CLIENT_SIZE, 0}, SEED);
@@ -172,7 +172,7 @@ static void prepare_and_replace(const scenario *s, uint64_t going, uint64_t comi
     PSI_SCRATCH(arena);
     psi_error err;
     uint64_t changed;
-    two_party *d = cast(&arena, s);
+    two_party *d = new_parties(&arena, s);
     const side *server = server_of(d);
     server_of(d)->seed = going;
     CHECK_OK(open_store(d, s, PSI_SERVER, &err));
@@ -190,7 +190,7 @@ static void make_stores(scenario s) {
     psi_error err;
     s.kind = PREPARING;
     system_seed = ~(uint64_t)SEED;
-    two_party *d = cast(&arena, &s);
+    two_party *d = new_parties(&arena, &s);
     uint64_t *items = server_of(d)->items;
     const uint64_t coming[2] = {items[0], items[1]};
     items[0] = 0;
@@ -210,7 +210,7 @@ two_party *set_up_scenario(psi_arena *arena, const scenario *s) {
         restore(store_of(PSI_CLIENT), s->kind == UPDATING ? s->stores->of[PSI_CLIENT] : NULL);
     }
     system_seed = SEED;
-    return cast(arena, s);
+    return new_parties(arena, s);
 }
 
 two_party *open_scenario(psi_arena *arena, const scenario *s) {

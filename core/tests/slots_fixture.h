@@ -1,4 +1,5 @@
-/* A PRF with slots, played as a service uses it: one run prepares a stock, and others spend it. */
+/* A PRF with slots, run as a service uses it: one run prepares a precomputation, and others spend
+ * it. */
 #ifndef PSI_TESTS_SLOTS_FIXTURE_H
 #define PSI_TESTS_SLOTS_FIXTURE_H
 
@@ -9,7 +10,7 @@ typedef struct trial {
     const psi_oprf *oprf;
     size_t count, batch;
     bool malicious;
-    uint64_t *stale_seed; /* if set, the client rewinds this before each order */
+    uint64_t *stale_seed; /* if set, the client rewinds this before each request */
     psi_key_pair key;
     psi_seed seed;
 
@@ -52,7 +53,7 @@ static inline psi_status send_slots(const psi_party *party, void *context, psi_e
     return PSI_OK;
 }
 
-/* Collects each order in parts of 1, 2, 3 and so on. */
+/* Receives each request in parts of 1, 2, 3 and so on. */
 static inline psi_status receive_slots(const psi_party *party, void *context, psi_error *err) {
     const trial *t = context;
     psi_oprf_side s = side_of(t, party, PSI_CLIENT);
@@ -69,7 +70,7 @@ static inline psi_status receive_slots(const psi_party *party, void *context, ps
     return PSI_OK;
 }
 
-/* Every duet has one id, which slots must not depend on. */
+/* Every run has one id, which slots must not depend on. */
 static inline psi_party in_another_run(const psi_party *party) {
     psi_party later = *party;
     later.run_id[0] ^= 1;

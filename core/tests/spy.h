@@ -1,5 +1,5 @@
-/* Back ends that tell on a party, or that break its privacy. They let a test learn the values that
- * a protocol really used, and show that a check notices a leak. For one duet at a time. */
+/* Back ends that observe a party, or that break its privacy. They let a test learn the values that
+ * a protocol really used, and show that a check notices a leak. For one run at a time. */
 #ifndef PSI_TESTS_SPY_H
 #define PSI_TESTS_SPY_H
 
@@ -23,7 +23,7 @@ typedef struct observations {
     psi_block delta;
 } observations;
 
-/* For one side at a time, after any flaw has been planted. */
+/* For one side at a time, after any flaw has been injected. */
 const observations *spy_on(psi_arena *arena, side *s);
 
 #endif

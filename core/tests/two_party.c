@@ -75,15 +75,15 @@ static psi_status draw(void *context, void *out, size_t size, psi_error *err) {
     return seeded_fill(s->draws == 1 ? &s->nonce_seed : &s->seed, out, size, err);
 }
 
-typedef struct player {
+typedef struct role_job {
     side *side;
     psi_role role;
     role_function *part; /* NULL for a whole protocol */
     void *context;
     const char *where; /* the CONTEXT, which each thread has its own of */
-} player;
+} role_job;
 
-static psi_status run_role(const player *p, const psi_rng *rng, psi_error *err) {
+static psi_status run_role(const role_job *p, const psi_rng *rng, psi_error *err) {
     PSI_SCRATCH(arena);
     side *s = p->side;
     psi_party party = {.arena = &arena, .be = &s->cfg->backend, .rng = rng, .run_id = "a test"};
@@ -95,7 +95,7 @@ static psi_status run_role(const player *p, const psi_rng *rng, psi_error *err) 
     return status;
 }
 
-static void perform_on(const player *p, psi_stream stream) {
+static void run_side(const role_job *p, psi_stream stream) {
     side *s = p->side;
     const psi_rng rng = {draw, s};
     s->part.role = p->role;
@@ -106,10 +106,10 @@ static void perform_on(const player *p, psi_stream stream) {
     current_side = NULL;
 }
 
-static void *perform(void *argument) {
-    const player *p = argument;
+static void *run_thread(void *argument) {
+    const role_job *p = argument;
     CONTEXT("%s", p->where);
-    perform_on(p, tap_stream(&p->side->tap));
+    run_side(p, tap_stream(&p->side->tap));
     close(p->side->tap.socket);
     return NULL;
 }
@@ -121,8 +121,8 @@ void run_roles(two_party *d, role_function *server, role_function *client, void 
     CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
     server_of(d)->tap.socket = sockets[0];
     client_of(d)->tap.socket = sockets[1];
-    on_two_threads(perform, &(player){server_of(d), PSI_SERVER, server, context, where},
-                   &(player){client_of(d), PSI_CLIENT, client, context, where});
+    on_two_threads(run_thread, &(role_job){server_of(d), PSI_SERVER, server, context, where},
+                   &(role_job){client_of(d), PSI_CLIENT, client, context, where});
 }
 
 size_t affordable(const char *protocol, size_t n) {
@@ -156,7 +156,7 @@ void run_parties(two_party *d) {
 
 void run_one_party(two_party *d, psi_role role, psi_stream stream) {
     make_sets(d);
-    perform_on(&(player){.side = &d->sides[role], .role = role}, stream);
+    run_side(&(role_job){.side = &d->sides[role], .role = role}, stream);
     keep_result(d, &d->sides[role]);
 }
 

@@ -6,7 +6,7 @@
 #include "tests/tap.h"
 
 typedef struct side {
-    /* A test may change these before the duet plays. */
+    /* A test may change these before the run. */
     psi_config *cfg;
     uint64_t *items; /* each is an item of eight bytes */
     size_t count;
@@ -23,7 +23,7 @@ typedef struct side {
     psi_result *result;
 } side;
 
-/* The side that this thread is playing, if any. Only a test that wraps the allocator needs it. */
+/* The side that this thread is running, if any. Only a test that wraps the allocator needs it. */
 extern _Thread_local side *current_side;
 
 typedef struct two_party {
@@ -58,8 +58,8 @@ void run_and_check(two_party *d);
 /* A parameter from the client's record. */
 double parameter(two_party *d, const char *name);
 
-/* For the layers below a protocol: each part gets a party whose handshake is taken as done.
- * A side whose part is NULL runs a whole session. */
+/* For the layers below a protocol: each role gets a party whose handshake is taken as done. A side
+ * whose function is NULL runs a whole session. */
 typedef psi_status role_function(const psi_party *party, void *context, psi_error *err);
 two_party *new_bare_two_party(psi_arena *arena, uint64_t seed);
 void run_roles(two_party *d, role_function *server, role_function *client, void *context);

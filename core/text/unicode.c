@@ -96,14 +96,14 @@ static psi_status compose(psi_text *out, psi_buffer *work, size_t start, utf8pro
                           psi_error *err) {
     const size_t at = (size_t)psi_ceil_div(work->size, sizeof(int32_t)) * sizeof(int32_t);
     options |= UTF8PROC_STABLE | UTF8PROC_COMPOSE;
-    for (size_t room = work->size - start;;) {
-        PSI_TRY(psi_buffer_reserve(work, (room + 2) * sizeof(int32_t), err));
+    for (size_t capacity = work->size - start;;) {
+        PSI_TRY(psi_buffer_reserve(work, (capacity + 2) * sizeof(int32_t), err));
         int32_t *characters = (int32_t *)(void *)(work->bytes + at);
         utf8proc_ssize_t n = utf8proc_decompose((const uint8_t *)work->bytes + start,
                                                 (utf8proc_ssize_t)(work->size - start), characters,
-                                                (utf8proc_ssize_t)room, options);
-        if (n > (utf8proc_ssize_t)room) {
-            room = (size_t)n;
+                                                (utf8proc_ssize_t)capacity, options);
+        if (n > (utf8proc_ssize_t)capacity) {
+            capacity = (size_t)n;
             continue;
         }
         if (n >= 0)

@@ -1,9 +1,9 @@
 #include "protocols/he/answer.h"
 
 typedef struct power {
-    psi_ciphertext cipher;
-    size_t ladder, rung;
-    bool widened; /* as it is a factor of some product */
+    psi_ciphertext ciphertext;
+    size_t dag, exponent;
+    bool extended; /* as it is a factor of some product */
 } power;
 
 typedef struct worker {
@@ -18,43 +18,44 @@ struct psi_he_evaluator {
     const psi_view *tables;
     psi_uniform_stream uniforms;
     psi_relin_key key;
-    psi_power_dag ladders[2];
-    power *powers[2]; /* by rung; the low ladder's has y^0 too */
+    psi_power_dag dags[2];
+    power *powers[2]; /* by exponent; the low powers include y^0 */
     worker *workers;
 
-    power **level; /* those of one depth */
+    power **level; /* the powers of one depth */
     size_t bundle;
     uint8_t *replies;
 };
 
-static psi_status make_powers(psi_he_evaluator *a, psi_arena *arena, size_t ladder,
-                              psi_error *err) {
-    const psi_power_dag *l = &a->ladders[ladder];
-    PSI_TRY(PSI_NEW(arena, a->powers[ladder], l->count + 1, err));
-    for (size_t i = l->count + 1; i-- > ladder;) {
-        power *p = &a->powers[ladder][i];
-        *p = (power){.ladder = ladder, .rung = i, .widened = p->widened || ladder == 1};
-        PSI_TRY(psi_ciphertext_new(&p->cipher, arena, a->r, p->widened ? a->r->wide : a->r->narrow,
-                                   err));
+static psi_status make_powers(psi_he_evaluator *a, psi_arena *arena, size_t dag, psi_error *err) {
+    const psi_power_dag *l = &a->dags[dag];
+    PSI_TRY(PSI_NEW(arena, a->powers[dag], l->count + 1, err));
+    for (size_t i = l->count + 1; i-- > dag;) {
+        power *p = &a->powers[dag][i];
+        *p = (power){.dag = dag, .exponent = i, .extended = p->extended || dag == 1};
+        PSI_TRY(psi_ciphertext_new(&p->ciphertext, arena, a->r,
+                                   p->extended ? a->r->wide : a->r->narrow, err));
         if (l->factor[i] == 0) continue;
-        a->powers[ladder][l->factor[i]].widened = true;
-        a->powers[ladder][i - l->factor[i]].widened = true;
+        a->powers[dag][l->factor[i]].extended = true;
+        a->powers[dag][i - l->factor[i]].extended = true;
     }
     return PSI_OK;
 }
 
 psi_status psi_he_evaluator_new(psi_he_evaluator **out, psi_arena *arena, const psi_party *party,
                                 const psi_rns *r, const psi_he_plan *plan, const psi_view *tables,
-                                const uint8_t *opening, psi_error *err) {
+                                const uint8_t *public_key, psi_error *err) {
     PSI_TRY(PSI_NEW(arena, *out, 1, err));
     psi_he_evaluator *a = *out;
     *a = (psi_he_evaluator){.r = r, .plan = plan, .pool = party->pool, .tables = tables};
-    (void)psi_he_power_dags(a->ladders, plan);
-    PSI_TRY(psi_uniform_stream_open(&a->uniforms, arena, party->be, psi_load_block(opening), err));
-    PSI_TRY(psi_relin_key_read(&a->key, arena, r, opening + sizeof(psi_block), &a->uniforms, err));
+    (void)psi_he_power_dags(a->dags, plan);
+    PSI_TRY(
+        psi_uniform_stream_open(&a->uniforms, arena, party->be, psi_load_block(public_key), err));
+    PSI_TRY(
+        psi_relin_key_read(&a->key, arena, r, public_key + sizeof(psi_block), &a->uniforms, err));
     for (size_t i = 0; i < 2; i++) PSI_TRY(make_powers(a, arena, i, err));
-    psi_ciphertext_of_one(r, a->powers[0][0].cipher);
-    PSI_TRY(PSI_NEW(arena, a->level, a->ladders[0].count + a->ladders[1].count, err));
+    psi_ciphertext_of_one(r, a->powers[0][0].ciphertext);
+    PSI_TRY(PSI_NEW(arena, a->level, a->dags[0].count + a->dags[1].count, err));
     PSI_TRY(PSI_NEW(arena, a->workers, psi_pool_size(a->pool), err));
     for (worker *w = a->workers; w < a->workers + psi_pool_size(a->pool); w++) {
         PSI_TRY(psi_evaluator_new(&w->evaluator, arena, r, &a->key, err));
@@ -70,26 +71,25 @@ static psi_status raise_level(void *context, psi_slice slice, psi_error *err) {
     psi_evaluator *e = &a->workers[slice.worker].evaluator;
     for (size_t i = slice.begin; i < slice.end; i++) {
         const power *p = a->level[i];
-        const power *rungs = a->powers[p->ladder];
-        const size_t factor = a->ladders[p->ladder].factor[p->rung];
+        const power *powers = a->powers[p->dag];
+        const size_t factor = a->dags[p->dag].factor[p->exponent];
         if (factor > 0) {
-            psi_add_product(e, rungs[factor].cipher, rungs[p->rung - factor].cipher);
-            psi_relinearise_sum(e, p->cipher, false);
+            psi_add_product(e, powers[factor].ciphertext, powers[p->exponent - factor].ciphertext);
+            psi_relinearise_sum(e, p->ciphertext, false);
         }
-        if (p->widened) psi_extend_basis(e, p->cipher);
+        if (p->extended) psi_extend_basis(e, p->ciphertext);
     }
     return PSI_OK;
 }
 
 static psi_status raise_powers(psi_he_evaluator *a, const uint8_t *query, psi_error *err) {
-    for (size_t depth = 0; depth <= psi_max(a->ladders[0].deepest, a->ladders[1].deepest);
-         depth++) {
+    for (size_t depth = 0; depth <= psi_max(a->dags[0].deepest, a->dags[1].deepest); depth++) {
         size_t count = 0;
         for (size_t l = 0; l < 2; l++)
-            for (size_t i = 1; i <= a->ladders[l].count; i++)
-                if (a->ladders[l].depth[i] == depth) a->level[count++] = &a->powers[l][i];
+            for (size_t i = 1; i <= a->dags[l].count; i++)
+                if (a->dags[l].depth[i] == depth) a->level[count++] = &a->powers[l][i];
         for (size_t i = 0; depth == 0 && i < count; i++)
-            PSI_TRY(psi_ciphertext_read(a->r, a->level[i]->cipher, a->r->narrow, &query,
+            PSI_TRY(psi_ciphertext_read(a->r, a->level[i]->ciphertext, a->r->narrow, &query,
                                         &a->uniforms, err));
         PSI_TRY(psi_parallel(a->pool, count, raise_level, a, err));
     }
@@ -102,17 +102,17 @@ static psi_status evaluate(const psi_he_evaluator *a, worker *w, psi_view table,
                            psi_error *err) {
     const size_t degree = a->plan->partition_size;
     const size_t stride = a->plan->low_degree + 1;
-    const size_t sheet_size = a->r->n * sizeof(int32_t);
-    for (size_t d = 0; d <= degree; d++, offset += sheet_size) {
+    const size_t plaintext_size = a->r->n * sizeof(int32_t);
+    for (size_t d = 0; d <= degree; d++, offset += plaintext_size) {
         const size_t i = d / stride;
         const size_t j = d % stride;
-        const uint8_t *sheet;
-        PSI_TRY(table.at(table.context, &sheet, offset, sheet_size, err));
+        const uint8_t *plaintext;
+        PSI_TRY(table.at(table.context, &plaintext, offset, plaintext_size, err));
         psi_multiply_plain(&w->evaluator, i > 0 ? w->inner : w->result, j > 0,
-                           a->powers[0][j].cipher, (const void *)sheet);
+                           a->powers[0][j].ciphertext, (const void *)plaintext);
         if (i == 0 || (j < stride - 1 && d < degree)) continue;
         psi_extend_basis(&w->evaluator, w->inner);
-        psi_add_product(&w->evaluator, w->inner, a->powers[1][i].cipher);
+        psi_add_product(&w->evaluator, w->inner, a->powers[1][i].ciphertext);
     }
     if (degree >= stride) psi_relinearise_sum(&w->evaluator, w->result, true);
     return PSI_OK;

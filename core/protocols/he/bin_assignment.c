@@ -9,23 +9,23 @@ enum { BATCH = 256, MAX_SALTS = 64 };
 static size_t all_bins(const psi_he_plan *p) { return (size_t)p->bundles * psi_bundle_bins(p); }
 static size_t bin_cells(const psi_he_plan *p) { return (size_t)p->partitions * p->partition_size; }
 
-/* Counts each bin's entries, and seats those that fit if there are seats. */
+/* Counts each bin's entries, and assigns those that fit if there are cells. */
 static psi_status count_bins(const psi_bin_assignment *s, uint32_t *counts, const psi_party *party,
                              psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_he_plan *p = s->plan;
     const uint32_t bins = psi_table_bins(p);
     psi_aes *salt;
-    psi_block *spots;
+    psi_block *hashes;
     PSI_TRY(psi_aes_new(&salt, &scratch, party->be, &p->salt, 1, err));
-    PSI_TRY(PSI_NEW(&scratch, spots, BATCH, err));
+    PSI_TRY(PSI_NEW(&scratch, hashes, BATCH, err));
     for (size_t first = 0; first < s->entries.count; first += BATCH) {
         const size_t n = (size_t)psi_min(BATCH, s->entries.count - first);
-        for (size_t i = 0; i < n; i++) spots[i] = psi_record_key(s->entries, first + i);
-        PSI_TRY(psi_he_bin_hashes(salt, spots, spots, n, err));
+        for (size_t i = 0; i < n; i++) hashes[i] = psi_record_key(s->entries, first + i);
+        PSI_TRY(psi_he_bin_hashes(salt, hashes, hashes, n, err));
         for (size_t i = 0; i < n; i++) {
             for (unsigned z = 0; z < p->functions; z++) {
-                const size_t bin = (size_t)z * bins + psi_bin(spots[i], z, bins);
+                const size_t bin = (size_t)z * bins + psi_bin(hashes[i], z, bins);
                 if (s->wanted && !s->wanted[bin]) continue;
                 if (s->cells && counts[bin] < bin_cells(p))
                     s->cells[bin * bin_cells(p) + counts[bin]] = (uint32_t)(first + i + 1);
@@ -37,7 +37,7 @@ static psi_status count_bins(const psi_bin_assignment *s, uint32_t *counts, cons
 }
 
 /* ---- With labels, no two entries of a partition may share a part: a polynomial has one value at a
- * point. An entry that would clash takes the next partition. ---- */
+ * point. An entry that would collide takes the next partition. ---- */
 
 typedef struct collision_job {
     const psi_bin_assignment *assignment;
@@ -46,27 +46,28 @@ typedef struct collision_job {
     atomic_bool stuck;
 } collision_job;
 
-typedef struct room {
+typedef struct workspace {
     psi_aes *salt;
     psi_block *tags;
     psi_he_parts *parts;
     uint32_t *members, *filled;
     uint32_t *held; /* by partition, part and row */
-} room;
+} workspace;
 
-static bool join(const psi_he_plan *p, const room *r, size_t partition, const psi_he_parts *parts) {
+static bool join(const psi_he_plan *p, const workspace *r, size_t partition,
+                 const psi_he_parts *parts) {
     uint32_t *held = r->held + partition * p->parts * p->partition_size;
     const uint32_t rows = r->filled[partition];
-    uint32_t clashes = rows == p->partition_size;
+    uint32_t collides = rows == p->partition_size;
     for (size_t j = 0; j < p->parts; j++)
         for (size_t row = 0; row < rows; row++)
-            clashes |= held[j * p->partition_size + row] == parts->part[j];
-    if (clashes) return false;
+            collides |= held[j * p->partition_size + row] == parts->part[j];
+    if (collides) return false;
     for (size_t j = 0; j < p->parts; j++) held[j * p->partition_size + rows] = parts->part[j];
     return true;
 }
 
-static psi_status part_bin(collision_job *job, const room *r, size_t bin, psi_error *err) {
+static psi_status separate_bin(collision_job *job, const workspace *r, size_t bin, psi_error *err) {
     const psi_bin_assignment *s = job->assignment;
     const psi_he_plan *p = s->plan;
     const size_t count = job->counts[bin];
@@ -87,11 +88,11 @@ static psi_status part_bin(collision_job *job, const room *r, size_t bin, psi_er
     return PSI_OK;
 }
 
-static psi_status part_bins(void *context, psi_slice slice, psi_error *err) {
+static psi_status separate_bins(void *context, psi_slice slice, psi_error *err) {
     PSI_SCRATCH(scratch);
     collision_job *job = context;
     const psi_he_plan *p = job->assignment->plan;
-    room r;
+    workspace r;
     PSI_TRY(psi_aes_new(&r.salt, &scratch, job->be, &p->salt, 1, err));
     PSI_TRY(PSI_NEW(&scratch, r.tags, bin_cells(p), err));
     PSI_TRY(PSI_NEW(&scratch, r.parts, bin_cells(p), err));
@@ -99,7 +100,7 @@ static psi_status part_bins(void *context, psi_slice slice, psi_error *err) {
     PSI_TRY(PSI_NEW(&scratch, r.filled, p->partitions, err));
     PSI_TRY(PSI_NEW(&scratch, r.held, (uint64_t)bin_cells(p) * p->parts, err));
     for (size_t bin = slice.begin; bin < slice.end && !job->stuck; bin++)
-        if (job->counts[bin] > 1) PSI_TRY(part_bin(job, &r, bin, err));
+        if (job->counts[bin] > 1) PSI_TRY(separate_bin(job, &r, bin, err));
     return PSI_OK;
 }
 
@@ -115,7 +116,7 @@ psi_status psi_assign_bins_vartime(psi_bin_assignment *s, bool *fits, psi_arena 
     for (size_t bin = 0; bin < all_bins(p); bin++) *fits &= counts[bin] <= bin_cells(p);
     if (!*fits || !p->labeled) return PSI_OK;
     collision_job job = {s, party->be, counts, false};
-    PSI_TRY(psi_parallel(party->pool, all_bins(p), part_bins, &job, err));
+    PSI_TRY(psi_parallel(party->pool, all_bins(p), separate_bins, &job, err));
     *fits = !job.stuck;
     return PSI_OK;
 }

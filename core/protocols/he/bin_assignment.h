@@ -1,6 +1,6 @@
 /* Which of the server's entries lie in each partition of each bin.
  *
- * A bin deals its entries to its partitions in turn, in the order of their tags. So the seating
+ * A bin assigns its entries to its partitions in turn, in the order of their tags. So the result
  * follows from the tags and the salt alone, and tells nothing of the file or of past updates. Time
  * and addresses depend on the tags. */
 #ifndef PSI_PROTOCOLS_HE_BIN_ASSIGNMENT_H
@@ -20,10 +20,10 @@ static inline uint32_t *psi_cell(const psi_bin_assignment *s, size_t bin, size_t
     return &s->cells[(bin * s->plan->partition_size + row) * s->plan->partitions + partition];
 }
 
-/* Fills the seats under the plan's salt, unless some wanted bin's entries do not fit. */
+/* Fills the cells under the plan's salt, unless some wanted bin's entries do not fit. */
 PSI_MUST_USE psi_status psi_assign_bins_vartime(psi_bin_assignment *s, bool *fits, psi_arena *arena,
                                                 const psi_party *party, psi_error *err);
-/* Seats all the entries, and draws salts for the plan until they fit. */
+/* Assigns all the entries, and draws salts for the plan until they fit. */
 PSI_MUST_USE psi_status psi_find_assignment_vartime(psi_bin_assignment *out, psi_arena *arena,
                                                     const psi_party *party, psi_he_plan *plan,
                                                     psi_records entries, psi_error *err);

@@ -75,16 +75,16 @@ static psi_status place_batch_vartime(client *c, size_t batch, psi_error *err) {
     const size_t n = (size_t)psi_min(psi_he_capacity(p), c->run->client_size - first);
     const uint32_t bins = psi_table_bins(p);
     uint32_t *table = c->occupants + batch * p->bundles * psi_bundle_bins(p);
-    psi_block *spots;
-    PSI_TRY(PSI_NEW(&scratch, spots, n, err));
-    for (size_t i = 0; i < n; i++) spots[i] = c->values[first + i].tag;
-    PSI_TRY(psi_he_split(c->salt, c->parts + first, spots, n, p->params.plain_modulus, err));
-    PSI_TRY(psi_he_bin_hashes(c->salt, spots, spots, n, err));
+    psi_block *hashes;
+    PSI_TRY(PSI_NEW(&scratch, hashes, n, err));
+    for (size_t i = 0; i < n; i++) hashes[i] = c->values[first + i].tag;
+    PSI_TRY(psi_he_split(c->salt, c->parts + first, hashes, n, p->params.plain_modulus, err));
+    PSI_TRY(psi_he_bin_hashes(c->salt, hashes, hashes, n, err));
     if (p->functions == 1) {
-        table[psi_bin(spots[0], 0, bins)] = (uint32_t)first + 1;
+        table[psi_bin(hashes[0], 0, bins)] = (uint32_t)first + 1;
         return PSI_OK;
     }
-    PSI_TRY(psi_cuckoo_place_vartime(c->run->party.pool, table, bins, spots, n, err));
+    PSI_TRY(psi_cuckoo_place_vartime(c->run->party.pool, table, bins, hashes, n, err));
     for (size_t b = 0; b < (size_t)p->functions * bins; b++)
         table[b] = table[b] < n ? (uint32_t)first + table[b] + 1 : 0;
     return PSI_OK;

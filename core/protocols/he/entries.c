@@ -6,22 +6,22 @@
 enum { PIECE = 4096 };
 
 /* Draws nonces for many labels at once. */
-typedef struct sealer {
+typedef struct label_cipher {
     const psi_party *party;
     psi_aes *aes;
     size_t left;
     uint8_t nonces[256][PSI_NONCE_SIZE];
-    uint8_t room[PSI_MAX_LABEL_BYTES + PSI_LABEL_OVERHEAD];
-} sealer;
+    uint8_t buffer[PSI_MAX_LABEL_BYTES + PSI_LABEL_OVERHEAD];
+} label_cipher;
 
-static psi_status new_sealer(sealer **out, psi_arena *arena, const psi_party *party,
-                             psi_error *err) {
+static psi_status new_label_cipher(label_cipher **out, psi_arena *arena, const psi_party *party,
+                                   psi_error *err) {
     PSI_TRY(PSI_NEW(arena, *out, 1, err));
     (*out)->party = party;
     return psi_aes_new(&(*out)->aes, arena, party->be, &(psi_block){0}, 1, err);
 }
 
-static psi_status put_entry(sealer *s, psi_records entries, size_t i, psi_he_entry entry,
+static psi_status put_entry(label_cipher *s, psi_records entries, size_t i, psi_he_entry entry,
                             psi_text label, psi_error *err) {
     uint8_t *record = psi_record_at(entries, i);
     const size_t size = psi_entry_label_size(entries);
@@ -35,23 +35,23 @@ static psi_status put_entry(sealer *s, psi_records entries, size_t i, psi_he_ent
     return psi_encrypt_label(s->aes, record, size, entry.value.label_key, label, err);
 }
 
-static psi_status new_entries(psi_records *out, psi_arena *arena, size_t count, size_t sealed_size,
+static psi_status new_entries(psi_records *out, psi_arena *arena, size_t count, size_t label_size,
                               psi_error *err) {
-    *out = (psi_records){.count = count, .width = sealed_size + sizeof(psi_he_entry)};
+    *out = (psi_records){.count = count, .width = label_size + sizeof(psi_he_entry)};
     PSI_TRY(psi_require_memory("the server needs", 2 * (uint64_t)count * out->width, err));
     return PSI_NEW(arena, out->bytes, (uint64_t)count * out->width, err);
 }
 
 psi_status psi_he_entries_of(psi_records *out, psi_arena *arena, const psi_he_worker *w,
-                             const psi_set *set, size_t sealed_size, psi_error *err) {
+                             const psi_set *set, size_t label_size, psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_party *party = w->side->party;
     const size_t piece = (size_t)psi_min((uint64_t)PIECE * psi_pool_size(party->pool), set->size);
     psi_he_value *values;
-    sealer *s;
-    PSI_TRY(new_entries(out, arena, set->size, sealed_size, err));
+    label_cipher *s;
+    PSI_TRY(new_entries(out, arena, set->size, label_size, err));
     PSI_TRY(PSI_NEW(&scratch, values, piece, err));
-    PSI_TRY(new_sealer(&s, &scratch, party, err));
+    PSI_TRY(new_label_cipher(&s, &scratch, party, err));
     for (size_t first = 0; first < set->size; first += piece) {
         const size_t n = (size_t)psi_min(piece, set->size - first);
         const psi_block *items = set->items + first;
@@ -67,26 +67,27 @@ psi_status psi_he_entries_of(psi_records *out, psi_arena *arena, const psi_he_wo
     return psi_records_sort_vartime(party->pool, *out, err);
 }
 
-psi_status psi_he_label_at(psi_aes *aes, psi_text *out, uint8_t *room, psi_records entries,
+psi_status psi_he_label_at(psi_aes *aes, psi_text *out, uint8_t *buffer, psi_records entries,
                            size_t i, psi_error *err) {
     const size_t size = psi_entry_label_size(entries);
     *out = psi_text_of("");
     if (size == 0) return PSI_OK;
-    memcpy(room, psi_record_at(entries, i), size);
-    PSI_TRY(psi_decrypt_label(aes, out, room, size, psi_entry_at(entries, i).value.label_key, err));
+    memcpy(buffer, psi_record_at(entries, i), size);
+    PSI_TRY(
+        psi_decrypt_label(aes, out, buffer, size, psi_entry_at(entries, i).value.label_key, err));
     return out->bytes ? PSI_OK : psi_fail(err, PSI_ERR_INPUT, "the database has a damaged label");
 }
 
 psi_status psi_he_widen_entries(psi_records *entries, psi_arena *arena, const psi_party *party,
-                                size_t sealed_size, psi_error *err) {
+                                size_t label_size, psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_records old = *entries;
-    sealer *s;
-    PSI_TRY(new_entries(entries, arena, old.count, sealed_size, err));
-    PSI_TRY(new_sealer(&s, &scratch, party, err));
+    label_cipher *s;
+    PSI_TRY(new_entries(entries, arena, old.count, label_size, err));
+    PSI_TRY(new_label_cipher(&s, &scratch, party, err));
     for (size_t i = 0; i < old.count; i++) {
         psi_text label;
-        PSI_TRY(psi_he_label_at(s->aes, &label, s->room, old, i, err));
+        PSI_TRY(psi_he_label_at(s->aes, &label, s->buffer, old, i, err));
         PSI_TRY(put_entry(s, *entries, i, psi_entry_at(old, i), label, err));
     }
     return PSI_OK;
@@ -95,15 +96,15 @@ psi_status psi_he_widen_entries(psi_records *entries, psi_arena *arena, const ps
 psi_status psi_he_set_of(psi_set *out, psi_arena *arena, const psi_party *party,
                          psi_records entries, psi_error *err) {
     PSI_SCRATCH(scratch);
-    sealer *s;
+    label_cipher *s;
     *out = (psi_set){.size = entries.count, .positions = entries.count};
     PSI_TRY(PSI_NEW(arena, out->items, entries.count, err));
     if (psi_entry_label_size(entries) > 0) PSI_TRY(psi_texts_new(&out->labels, arena, err));
-    PSI_TRY(new_sealer(&s, &scratch, party, err));
+    PSI_TRY(new_label_cipher(&s, &scratch, party, err));
     for (size_t i = 0; i < entries.count; i++) {
         psi_text label;
         out->items[i] = psi_entry_at(entries, i).item;
-        PSI_TRY(psi_he_label_at(s->aes, &label, s->room, entries, i, err));
+        PSI_TRY(psi_he_label_at(s->aes, &label, s->buffer, entries, i, err));
         if (out->labels.bytes) PSI_TRY(psi_texts_add(out->labels, label, err));
     }
     return PSI_OK;

@@ -12,7 +12,7 @@ typedef struct psi_he_value {
     psi_block label_key, tag;
 } psi_he_value;
 
-/* The server's entries are records: a sealed label if there are labels, and then this. */
+/* The server's entries are records: an encrypted label if there are labels, and then this. */
 typedef struct psi_he_entry {
     psi_block item;
     psi_he_value value;
@@ -35,28 +35,28 @@ typedef struct psi_he_worker {
     void *progress_context;
 } psi_he_worker;
 
-/* The set's entries, sorted by tag, with its labels sealed at this size under fresh nonces. A size
- * of 0 leaves any labels out. */
+/* The set's entries, sorted by tag, with its labels encrypted at this size under fresh nonces. A
+ * size of 0 leaves any labels out. */
 PSI_MUST_USE psi_status psi_he_entries_of(psi_records *out, psi_arena *arena,
                                           const psi_he_worker *w, const psi_set *set,
-                                          size_t sealed_size, psi_error *err);
-/* The same entries in the same order, with their labels sealed anew at a larger size. */
+                                          size_t label_size, psi_error *err);
+/* The same entries in the same order, with their labels encrypted again at a larger size. */
 PSI_MUST_USE psi_status psi_he_widen_entries(psi_records *entries, psi_arena *arena,
-                                             const psi_party *party, size_t sealed_size,
+                                             const psi_party *party, size_t label_size,
                                              psi_error *err);
 /* The set that the entries are of. */
 PSI_MUST_USE psi_status psi_he_set_of(psi_set *out, psi_arena *arena, const psi_party *party,
                                       psi_records entries, psi_error *err);
-/* Copies an entry's label out, and opens it there. */
-PSI_MUST_USE psi_status psi_he_label_at(psi_aes *aes, psi_text *out, uint8_t *room,
+/* Copies an entry's label out, and decrypts it there. */
+PSI_MUST_USE psi_status psi_he_label_at(psi_aes *aes, psi_text *out, uint8_t *buffer,
                                         psi_records entries, size_t i, psi_error *err);
 
-/* ---- What the salt makes of a tag. `salt` has that one key. ---- */
+/* ---- Hashing a tag under the salt. `salt` has that one key. ---- */
 
-/* Function z puts an item in bin psi_bin(spot, z, bins) of table z. */
-static inline psi_status psi_he_bin_hashes(psi_aes *salt, psi_block *spots, const psi_block *tags,
+/* Function z puts an item in bin psi_bin(hash, z, bins) of table z. */
+static inline psi_status psi_he_bin_hashes(psi_aes *salt, psi_block *hashes, const psi_block *tags,
                                            size_t n, psi_error *err) {
-    return psi_aes_encrypt(salt, 0, spots, tags, n, err);
+    return psi_aes_encrypt(salt, 0, hashes, tags, n, err);
 }
 
 /* Each is below t - 1, which is left for padding. */

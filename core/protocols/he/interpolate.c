@@ -11,7 +11,7 @@ psi_status psi_interpolation_new(psi_interpolation *out, psi_arena *arena, const
     PSI_TRY(PSI_NEW(arena, out->values, (uint64_t)fragments * rows * W, err));
     PSI_TRY(PSI_NEW(arena, out->coefficients, (uint64_t)(fragments + 1) * (rows + 1) * W, err));
     PSI_TRY(PSI_NEW(arena, out->basis, rows * W, err));
-    return PSI_NEW(arena, out->spare, rows * W, err);
+    return PSI_NEW(arena, out->scratch, rows * W, err);
 }
 
 /* out = sum + a times one row, for this many rows. */
@@ -34,9 +34,9 @@ static void invert(const psi_rns *r, uint64_t *out, const uint64_t *x) {
     }
 }
 
-/* At each point still to come, `basis` holds -N, and `values` what L lacks. */
-static void meet_point(const psi_interpolation *c, size_t i, const uint64_t *product,
-                       const uint64_t *negated_point, const uint64_t *minus_one) {
+/* At each point still to come, `basis` holds -N, and `values` the difference from L. */
+static void add_point(const psi_interpolation *c, size_t i, const uint64_t *product,
+                      const uint64_t *negated_point, const uint64_t *minus_one) {
     const psi_rns *r = c->r;
     const size_t later = c->rows - 1 - i;
     uint64_t *basis = c->basis + (i + 1) * W;
@@ -45,15 +45,15 @@ static void meet_point(const psi_interpolation *c, size_t i, const uint64_t *pro
     add_multiple(r, multiple, NULL, c->basis + i * W, minus_one, 1);
     invert(r, inverse, multiple);
     for (size_t f = 0; f < c->fragments; f++) {
-        uint64_t *lacking = c->values + (f * c->rows + i) * W;
+        uint64_t *residual = c->values + (f * c->rows + i) * W;
         uint64_t *polynomial = c->coefficients + (f + 1) * (c->rows + 1) * W;
-        add_multiple(r, multiple, NULL, lacking, inverse, 1);
+        add_multiple(r, multiple, NULL, residual, inverse, 1);
         add_multiple(r, polynomial, polynomial, product, multiple, i + 1);
-        add_multiple(r, lacking + W, lacking + W, basis, multiple, later);
+        add_multiple(r, residual + W, residual + W, basis, multiple, later);
     }
-    r->k->multiply_add(&r->plain, c->spare, NULL, basis, c->points + (i + 1) * W, later * W,
+    r->k->multiply_add(&r->plain, c->scratch, NULL, basis, c->points + (i + 1) * W, later * W,
                        later * W);
-    add_multiple(r, basis, c->spare, basis, negated_point, later);
+    add_multiple(r, basis, c->scratch, basis, negated_point, later);
 }
 
 /* N grows downwards from its leading 1, which makes multiplying it by X cost nothing. */
@@ -69,7 +69,7 @@ void psi_interpolate(const psi_interpolation *c) {
         fill_row(c->basis + i * W, r->plain.q - 1);
     for (size_t i = 0; i < c->rows; i++, product -= W) {
         add_multiple(r, negated, NULL, c->points + i * W, minus_one, 1);
-        if (c->fragments > 0) meet_point(c, i, product, negated, minus_one);
+        if (c->fragments > 0) add_point(c, i, product, negated, minus_one);
         add_multiple(r, product - W, product - W, product, negated, i + 1);
     }
 }

@@ -17,7 +17,7 @@ typedef struct psi_interpolation {
     /* rows + 1 coefficients of each polynomial, from the constant up. The first has the points as
      * its roots, and each further one takes a fragment's values there. */
     uint64_t *coefficients;
-    uint64_t *basis, *spare;
+    uint64_t *basis, *scratch;
 } psi_interpolation;
 
 PSI_MUST_USE psi_status psi_interpolation_new(psi_interpolation *out, psi_arena *arena,

@@ -18,8 +18,9 @@ static double growth(const psi_bfv_params *s, unsigned depth) {
     return (double)s->plain_modulus * s->degree / sqrt(18) * sqrt(depth + 1) * key_to_key;
 }
 
-/* Of switching keys, and of rounding three polynomials, the last of which s^2 multiplies. */
-static double settling(const psi_bfv_params *s) {
+/* The noise of switching keys, and of rounding three polynomials, the last of which s^2
+ * multiplies. */
+static double relinearising(const psi_bfv_params *s) {
     const size_t limbs = psi_narrow_limbs(s);
     const double digit = ldexp(2, (int)psi_limb_bits(s, limbs - 1) - (int)s->special_bits);
     return sqrt((double)s->degree * (double)limbs * 10.5 / 12) * digit + s->degree / 3.0;
@@ -27,7 +28,7 @@ static double settling(const psi_bfv_params *s) {
 
 static double at_depth(const psi_bfv_params *s, unsigned depth) {
     double noise = sqrt(10.5 + 1.0 / 12);
-    for (unsigned d = 0; d < depth; d++) noise = 2 * noise * growth(s, d) + settling(s);
+    for (unsigned d = 0; d < depth; d++) noise = 2 * noise * growth(s, d) + relinearising(s);
     return noise;
 }
 
@@ -39,7 +40,7 @@ double psi_he_noise(const psi_he_plan *p, const unsigned depths[2]) {
     if (highs > 0)
         noise = sqrt(highs) *
                     (noise * growth(s, depths[0]) + at_depth(s, depths[1]) * growth(s, depths[1])) +
-                settling(s);
+                relinearising(s);
     return ldexp(noise * t, -(int)s->modulus_bits);
 }
 
@@ -48,6 +49,6 @@ double psi_he_noise_margin(const psi_he_plan *p, const unsigned depths[2]) {
     const double of_c0 = ldexp(s->plain_modulus, -(int)psi_reply_bits(s, 0) - 1);
     const double of_c1 =
         ldexp(s->plain_modulus * sqrt(s->degree / 18.0), -(int)psi_reply_bits(s, 1));
-    const double room = (PSI_MAX_NOISE - of_c0) / tail;
-    return log2(sqrt(room * room - of_c1 * of_c1) / psi_he_noise(p, depths));
+    const double noise_budget = (PSI_MAX_NOISE - of_c0) / tail;
+    return log2(sqrt(noise_budget * noise_budget - of_c1 * of_c1) / psi_he_noise(p, depths));
 }

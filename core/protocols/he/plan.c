@@ -43,15 +43,15 @@ static bool within(uint32_t value, uint32_t most) { return value >= 1 && value <
 
 /* The limit on all partitions together keeps every size far from overflowing. */
 bool psi_he_plan_valid(const psi_he_plan *p) {
-    psi_power_dag ladders[2];
+    psi_power_dag dags[2];
     return psi_bfv_params_valid(&p->params) && (p->functions == 1 || p->functions == 3) &&
            within(p->parts, PSI_MAX_PARTS) && within(p->bundles, 1 << 18) &&
            within(p->partitions, PSI_MAX_PARTITIONS / p->bundles) &&
            within(p->partition_size, PSI_MAX_PARTITION_SIZE) &&
            within(p->low_degree, p->partition_size) && p->labeled <= 1 &&
            p->label_size <= p->labeled * PSI_MAX_LABEL_BYTES && p->items <= PSI_MAX_ITEMS &&
-           psi_he_capacity(p) > 0 && psi_he_power_dags(ladders, p) &&
-           (p->params.special_bits > 0 || (ladders[0].deepest == 0 && ladders[1].count == 0));
+           psi_he_capacity(p) > 0 && psi_he_power_dags(dags, p) &&
+           (p->params.special_bits > 0 || (dags[0].deepest == 0 && dags[1].count == 0));
 }
 
 /* An item matches falsely if, in some partition of its bin, each of its parts is a root. A part
@@ -63,7 +63,7 @@ double psi_he_false_positive_bound(const psi_he_plan *p, uint64_t client_items) 
     return fmin(bound, 1);
 }
 
-static void climb(psi_power_dag *l, const bool *is_source) {
+static void minimise_depths(psi_power_dag *l, const bool *is_source) {
     for (size_t i = 2; i <= l->count; i++) {
         unsigned best = UINT32_MAX;
         for (size_t a = 1; !is_source[i] && 2 * a <= i; a++) {
@@ -91,6 +91,6 @@ bool psi_he_power_dags(psi_power_dag out[2], const psi_he_plan *p) {
             return false;
         is_source[power >= stride][power >= stride ? power / stride : power] = true;
     }
-    for (size_t i = 0; i < 2; i++) climb(&out[i], is_source[i]);
+    for (size_t i = 0; i < 2; i++) minimise_depths(&out[i], is_source[i]);
     return is_source[0][1] && (is_source[1][1] || out[1].count == 0);
 }

@@ -1,7 +1,7 @@
 /* The parameters of a run of Cong et al. 2021. The server chooses them, and the client checks them.
  *
  * An item is `parts` residues, in as many slots. So a plaintext holds a bundle of n / parts bins,
- * and bin b has the slots b, b + n / parts, and so on. The server's items in a bin are dealt into
+ * and bin b has the slots b, b + n / parts, and so on. The server's items in a bin are split into
  * partitions. For each slot and partition it has a polynomial whose roots are their parts, and one
  * more for each fragment of their labels. */
 #ifndef PSI_PROTOCOLS_HE_PLAN_H
@@ -54,8 +54,8 @@ double psi_he_false_positive_bound(const psi_he_plan *p, uint64_t client_items);
 
 /* ---- The powers of the query ---- */
 
-/* How the powers 1 to `count` of some x follow from the sources. The low ladder has x = y. The high
- * one has x = y^L. */
+/* How the powers 1 to `count` of some x follow from the sources. The low powers have x = y, and the
+ * high ones x = y^L. */
 typedef struct psi_power_dag {
     size_t count;
     uint16_t factor[PSI_MAX_POWERS + 1]; /* x^i = x^factor x^(i - factor), or 0 for a source */
@@ -68,7 +68,7 @@ bool psi_he_power_dags(psi_power_dag out[2], const psi_he_plan *p);
 /* ---- Noise ---- */
 
 /* The deviation of a result's noise before it is switched, as a share of the step between two
- * plaintexts. depths are of the two ladders. */
+ * plaintexts. depths are of the low and the high powers. */
 double psi_he_noise(const psi_he_plan *p, const unsigned depths[2]);
 /* How many times that could double, before a reply has any chance above 2^-40 of being refused. */
 double psi_he_noise_margin(const psi_he_plan *p, const unsigned depths[2]);
@@ -81,13 +81,13 @@ typedef enum psi_tuning { PSI_FOR_TIME, PSI_FOR_TRAFFIC } psi_tuning;
 extern const char *const psi_he_named_sets[]; /* "auto" first, and up to a NULL */
 
 typedef struct psi_he_requirements {
-    uint64_t items;       /* that the table must have room for */
+    uint64_t items;       /* that the table must hold */
     uint64_t query_size;  /* in one batch */
     uint64_t max_queried; /* in one run, for which the false-positive bound must hold */
     bool labeled;
     uint32_t label_size;
     psi_tuning tuning;
-    size_t named; /* its place among the named sets */
+    size_t named; /* its index among the named sets */
 } psi_he_requirements;
 
 /* Leaves the items and the salt zero. */
@@ -96,9 +96,9 @@ PSI_MUST_USE psi_status psi_he_choose_plan(psi_he_plan *out,
 /* All of a named set but its labels and partitions. */
 void psi_he_named_plan(psi_he_plan *out, size_t named);
 
-/* Postage-stamp bases: every number up to the reach is a sum of at most 2^depth of the stamps. */
+/* Postage-stamp bases: every exponent up to `reach` is a sum of at most 2^depth of `powers`. */
 typedef struct psi_power_basis {
-    uint16_t depth, reach, count, stamps[20];
+    uint16_t depth, reach, count, powers[20];
 } psi_power_basis;
 extern const psi_power_basis psi_power_bases[]; /* by depth and reach, up to a count of 0 */
 

@@ -34,14 +34,14 @@ static double estimate_work(const psi_he_plan *p, uint64_t items) {
     const double narrow = (double)psi_narrow_limbs(&p->params);
     const double wide = (double)psi_wide_limbs(&p->params);
     const double converting = 0.15 * (narrow + 1) * (wide - narrow + 1);
-    const double widening = 2 * (wide + converting);
-    const double settling = 3 * (wide + 2 * converting) + 1.8 * (narrow + 2) * (narrow + 1);
+    const double extending = 2 * (wide + converting);
+    const double relinearising = 3 * (wide + 2 * converting) + 1.8 * (narrow + 2) * (narrow + 1);
     const double sources = (double)psi_he_sources(p);
     const uint32_t highs = p->partition_size / (p->low_degree + 1);
-    const double powers = sources * (3 * narrow + 8) + (highs + sources) * widening +
-                          (p->low_degree + highs - sources) * (settling + 0.6 * wide);
+    const double powers = sources * (3 * narrow + 8) + (highs + sources) * extending +
+                          (p->low_degree + highs - sources) * (relinearising + 0.6 * wide);
     const double polynomial = (p->partition_size + 1) * narrow * 1.4 +
-                              highs * (widening + 0.6 * wide) + (highs > 0) * settling +
+                              highs * (extending + 0.6 * wide) + (highs > 0) * relinearising +
                               2 * narrow + 12;
     const double polynomials = (double)psi_he_polynomials(p);
     const double encoding = (double)items * p->functions * p->parts * p->partition_size *
@@ -79,9 +79,9 @@ static bool fit_modulus(psi_he_plan *p, const unsigned depths[2]) {
 static size_t add_sources(psi_he_plan *p, size_t count, const psi_power_basis *basis,
                           uint32_t reach, uint32_t stride) {
     for (uint32_t i = 0; i < (basis ? basis->count : reach) && count <= PSI_MAX_SOURCES; i++) {
-        const uint32_t stamp = basis ? basis->stamps[i] : i + 1;
-        if (stamp > reach) break;
-        if (count < PSI_MAX_SOURCES) p->sources[count] = (uint16_t)(stamp * stride);
+        const uint32_t power = basis ? basis->powers[i] : i + 1;
+        if (power > reach) break;
+        if (count < PSI_MAX_SOURCES) p->sources[count] = (uint16_t)(power * stride);
         count++;
     }
     return count;
@@ -179,7 +179,7 @@ static void fill_named(psi_he_plan *p, const psi_he_requirements *w) {
     }
 }
 
-/* Least time is reckoned over a link of 100 Mbit/s, and least traffic over one of 1 Mbit/s. */
+/* Least time is estimated over a link of 100 Mbit/s, and least traffic over one of 1 Mbit/s. */
 psi_status psi_he_choose_plan(psi_he_plan *out, const psi_he_requirements *requirements,
                               psi_error *err) {
     search s = {.requirements = requirements,

@@ -2,7 +2,7 @@
 
 #include "protocols/he/interpolate.h"
 
-/* One partition of one bundle. Its sheets hold slots until they are encoded. */
+/* One partition of one bundle. Its plaintexts hold slots until they are encoded. */
 typedef struct block {
     const psi_bin_assignment *assignment;
     const psi_rns *r;
@@ -10,8 +10,8 @@ typedef struct block {
     size_t first_bin, partition;
     uint32_t *bins; /* the wanted ones, within the bundle */
     size_t bin_count;
-    int32_t *sheets;
-    size_t sheet_count;
+    int32_t *plaintexts;
+    size_t plaintext_count;
 } block;
 
 /* Up to PSI_STRIP of its bins. Each array has a row of them for each row of the partition. */
@@ -22,12 +22,12 @@ typedef struct strip {
     psi_block *tags;
     psi_he_parts *parts;
     psi_aes *salt;
-    psi_interpolation columns;
+    psi_interpolation interpolation;
 } strip;
 
 static psi_status gather(const block *b, const strip *s, psi_error *err) {
     const psi_bin_assignment *assignment = b->assignment;
-    const size_t count = s->columns.rows * PSI_STRIP;
+    const size_t count = s->interpolation.rows * PSI_STRIP;
     for (size_t i = 0; i < count; i++) {
         const size_t lane = i % PSI_STRIP;
         s->cells[i] = lane < s->width ? *psi_cell(assignment, b->first_bin + s->bins[lane],
@@ -40,11 +40,11 @@ static psi_status gather(const block *b, const strip *s, psi_error *err) {
                         err);
 }
 
-/* An empty seat has the point t - 1, which is no item's part. */
-static void fit_part(const block *b, const strip *s, size_t part) {
+/* An empty cell has the point t - 1, which is no item's part. */
+static void interpolate_part(const block *b, const strip *s, size_t part) {
     const psi_he_plan *p = b->assignment->plan;
     const psi_records entries = b->assignment->entries;
-    const psi_interpolation *c = &s->columns;
+    const psi_interpolation *c = &s->interpolation;
     const size_t count = c->rows * PSI_STRIP;
     const unsigned bits = psi_floor_log2(p->params.plain_modulus);
     for (size_t i = 0; i < count; i++) {
@@ -57,13 +57,13 @@ static void fit_part(const block *b, const strip *s, size_t part) {
                     : 0;
     }
     psi_interpolate(c);
-    int32_t *slots = b->sheets + part * psi_bundle_bins(p);
-    for (size_t sheet = 0; sheet < b->sheet_count; sheet++, slots += b->r->n)
+    int32_t *slots = b->plaintexts + part * psi_bundle_bins(p);
+    for (size_t plaintext = 0; plaintext < b->plaintext_count; plaintext++, slots += b->r->n)
         for (size_t lane = 0; lane < s->width; lane++)
-            slots[s->bins[lane]] = (int32_t)c->coefficients[sheet * PSI_STRIP + lane];
+            slots[s->bins[lane]] = (int32_t)c->coefficients[plaintext * PSI_STRIP + lane];
 }
 
-static psi_status fit_strips(void *context, psi_slice slice, psi_error *err) {
+static psi_status interpolate_strips(void *context, psi_slice slice, psi_error *err) {
     PSI_SCRATCH(scratch);
     const block *b = context;
     const psi_he_plan *p = b->assignment->plan;
@@ -73,59 +73,62 @@ static psi_status fit_strips(void *context, psi_slice slice, psi_error *err) {
     PSI_TRY(PSI_NEW(&scratch, s.tags, count, err));
     PSI_TRY(PSI_NEW(&scratch, s.parts, count, err));
     PSI_TRY(psi_aes_new(&s.salt, &scratch, b->be, &p->salt, 1, err));
-    PSI_TRY(psi_interpolation_new(&s.columns, &scratch, b->r, p->partition_size,
+    PSI_TRY(psi_interpolation_new(&s.interpolation, &scratch, b->r, p->partition_size,
                                   psi_he_polynomials(p) - 1, err));
     for (size_t first = slice.begin * PSI_STRIP; first < slice.end * PSI_STRIP;
          first += PSI_STRIP) {
         s.bins = b->bins + first;
         s.width = (size_t)psi_min(PSI_STRIP, b->bin_count - first);
         PSI_TRY(gather(b, &s, err));
-        for (size_t part = 0; part < p->parts; part++) fit_part(b, &s, part);
+        for (size_t part = 0; part < p->parts; part++) interpolate_part(b, &s, part);
     }
     return PSI_OK;
 }
 
-static psi_status convert_sheets(const block *b, psi_slice slice, bool encoding, psi_error *err) {
+static psi_status convert_plaintexts(const block *b, psi_slice slice, bool encoding,
+                                     psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_rns *r = b->r;
     uint64_t *slots;
     PSI_TRY(PSI_NEW(&scratch, slots, r->n, err));
     for (size_t i = slice.begin; i < slice.end; i++) {
-        int32_t *sheet = b->sheets + i * r->n;
-        r->k->lift(&r->plain, slots, sheet);
+        int32_t *plaintext = b->plaintexts + i * r->n;
+        r->k->lift(&r->plain, slots, plaintext);
         if (encoding) {
-            psi_encode_slots(r, sheet, slots);
+            psi_encode_slots(r, plaintext, slots);
             continue;
         }
         r->k->forward(&r->plain, slots);
-        for (size_t c = 0; c < r->n; c++) sheet[c] = (int32_t)slots[c];
+        for (size_t c = 0; c < r->n; c++) plaintext[c] = (int32_t)slots[c];
     }
     return PSI_OK;
 }
 
 static psi_status encode(void *b, psi_slice slice, psi_error *err) {
-    return convert_sheets(b, slice, true, err);
+    return convert_plaintexts(b, slice, true, err);
 }
 
 static psi_status decode(void *b, psi_slice slice, psi_error *err) {
-    return convert_sheets(b, slice, false, err);
+    return convert_plaintexts(b, slice, false, err);
 }
 
-/* The block's sheets are the old table's from this offset, unless every bin is wanted. */
+/* The block's plaintexts are the old table's from this offset, unless every bin is wanted. */
 static psi_status compute_block(block *b, psi_pool *pool, psi_view old, uint64_t offset,
                                 psi_error *err) {
-    const size_t sheet_size = b->r->n * sizeof *b->sheets;
+    const size_t plaintext_size = b->r->n * sizeof *b->plaintexts;
     const bool updating = b->assignment->wanted;
-    if (!updating) memset(b->sheets, 0, b->sheet_count * sheet_size);
-    for (size_t i = 0; updating && i < b->sheet_count; i++) {
+    if (!updating) memset(b->plaintexts, 0, b->plaintext_count * plaintext_size);
+    for (size_t i = 0; updating && i < b->plaintext_count; i++) {
         const uint8_t *bytes;
-        PSI_TRY(old.at(old.context, &bytes, offset + (uint64_t)i * sheet_size, sheet_size, err));
-        memcpy(b->sheets + i * b->r->n, bytes, sheet_size);
+        PSI_TRY(old.at(old.context, &bytes, offset + (uint64_t)i * plaintext_size, plaintext_size,
+                       err));
+        memcpy(b->plaintexts + i * b->r->n, bytes, plaintext_size);
     }
     if (b->bin_count == 0) return PSI_OK;
-    if (updating) PSI_TRY(psi_parallel(pool, b->sheet_count, decode, b, err));
-    PSI_TRY(psi_parallel(pool, (size_t)psi_ceil_div(b->bin_count, PSI_STRIP), fit_strips, b, err));
-    return psi_parallel(pool, b->sheet_count, encode, b, err);
+    if (updating) PSI_TRY(psi_parallel(pool, b->plaintext_count, decode, b, err));
+    PSI_TRY(psi_parallel(pool, (size_t)psi_ceil_div(b->bin_count, PSI_STRIP), interpolate_strips, b,
+                         err));
+    return psi_parallel(pool, b->plaintext_count, encode, b, err);
 }
 
 psi_status psi_he_build_table(const psi_he_worker *w, const psi_rns *r,
@@ -136,9 +139,9 @@ psi_status psi_he_build_table(const psi_he_worker *w, const psi_rns *r,
     const psi_he_plan *p = assignment->plan;
     const uint64_t size = psi_he_bundle_size(p) / p->partitions;
     block b = {assignment, r, party->be,
-               .sheet_count = psi_he_polynomials(p) * (p->partition_size + 1)};
+               .plaintext_count = psi_he_polynomials(p) * (p->partition_size + 1)};
     PSI_TRY(PSI_NEW(&scratch, b.bins, psi_bundle_bins(p), err));
-    PSI_TRY(PSI_NEW(&scratch, b.sheets, size / sizeof *b.sheets, err));
+    PSI_TRY(PSI_NEW(&scratch, b.plaintexts, size / sizeof *b.plaintexts, err));
     for (size_t i = 0, all = (size_t)p->bundles * p->partitions; i < all; i++) {
         b.first_bin = i / p->partitions * psi_bundle_bins(p);
         b.partition = i % p->partitions;
@@ -147,7 +150,7 @@ psi_status psi_he_build_table(const psi_he_worker *w, const psi_rns *r,
             if (!assignment->wanted || assignment->wanted[b.first_bin + bin])
                 b.bins[b.bin_count++] = bin;
         PSI_TRY(compute_block(&b, party->pool, old, i * size, err));
-        PSI_TRY(table.put(table.context, b.sheets, (size_t)size, err));
+        PSI_TRY(table.put(table.context, b.plaintexts, (size_t)size, err));
         if (w->report_progress)
             w->report_progress(w->progress_context, "encode", (double)(i + 1) / (double)all);
     }

@@ -1,5 +1,5 @@
-/* Lists of masks and filters, of shapes that the scenes' few items never give. A peer chooses their
- * bytes, and their shapes only through the sizes and options. */
+/* Lists of masks and filters, of shapes that the scenarios' few items never give. A peer chooses
+ * their bytes, and their shapes only through the sizes and options. */
 #include <math.h>
 
 #include "filters/filter.h"

@@ -1,11 +1,11 @@
-/* One party of a scene, alone with a recording of its peer. */
+/* One party of a scenario, alone with a recording of its peer. */
 #ifndef PSI_TESTS_REPLAY_H
 #define PSI_TESTS_REPLAY_H
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/scenarios.h"
 
-/* What the peer of this role sends when the scene is played in full. */
+/* What the peer of this role sends when the scenario is run in full. */
 static inline const tap *recording_for(size_t number, psi_role role) {
     static psi_arena lasting;
     static tap taps[UINT8_MAX + 1][2];

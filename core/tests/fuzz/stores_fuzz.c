@@ -147,7 +147,7 @@ static psi_status use(two_party *d, const scenario *s, uint64_t how, psi_error *
     }
 }
 
-/* An input has a scene's stores, the party whose store is edited, a use, and the edits. */
+/* An input has a scenario's stores, the party whose store is edited, a use, and the edits. */
 static const scenario *scenario_with_stores(uint64_t number) {
     while (scenario_at(number % scenario_count())->kind != UPDATING) number++;
     return scenario_at(number % scenario_count());
@@ -162,8 +162,8 @@ static void sow_piece(psi_arena *arena, const uint8_t head[4], span contents, si
     keep_seed(seed);
 }
 
-/* The headers get a seed in every scene: for their ends, as keys fill the middle. Other pieces are
- * the same under each protocol, and take turns. */
+/* The headers get a seed in every scenario: for their ends, as keys fill the middle. Other pieces
+ * are the same under each protocol, and take turns. */
 void sow(psi_arena *arena) {
     piece *pieces = NEW(arena, piece, MAX_PIECES);
     for (size_t number = 0, turn = 0; number < scenario_count(); number++) {

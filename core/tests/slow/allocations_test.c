@@ -1,4 +1,4 @@
-/* Fails each allocation, mapping and new thread in turn, in every scene and in each change to a
+/* Fails each allocation, mapping and new thread in turn, in every scenario and in each change to a
  * database. The error must name the cause, and nothing may leak or be lost. OpenSSL and SQLite
  * allocate thousands of times in a run, so of theirs a sample fails. */
 #include <errno.h>
@@ -163,7 +163,7 @@ static psi_status do_chore(unsigned chore, two_party *d, const psi_set *set, psi
 }
 
 /* A chore that fails leaves the database's every byte as it was, and can be done again. A build
- * goes into the client's folder, which is empty in this scene. */
+ * goes into the client's folder, which is empty in this scenario. */
 static size_t try_chore(unsigned chore, size_t failing) {
     static const char *const names[CHORES] = {"open a state", "open",   "build",
                                               "add",          "remove", "rotate"};

@@ -44,7 +44,7 @@ static void bark_bin_counts(void) {
     }
 }
 
-static void bark_waves_that_differ_between_the_parties(void) {
+static void bark_batches_that_differ_between_the_parties(void) {
     const size_t n = items_for(5 * PSI_CHUNK - 100);
     check_sizes("bark", (sizes){n, n, n / 2}, 2, 3);
     check_sizes("bark", (sizes){n, n, n / 2}, 7, 1);
@@ -82,7 +82,7 @@ static void gc_groups_and_batches(void) {
 int main(void) {
     RUN(server_sizes);
     RUN(bark_bin_counts);
-    RUN(bark_waves_that_differ_between_the_parties);
+    RUN(bark_batches_that_differ_between_the_parties);
     RUN(lists_of_several_frames);
     RUN(gc_groups_and_batches);
 }

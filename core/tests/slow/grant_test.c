@@ -28,7 +28,7 @@ static two_party *cast(scenario *s, uint64_t seed) {
     return d;
 }
 
-/* Leaves the client with one stock, of which one query has been spent. */
+/* Leaves the client with one precomputation, of which one query has been spent. */
 static void set_up(scenario *s) {
     psi_error err;
     const char *folder = new_folder(s->arena)->path;

@@ -13,7 +13,7 @@ static const psi_oprf *const oprfs[] = {&psi_oprf_garbled, &psi_oprf_nr_p256,
                                         &psi_oprf_garbled_two_labels};
 static uint64_t seed = 700;
 
-/* A stock whose every slot was asked for one item. */
+/* A precomputation whose every slot was asked for one item. */
 typedef struct history {
     const trial *trial;
     buffer *sent[2];                   /* by role: all that follows the base OTs, in whole blocks */
@@ -84,7 +84,7 @@ static void no_garbling_tweak_is_used_twice_under_one_key(void) {
     CHECK(count_repeated_blocks(tweaks) > 0);
 }
 
-/* So one hash tests a guess at delta against one bit of one slot of one stock. */
+/* So one hash tests a guess at delta against one bit of one slot of one precomputation. */
 static void each_ot_tweak_serves_one_pair_of_keys(void) {
     for (size_t p = 1; p < PSI_COUNT(oprfs); p++) {
         PSI_SCRATCH(arena);

@@ -95,10 +95,10 @@ static psi_status misuse_a_precomputation(const psi_party *party, void *context,
     PSI_TRY(t->oprf->precompute_open_receiver(&s, failure));
     CHECK_FAILS(t->oprf->precompute_request(&s, 3, &err), PSI_ERR_USAGE, "exceed the batch");
     CHECK_OK(t->oprf->precompute_request(&s, 2, &err));
-    CHECK_FAILS(t->oprf->precompute_request(&s, 1, &err), PSI_ERR_USAGE, "not been collected");
+    CHECK_FAILS(t->oprf->precompute_request(&s, 1, &err), PSI_ERR_USAGE, "not been received");
     CHECK_OK(t->oprf->precompute_receive(&s, t->slots, 2, &err));
     CHECK_FAILS(t->oprf->precompute_receive(&s, t->slots, 1, &err), PSI_ERR_USAGE,
-                "than were ordered");
+                "than were requested");
     CHECK_FAILS(t->oprf->query(&s, t->tags, t->items, t->slots, 1, 1, &err), PSI_ERR_USAGE,
                 "slot 0 lies in the place of slot 1");
     return PSI_OK;

@@ -1,4 +1,4 @@
-/* The flow with a stash, under bark and pssz: rare placements, and mistakes that leave the
+/* The protocol with a stash, under bark and pssz: rare placements, and mistakes that leave the
  * intersection right. */
 #include <math.h>
 
@@ -48,16 +48,16 @@ static psi_block *permuted(psi_arena *arena, two_party *played, size_t n) {
     return y;
 }
 
-static const psi_block *spots_of(psi_arena *arena, two_party *played, size_t n) {
+static const psi_block *hashes_of(psi_arena *arena, two_party *played, size_t n) {
     psi_error err;
     const psi_block *y = permuted(arena, played, n);
     if (strcmp(protocol, "bark") == 0) return y;
     const psi_binning b =
         psi_binning_for(client_of(played)->count, (unsigned)parameter(played, "kept_bits"));
-    psi_block *spots = NEW(arena, psi_block, n);
-    CHECK_OK(psi_binning_hashes(&b, public_key(arena, played, "psilab/stash/spots/v1"), spots, y, n,
-                                &err));
-    return spots;
+    psi_block *hashes = NEW(arena, psi_block, n);
+    CHECK_OK(psi_binning_hashes(&b, public_key(arena, played, "psilab/stash/spots/v1"), hashes, y,
+                                n, &err));
+    return hashes;
 }
 
 enum { CROWDED_BINS = 40, CANDIDATES = 40000 };
@@ -67,13 +67,13 @@ static two_party *crowd(psi_arena *arena, size_t n, size_t shared) {
     two_party *rehearsal = prepare(arena, (sizes){n, n, 0}, NULL);
     two_party *d = prepare(arena, (sizes){n, n, 0}, NULL);
     run_and_check(rehearsal);
-    const psi_block *spots = spots_of(arena, rehearsal, CANDIDATES);
+    const psi_block *hashes = hashes_of(arena, rehearsal, CANDIDATES);
     const uint32_t bins = (uint32_t)parameter(rehearsal, "bins");
     for (size_t i = 0, found = 0; found < n; i++) {
         CHECK(i < CANDIDATES);
         bool within = true;
         for (unsigned z = 0; z < PSI_FUNCTIONS; z++)
-            within = within && psi_bin(spots[i], z, bins) < CROWDED_BINS;
+            within = within && psi_bin(hashes[i], z, bins) < CROWDED_BINS;
         if (within) client_of(d)->items[found++] = i;
     }
     memcpy(server_of(d)->items, client_of(d)->items, shared * sizeof(uint64_t));
@@ -127,12 +127,12 @@ static void the_lists_are_sorted_and_share_no_mask(void) {
     for (size_t i = 0; i < N; i++) server_of(d)->items[i] = i;
     run_and_check(d);
 
-    const psi_block *spots = spots_of(&arena, d, N);
+    const psi_block *hashes = hashes_of(&arena, d, N);
     const uint32_t bins = (uint32_t)parameter(d, "bins");
     size_t coinciding = 0;
     for (size_t i = 0; i < N; i++)
-        coinciding += psi_bin(spots[i], 0, bins) == psi_bin(spots[i], 1, bins) ||
-                      psi_bin(spots[i], 0, bins) == psi_bin(spots[i], 2, bins);
+        coinciding += psi_bin(hashes[i], 0, bins) == psi_bin(hashes[i], 1, bins) ||
+                      psi_bin(hashes[i], 0, bins) == psi_bin(hashes[i], 2, bins);
     CHECK(coinciding > 20 && parameter(d, "mask_bits") == 64);
 
     const tap *sent = &server_of(d)->tap;

@@ -14,9 +14,9 @@ static psi_he_plan plan_for(psi_he_requirements requirements) {
 }
 
 static double margin_of(const psi_he_plan *p) {
-    psi_power_dag ladders[2];
-    CHECK(psi_he_power_dags(ladders, p));
-    return psi_he_noise_margin(p, (unsigned[]){ladders[0].deepest, ladders[1].deepest});
+    psi_power_dag dags[2];
+    CHECK(psi_he_power_dags(dags, p));
+    return psi_he_noise_margin(p, (unsigned[]){dags[0].deepest, dags[1].deepest});
 }
 
 static uint64_t traffic_of(const psi_he_plan *p) {
@@ -26,12 +26,12 @@ static uint64_t traffic_of(const psi_he_plan *p) {
 static void every_basis_reaches_as_far_as_it_says(void) {
     for (const psi_power_basis *b = psi_power_bases; b->count; b++) {
         psi_he_plan p = {.partition_size = b->reach, .low_degree = b->reach};
-        psi_power_dag ladders[2];
+        psi_power_dag dags[2];
         CONTEXT("reach %u", b->reach);
-        memcpy(p.sources, b->stamps, sizeof b->stamps);
-        CHECK(psi_he_power_dags(ladders, &p) && ladders[0].deepest == b->depth);
+        memcpy(p.sources, b->powers, sizeof b->powers);
+        CHECK(psi_he_power_dags(dags, &p) && dags[0].deepest == b->depth);
         p.low_degree = ++p.partition_size;
-        CHECK(!psi_he_power_dags(ladders, &p) || ladders[0].deepest > b->depth);
+        CHECK(!psi_he_power_dags(dags, &p) || dags[0].deepest > b->depth);
     }
 }
 
@@ -95,11 +95,11 @@ static double noise_under(psi_he_plan p, uint64_t seed) {
     uint64_t value = 0;
     psi_he_evaluator *a;
     p.partitions = 1;
-    int32_t *sheets = NEW(&arena, int32_t, (p.partition_size + 1) * g->r->n);
+    int32_t *plaintexts = NEW(&arena, int32_t, (p.partition_size + 1) * g->r->n);
     for (size_t d = p.partition_size + 1; d-- > 0;) {
         for (size_t c = 0; c < g->r->n; c++) power[c] = (seeded_word(&seed) >> 32) * t >> 32;
         value = (value * slots[5] + power[5]) % t;
-        psi_encode_slots(g->r, sheets + d * g->r->n, power);
+        psi_encode_slots(g->r, plaintexts + d * g->r->n, power);
     }
     uint8_t *query = NEW(&arena, uint8_t, (size_t)psi_he_query_size(&p));
     uint8_t *reply = NEW(&arena, uint8_t, (size_t)psi_he_replies_size(&p));
@@ -107,7 +107,7 @@ static double noise_under(psi_he_plan p, uint64_t seed) {
         for (size_t c = 0; c < g->r->n; c++) power[c] = psi_power_mod(slots[c], p.sources[i], t);
         CHECK_OK(psi_bfv_encrypt(&g->owner, query + i * psi_fresh_size(&p.params), power, &err));
     }
-    const psi_view table = psi_memory_view(sheets);
+    const psi_view table = psi_memory_view(plaintexts);
     CHECK_OK(psi_he_evaluator_new(&a, &arena, &party, g->r, &p, &table, g->opening, &err));
     CHECK_OK(psi_he_evaluate_bundle(a, reply, query, 0, &err));
     const double noise = psi_bfv_decrypt(&g->owner, slots, reply);

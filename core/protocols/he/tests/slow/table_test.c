@@ -3,7 +3,7 @@
 #include "tests/two_party.h"
 #include "tests/windows.h"
 
-enum { LABEL = 9, SEALED = LABEL + PSI_LABEL_OVERHEAD };
+enum { LABEL = 9, ENCRYPTED = LABEL + PSI_LABEL_OVERHEAD };
 
 /* Bins so few and a field so small that many items of a partition would share a part. */
 static const psi_he_plan crowded = {{2048, 12289, 44, 0}, 3, 8, 2, 6, 24, 24, 1, LABEL,
@@ -32,7 +32,7 @@ static bench *new_bench(psi_arena *arena) {
 
 static psi_records random_entries(bench *b, size_t count) {
     psi_error err;
-    psi_records entries = {NULL, count, SEALED + sizeof(psi_he_entry)};
+    psi_records entries = {NULL, count, ENCRYPTED + sizeof(psi_he_entry)};
     entries.bytes = NEW(b->arena, uint8_t, count * entries.width);
     seeded_bytes(&b->seed, entries.bytes, count * entries.width);
     CHECK_OK(psi_records_sort_vartime(b->party.pool, entries, &err));
@@ -56,10 +56,10 @@ static size_t check_bin(bench *b, const psi_bin_assignment *s, size_t bin, psi_a
     for (size_t partition = 0; partition < crowded.partitions; partition++) {
         psi_he_parts parts[24];
         for (size_t row = 0; row < 24 && *psi_cell(s, bin, partition, row); row++) {
-            const uint32_t *seat = psi_cell(s, bin, partition, row);
-            const psi_block tag = psi_record_key(s->entries, *seat - 1);
-            CHECK(row == 0 || *psi_cell(s, bin, partition, row - 1) < *seat);
-            moved += partition > 0 && seat[-1] > *seat;
+            const uint32_t *cell = psi_cell(s, bin, partition, row);
+            const psi_block tag = psi_record_key(s->entries, *cell - 1);
+            CHECK(row == 0 || *psi_cell(s, bin, partition, row - 1) < *cell);
+            moved += partition > 0 && cell[-1] > *cell;
             CHECK_OK(psi_he_split(salt, &parts[row], &tag, 1, (uint32_t)b->r->plain.q, &err));
             for (size_t i = 0; i < row * PSI_MAX_PARTS; i++)
                 CHECK(parts[i / PSI_MAX_PARTS].part[i % PSI_MAX_PARTS] !=
@@ -108,11 +108,11 @@ static void an_update_computes_its_own_bins_and_no_others(void) {
         CHECK((*psi_cell(&some, bin, 0, 0) != 0) == touched[bin]);
     const span updated = table_of(b, &some, before);
     for (size_t i = 0; i < entries.count; i++)
-        memset(psi_record_at(entries, i) + SEALED, 0, 2 * sizeof(psi_block));
+        memset(psi_record_at(entries, i) + ENCRYPTED, 0, 2 * sizeof(psi_block));
     CHECK(!same_bytes(updated, before) && same_bytes(updated, table_of(b, &all, (span){0})));
 }
 
-static void labels_are_padded_and_sealed_afresh_each_time(void) {
+static void labels_are_padded_and_encrypted_afresh_each_time(void) {
     PSI_SCRATCH(arena);
     psi_error err;
     bench *b = new_bench(&arena);
@@ -121,18 +121,19 @@ static void labels_are_padded_and_sealed_afresh_each_time(void) {
     CHECK_OK(psi_texts_new(&set.labels, &arena, &err));
     for (size_t i = 0; i < set.size; i++)
         CHECK_OK(psi_texts_add(set.labels, (psi_text){"a secret.", i % 10}, &err));
-    buffer *sealed = new_buffer(&arena);
+    buffer *ciphertexts = new_buffer(&arena);
     for (psi_records *e = twice; e < twice + 2; e++) {
-        CHECK_OK(
-            psi_he_entries_of(e, &arena, &(psi_he_worker){.side = &b->side}, &set, SEALED, &err));
+        CHECK_OK(psi_he_entries_of(e, &arena, &(psi_he_worker){.side = &b->side}, &set, ENCRYPTED,
+                                   &err));
         for (size_t i = 0; i < set.size; i++) {
-            append(sealed, psi_record_at(*e, i), 8);
-            append(sealed, psi_record_at(*e, i) + SEALED - 8, 8);
+            append(ciphertexts, psi_record_at(*e, i), 8);
+            append(ciphertexts, psi_record_at(*e, i) + ENCRYPTED - 8, 8);
         }
     }
-    CHECK(memcmp(twice[0].bytes + SEALED, twice[1].bytes + SEALED, sizeof(psi_he_entry)) == 0);
-    CHECK(count_repeated_blocks(span_of(sealed)) == 0 &&
-          !memmem(sealed->bytes, sealed->size, "secret", 6));
+    CHECK(memcmp(twice[0].bytes + ENCRYPTED, twice[1].bytes + ENCRYPTED, sizeof(psi_he_entry)) ==
+          0);
+    CHECK(count_repeated_blocks(span_of(ciphertexts)) == 0 &&
+          !memmem(ciphertexts->bytes, ciphertexts->size, "secret", 6));
 }
 
 static void labels_of_every_length_come_back_exact(void) {
@@ -176,7 +177,7 @@ static void the_server_is_not_told_of_a_reply_that_fails_to_decrypt(void) {
 int main(void) {
     RUN(partitions_are_in_the_order_of_the_tags_and_share_no_part);
     RUN(an_update_computes_its_own_bins_and_no_others);
-    RUN(labels_are_padded_and_sealed_afresh_each_time);
+    RUN(labels_are_padded_and_encrypted_afresh_each_time);
     RUN(labels_of_every_length_come_back_exact);
     RUN(the_server_is_not_told_of_a_reply_that_fails_to_decrypt);
 }
