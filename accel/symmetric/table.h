@@ -7,7 +7,7 @@
 #include "base/bits.h"
 
 /* A row is 512 bits. Rows are stored as four planes: block p of row i is planes[p * stride + i]. */
-enum { PSI_ROW_BLOCKS = 4 };
+enum { PSI_ROW_BLOCKS = 4, PSI_ROW_BITS = 128 * PSI_ROW_BLOCKS };
 
 typedef struct psi_hash_key {
     uint8_t bytes[32];

@@ -11,6 +11,11 @@
 static const double keep_alive_interval = 0.1; /* seconds */
 static const double linger = 2;                /* the longest that closing waits for the peer */
 
+typedef struct used_label {
+    const struct used_label *next;
+    char text[];
+} used_label;
+
 struct psi_channel {
     pthread_mutex_t lock; /* guards the wire */
     pthread_cond_t stopping;
@@ -24,6 +29,7 @@ struct psi_channel {
     psi_traffic traffic;
     void (*observe)(void *context, uint64_t bytes);
     void *observer;
+    const used_label *labels;
 };
 
 static bool all_sent(const psi_wire *wire) {
@@ -246,4 +252,20 @@ void psi_channel_close(psi_channel *ch, const char *reason) {
     if (reason && !ch->hung_up) send_abort(&ch->wire, reason, closing_deadline(ch));
     psi_channel_hang_up(ch);
     if (ch->wire.failure.status == PSI_OK) drain(&ch->wire.stream, closing_deadline(ch));
+}
+
+const char *psi_channel_peer(const psi_channel *ch) { return ch->wire.peer; }
+
+psi_status psi_channel_claim_label(psi_channel *ch, psi_arena *arena, const char *label,
+                                   psi_error *err) {
+    for (const used_label *used = ch->labels; used; used = used->next)
+        if (strcmp(used->text, label) == 0)
+            return psi_fail(err, PSI_ERR_USAGE, "the label '%s' is used twice in one run", label);
+    const size_t size = strlen(label) + 1;
+    used_label *used = psi_alloc(arena, 1, sizeof *used + size, err);
+    if (!used) return PSI_ERR_MEMORY;
+    memcpy(used->text, label, size);
+    used->next = ch->labels;
+    ch->labels = used;
+    return PSI_OK;
 }

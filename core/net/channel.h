@@ -27,6 +27,10 @@ void psi_channel_hang_up(psi_channel *ch);
  * say nothing of the party's set. After this, the channel touches no posted memory. */
 void psi_channel_close(psi_channel *ch, const char *reason);
 psi_traffic psi_channel_traffic(const psi_channel *ch);
+const char *psi_channel_peer(const psi_channel *ch);
+/* Fails if the label was claimed on this channel before. The arena keeps a copy of it. */
+PSI_MUST_USE psi_status psi_channel_claim_label(psi_channel *ch, psi_arena *arena,
+                                                const char *label, psi_error *err);
 /* Has the party's own thread call observe with the bytes that have passed, as it waits. */
 void psi_channel_observe(psi_channel *ch, void (*observe)(void *context, uint64_t bytes),
                          void *context);

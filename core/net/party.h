@@ -23,4 +23,24 @@ PSI_MUST_USE static inline psi_status psi_derive(const psi_party *party, void *o
     return psi_hash(out, size, label, party->run_id, sizeof party->run_id, err);
 }
 
+/* The same for one instance of a subprotocol, which a label tells from the run's other instances.
+ */
+PSI_MUST_USE static inline psi_status psi_derive_for(const psi_party *party, const char *label,
+                                                     void *out, size_t size, const char *purpose,
+                                                     psi_error *err) {
+    const psi_piece pieces[] = {{purpose, strlen(purpose) + 1},
+                                {party->run_id, sizeof party->run_id},
+                                {label, strlen(label)}};
+    return psi_sha256(out, size, pieces, PSI_COUNT(pieces), err);
+}
+
+/* Gives the id that a new instance puts in all its hashes. Both parties name it by the same label,
+ * and a label that the run has already used is PSI_ERR_USAGE. */
+PSI_MUST_USE static inline psi_status psi_begin_instance(const psi_party *party, const char *label,
+                                                         uint8_t id[PSI_HASH_SIZE],
+                                                         psi_error *err) {
+    PSI_TRY(psi_channel_claim_label(party->ch, party->arena, label, err));
+    return psi_derive_for(party, label, id, PSI_HASH_SIZE, "psilab/instance/v1", err);
+}
+
 #endif

@@ -43,8 +43,7 @@ size_t psi_bark_code_size(uint64_t evaluations) {
 }
 
 static psi_status start_workers(psi_bark ***out, const psi_party *party, size_t code_size,
-                                psi_block (*seeds)[PSI_RANDOM_OTS], size_t matrices,
-                                psi_error *err) {
+                                psi_block (*seeds)[PSI_ROW_BITS], size_t matrices, psi_error *err) {
     psi_block code_keys[PSI_ROW_BLOCKS];
     psi_hash_key hash_key;
     PSI_TRY(psi_derive(party, &code_keys[0], PSI_HASH_SIZE, "psilab/bark/code-01/v1", err));
@@ -70,11 +69,11 @@ psi_status psi_bark_senders_new(psi_bark ***out, const psi_party *party, size_t 
                                 psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_bark_key *s;
-    psi_block(*seeds)[PSI_RANDOM_OTS];
+    psi_block(*seeds)[PSI_ROW_BITS];
     PSI_TRY(PSI_NEW(&scratch, s, 1, err));
     PSI_TRY(PSI_NEW(&scratch, seeds, 1, err));
     PSI_TRY(psi_random(party->rng, s, code_size, err));
-    PSI_TRY(psi_random_ot_receive(party, seeds[0], s->blocks, err));
+    PSI_TRY(psi_random_ot_receive(party, "bark", seeds[0], s->blocks, PSI_ROW_BITS, err));
     PSI_TRY(start_workers(out, party, code_size, seeds, 1, err));
     for (unsigned w = 0; w < psi_pool_size(party->pool); w++) (*out)[w]->s = *s;
     return PSI_OK;
@@ -83,9 +82,9 @@ psi_status psi_bark_senders_new(psi_bark ***out, const psi_party *party, size_t 
 psi_status psi_bark_receivers_new(psi_bark ***out, const psi_party *party, size_t code_size,
                                   psi_error *err) {
     PSI_SCRATCH(scratch);
-    psi_block(*seeds)[PSI_RANDOM_OTS];
+    psi_block(*seeds)[PSI_ROW_BITS];
     PSI_TRY(PSI_NEW(&scratch, seeds, 2, err));
-    PSI_TRY(psi_random_ot_send(party, seeds, err));
+    PSI_TRY(psi_random_ot_send(party, "bark", seeds[0], seeds[1], PSI_ROW_BITS, err));
     return start_workers(out, party, code_size, seeds, 2, err);
 }
 

@@ -56,7 +56,7 @@ psi_status psi_slot_sender_open(psi_oprf_side *side, const psi_block *delta, psi
     psi_slot_sender *s = side->sender;
     PSI_TRY(PSI_NEW(party->arena, s->q, with_check(side, side->batch), err));
     if (side->malicious) PSI_TRY(psi_ot_check_new(&s->check, party, err));
-    return psi_iknp_sender_new(&s->iknp, party, delta, side->malicious, err);
+    return psi_iknp_sender_new(&s->iknp, party, "slots", delta, side->malicious, err);
 }
 
 psi_status psi_precompute_expect(const psi_oprf_side *side, size_t n, psi_error *err) {
@@ -76,8 +76,10 @@ psi_status psi_precompute_verify(const psi_oprf_side *side, size_t n, psi_error 
     if (s->expecting) SWAP(s->q, s->ahead);
     PSI_TRY(s->expecting ? psi_await(ch, err) : psi_recv(ch, s->q, blocks * sizeof *s->q, err));
     s->expecting = false;
-    PSI_TRY(psi_iknp_absorb(s->iknp, (psi_block *)s->q, (psi_block *)s->q, blocks, err));
-    if (s->check) PSI_TRY(psi_ot_check_verify(s->check, s->q, &s->iknp->delta, n, err));
+    PSI_TRY(
+        psi_iknp_extend_sender(s->iknp, (psi_block *)s->q, (psi_block *)s->q, 128 * blocks, err));
+    if (s->check)
+        PSI_TRY(psi_ot_check_verify(s->check, (psi_block *)s->q, &s->iknp->delta, 128 * n, err));
     s->verified = true;
     return PSI_OK;
 }
@@ -97,7 +99,7 @@ psi_status psi_slot_receiver_open(psi_oprf_side *side, psi_error *err) {
     const psi_party *party = side->party;
     PSI_TRY(PSI_NEW(party->arena, side->receiver, 1, err));
     if (side->malicious) PSI_TRY(psi_ot_check_new(&side->receiver->check, party, err));
-    return psi_iknp_receiver_new(&side->receiver->iknp, party, side->malicious, err);
+    return psi_iknp_receiver_new(&side->receiver->iknp, party, "slots", side->malicious, err);
 }
 
 static psi_status post_request(psi_slot_request *request, const psi_oprf_side *side, size_t n,
@@ -111,8 +113,8 @@ static psi_status post_request(psi_slot_request *request, const psi_oprf_side *s
     }
     request->count = n;
     PSI_TRY(psi_random(party->rng, request->r, blocks * sizeof *request->r, err));
-    PSI_TRY(psi_iknp_choose(side->receiver->iknp, (psi_block *)request->t, (psi_block *)request->u,
-                            request->r, blocks, err));
+    PSI_TRY(psi_iknp_extend_receiver(side->receiver->iknp, (psi_block *)request->t,
+                                     (psi_block *)request->u, request->r, 128 * blocks, err));
     return psi_post(party->ch, request->u, blocks * sizeof *request->u, err);
 }
 
@@ -138,7 +140,8 @@ psi_status psi_slot_receiver_request(psi_oprf_side *side, size_t n, psi_error *e
 static psi_status prove(psi_slot_receiver *s, psi_error *err) {
     if (!s->check || s->proved) return PSI_OK;
     s->proved = true;
-    return psi_ot_check_prove(s->check, s->current.t, s->current.r, s->current.count, err);
+    return psi_ot_check_prove(s->check, (psi_block *)s->current.t, s->current.r,
+                              128 * s->current.count, err);
 }
 
 psi_status psi_precompute_prove(const psi_oprf_side *side, psi_error *err) {

@@ -211,13 +211,13 @@ static psi_status evaluate_stash_vartime(void *self, unsigned worker, psi_block 
 
 /* ---- Base OTs ---- */
 
-static psi_status start_sender(pssz *p, const psi_party *party, psi_block seeds[PSI_RANDOM_OTS],
+static psi_status start_sender(pssz *p, const psi_party *party, psi_block seeds[PSI_ROW_BITS],
                                size_t positions, psi_error *err) {
     const uint64_t threads = psi_pool_size(party->pool);
     psi_block *choices;
     PSI_TRY(PSI_NEW(party->arena, choices, PSI_ROW_BLOCKS, err));
     PSI_TRY(psi_random(party->rng, choices, sizeof p->s, err));
-    PSI_TRY(psi_random_ot_receive(party, seeds, choices, err));
+    PSI_TRY(psi_random_ot_receive(party, "pssz", seeds, choices, PSI_ROW_BITS, err));
     memcpy(&p->s, choices, sizeof p->s);
     for (unsigned d = 0; d < DIGITS; d++)
         for (size_t h = 0; h < PLANES; h++)
@@ -231,7 +231,7 @@ psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending
                           const psi_binning *binning, psi_error *err) {
     PSI_SCRATCH(scratch);
     const unsigned workers = psi_pool_size(party->pool);
-    psi_block(*seeds)[PSI_RANDOM_OTS];
+    psi_block(*seeds)[PSI_ROW_BITS];
     pssz *p;
     PSI_TRY(PSI_NEW(&scratch, seeds, 2, err));
     PSI_TRY(PSI_NEW(party->arena, p, 1, err));
@@ -240,7 +240,7 @@ psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending
     p->stash_ots = binning->stash_bytes;
     PSI_TRY(psi_derive(party, &p->hash_key, sizeof p->hash_key, "psilab/pssz/hash/v1", err));
     PSI_TRY(sending ? start_sender(p, party, seeds[0], binning->stash, err)
-                    : psi_random_ot_send(party, seeds, err));
+                    : psi_random_ot_send(party, "pssz", seeds[0], seeds[1], PSI_ROW_BITS, err));
 
     PSI_TRY(PSI_NEW(party->arena, p->workspaces, workers, err));
     for (workspace *w = p->workspaces; w < p->workspaces + workers; w++)

@@ -1,15 +1,18 @@
-/* 128 oblivious transfers of random keys, from public-key operations. */
+/* Oblivious transfers of random keys, from public-key operations.
+ *
+ * A run may have any number of instances of each kind of OT, in either direction, and each needs a
+ * label that no other has (net/party.h). */
 #ifndef PSI_OT_BASE_H
 #define PSI_OT_BASE_H
 
 #include "net/party.h"
 
-enum { PSI_BASE_OTS = 128 };
-
-/* The receiver gets keys[b][i], where b is bit i of its choices. Once a run. */
-PSI_MUST_USE psi_status psi_base_ot_send(const psi_party *party, psi_block keys[2][PSI_BASE_OTS],
+/* The receiver gets keys0[i] or keys1[i], as bit i of its choices is 0 or 1. */
+PSI_MUST_USE psi_status psi_base_ot_send(const psi_party *party, const char *label,
+                                         psi_block *keys0, psi_block *keys1, size_t n,
                                          psi_error *err);
-PSI_MUST_USE psi_status psi_base_ot_receive(const psi_party *party, psi_block keys[PSI_BASE_OTS],
-                                            const psi_block *choices, psi_error *err);
+PSI_MUST_USE psi_status psi_base_ot_receive(const psi_party *party, const char *label,
+                                            psi_block *keys, const void *choices, size_t n,
+                                            psi_error *err);
 
 #endif

@@ -24,15 +24,15 @@ psi_status psi_ot_check_new(psi_ot_check **out, const psi_party *party, psi_erro
 }
 
 /* Sixteen XORs a row in place of 128. Only the challenge, which is public, steers an address. */
-static void add_rows(psi_ot_check *c, const psi_ot_rows *rows) {
+static void add_rows(psi_ot_check *c, const psi_block *rows, size_t n) {
     const uint8_t(*chi)[16] = (const uint8_t(*)[16])c->chi;
     for (size_t b = 0; b < 16; b++)
-        for (size_t i = 0; i < 128; i++)
-            c->sums[b][chi[i][b]] = psi_xor(c->sums[b][chi[i][b]], rows->of[i]);
+        for (size_t i = 0; i < n; i++)
+            c->sums[b][chi[i][b]] = psi_xor(c->sums[b][chi[i][b]], rows[i]);
 }
 
-static void add_choices(psi_ot_check *c, const psi_block *choices) {
-    for (size_t i = 0; i < 128; i++)
+static void add_choices(psi_ot_check *c, const uint8_t *choices, size_t n) {
+    for (size_t i = 0; i < n; i++)
         c->own.choices = psi_xor(c->own.choices, psi_ct_times(psi_bit(choices, i), c->chi[i]));
 }
 
@@ -43,26 +43,29 @@ static void add_up_sums(psi_ot_check *c) {
 }
 
 /* The sender has no choices. */
-static psi_status hash(psi_ot_check *c, const psi_ot_rows *rows, const psi_block *choices,
-                       size_t blocks, psi_error *err) {
+static psi_status hash(psi_ot_check *c, const psi_block *rows, const uint8_t *choices, size_t n,
+                       psi_error *err) {
     PSI_TRY(psi_aes_rekey(c->expander, 0, &c->challenge, err));
     memset(c->sums, 0, sizeof c->sums);
-    c->own.rows = rows[blocks];
-    if (choices) c->own.choices = choices[blocks];
-    for (size_t i = 0; i < blocks; i++) {
-        PSI_TRY(psi_aes_prg(c->expander, 0, 1, c->chi, 128 * (uint64_t)i, 128, err));
-        add_rows(c, &rows[i]);
-        if (choices) add_choices(c, &choices[i]);
+    memcpy(&c->own.rows, rows + n, sizeof c->own.rows);
+    c->own.choices = (psi_block){0};
+    for (size_t k = 0; choices && k < 128; k++)
+        ((uint8_t *)&c->own.choices)[k / 8] |= (uint8_t)(psi_bit(choices, n + k) << k % 8);
+    for (size_t at = 0; at < n; at += 128) {
+        const size_t count = (size_t)psi_min(n - at, 128);
+        PSI_TRY(psi_aes_prg(c->expander, 0, 1, c->chi, at, count, err));
+        add_rows(c, rows + at, count);
+        if (choices) add_choices(c, choices + at / 8, count);
     }
     add_up_sums(c);
     return PSI_OK;
 }
 
-psi_status psi_ot_check_verify(psi_ot_check *c, const psi_ot_rows *q, const psi_block *delta,
-                               size_t blocks, psi_error *err) {
+psi_status psi_ot_check_verify(psi_ot_check *c, const psi_block *q, const psi_block *delta,
+                               size_t n, psi_error *err) {
     PSI_TRY(psi_random(c->party->rng, &c->challenge, sizeof c->challenge, err));
     PSI_TRY(psi_send(c->party->ch, &c->challenge, sizeof c->challenge, err));
-    PSI_TRY(hash(c, q, NULL, blocks, err));
+    PSI_TRY(hash(c, q, NULL, n, err));
     PSI_TRY(psi_recv(c->party->ch, &c->claimed, sizeof c->claimed, err));
 
     /* No early exit: where the first difference lies would tell more about delta. */
@@ -74,12 +77,13 @@ psi_status psi_ot_check_verify(psi_ot_check *c, const psi_ot_rows *q, const psi_
     }
     if (differences == 0) return PSI_OK;
     return psi_fail(err, PSI_ERR_PEER,
-                    "the client's oblivious transfers failed their consistency check");
+                    "the %s's oblivious transfers failed their consistency check",
+                    psi_channel_peer(c->party->ch));
 }
 
-psi_status psi_ot_check_prove(psi_ot_check *c, const psi_ot_rows *t, const psi_block *choices,
-                              size_t blocks, psi_error *err) {
+psi_status psi_ot_check_prove(psi_ot_check *c, const psi_block *t, const void *choices, size_t n,
+                              psi_error *err) {
     PSI_TRY(psi_recv(c->party->ch, &c->challenge, sizeof c->challenge, err));
-    PSI_TRY(hash(c, t, choices, blocks, err));
+    PSI_TRY(hash(c, t, choices, n, err));
     return psi_send(c->party->ch, &c->own, sizeof c->own, err);
 }

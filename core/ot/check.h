@@ -15,16 +15,16 @@ typedef struct psi_ot_rows {
     psi_block of[128];
 } psi_ot_rows;
 
-/* Working space. */
+/* Scratch space, for any number of checks. Each draws a fresh challenge, and so needs no label. */
 typedef struct psi_ot_check psi_ot_check;
 PSI_MUST_USE psi_status psi_ot_check_new(psi_ot_check **out, const psi_party *party,
                                          psi_error *err);
 
-/* One round trip. Each array has blocks + 1 entries, and the last, on random choices, is spent.
- * A receiver that fails is PSI_ERR_PEER, and has learnt a bit about delta. */
-PSI_MUST_USE psi_status psi_ot_check_verify(psi_ot_check *c, const psi_ot_rows *q,
-                                            const psi_block *delta, size_t blocks, psi_error *err);
-PSI_MUST_USE psi_status psi_ot_check_prove(psi_ot_check *c, const psi_ot_rows *t,
-                                           const psi_block *choices, size_t blocks, psi_error *err);
+/* Checks n transfers in one round trip. It spends 128 more, on random choices, which follow them in
+ * each array. A receiver that fails is PSI_ERR_PEER, and has learnt a bit about delta. */
+PSI_MUST_USE psi_status psi_ot_check_verify(psi_ot_check *c, const psi_block *q,
+                                            const psi_block *delta, size_t n, psi_error *err);
+PSI_MUST_USE psi_status psi_ot_check_prove(psi_ot_check *c, const psi_block *t, const void *choices,
+                                           size_t n, psi_error *err);
 
 #endif

@@ -10,6 +10,8 @@
 #include "net/party.h"
 #include "ot/matrix.h"
 
+enum { PSI_BASE_OTS = 128 };
+
 typedef struct psi_iknp_sender {
     psi_block delta;
     psi_matrix chosen;
@@ -19,19 +21,22 @@ typedef struct psi_iknp_sender {
 
 typedef struct psi_iknp_receiver {
     psi_matrix both[2];
+    psi_block last_rows[128];
     uint64_t rows_used;
 } psi_iknp_receiver;
 
-/* Both run the base OTs: endemic.h's if the peer may cheat, and otherwise base.h's. */
+/* Both run base OTs under the label: endemic.h's if the peer may cheat, and otherwise base.h's. */
 PSI_MUST_USE psi_status psi_iknp_sender_new(psi_iknp_sender **out, const psi_party *party,
-                                            const psi_block *delta, bool malicious, psi_error *err);
+                                            const char *label, const psi_block *delta,
+                                            bool malicious, psi_error *err);
 PSI_MUST_USE psi_status psi_iknp_receiver_new(psi_iknp_receiver **out, const psi_party *party,
-                                              bool malicious, psi_error *err);
+                                              const char *label, bool malicious, psi_error *err);
 
-/* Both make 128 transfers for each block of choice bits. q may be u. */
-PSI_MUST_USE psi_status psi_iknp_choose(psi_iknp_receiver *receiver, psi_block *t, psi_block *u,
-                                        const psi_block *choices, size_t blocks, psi_error *err);
-PSI_MUST_USE psi_status psi_iknp_absorb(psi_iknp_sender *sender, psi_block *q, const psi_block *u,
-                                        size_t blocks, psi_error *err);
+/* Both make n transfers, and both parties' calls must have the same counts. q may be u. */
+PSI_MUST_USE psi_status psi_iknp_extend_receiver(psi_iknp_receiver *receiver, psi_block *t,
+                                                 psi_block *u, const void *choices, size_t n,
+                                                 psi_error *err);
+PSI_MUST_USE psi_status psi_iknp_extend_sender(psi_iknp_sender *sender, psi_block *q,
+                                               const psi_block *u, size_t n, psi_error *err);
 
 #endif

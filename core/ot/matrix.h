@@ -1,4 +1,4 @@
-/* The heart of OT extension: a pseudorandom bit matrix, with one seed a column, read by rows. */
+/* OT extension's pseudorandom bit matrix, with one seed a column, read by rows. */
 #ifndef PSI_OT_MATRIX_H
 #define PSI_OT_MATRIX_H
 

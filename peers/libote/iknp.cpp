@@ -87,10 +87,10 @@ double time_ours(uint64_t batches) {
         psi_iknp_sender *sender;
         std::vector<psi_block> q(BATCH);
         must(psi_random, party.rng, &delta, sizeof delta);
-        must(psi_iknp_sender_new, &sender, &party, &delta, false);
+        must(psi_iknp_sender_new, &sender, &party, "bench", &delta, false);
         for (uint64_t b = 0; b < batches; b++) {
             must(psi_recv, party.ch, q.data(), BATCH_SIZE);
-            must(psi_iknp_absorb, sender, q.data(), q.data(), BATCH / 128);
+            must(psi_iknp_extend_sender, sender, q.data(), q.data(), BATCH);
             party.hash(ours(t.sent.data()), q.data());
             for (psi_block &row : q) row = psi_xor(row, delta);
             party.hash(ours(t.sent.data()) + BATCH, q.data());
@@ -101,11 +101,11 @@ double time_ours(uint64_t batches) {
         oc::PRNG prng(oc::sysRandomSeed());
         psi_iknp_receiver *receiver;
         std::vector<psi_block> rows(BATCH), u(BATCH);
-        must(psi_iknp_receiver_new, &receiver, &party, false);
+        must(psi_iknp_receiver_new, &receiver, &party, "bench", false);
         for (uint64_t b = 0; b < batches; b++) {
             t.choices.randomize(prng);
-            must(psi_iknp_choose, receiver, rows.data(), u.data(), ours(t.choices.data()),
-                 BATCH / 128);
+            must(psi_iknp_extend_receiver, receiver, rows.data(), u.data(), ours(t.choices.data()),
+                 BATCH);
             must(psi_send, party.ch, u.data(), BATCH_SIZE);
             party.hash(ours(t.received.data()), rows.data());
         }
