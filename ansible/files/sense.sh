@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints what a device reveals of itself without root, each line as SOURCE:TEXT, for psilab.sensors
+# Prints what a device reveals of itself without root, each line as SOURCE:TEXT, for psilab.devices.sensors
 # to interpret. Whatever is absent or forbidden is passed over.
 # Usage: sense.sh facts | state [INTERFACE] | route ADDRESS
 # PSILAB_ROOT stands in for /, to try this on a copy of another device's files.

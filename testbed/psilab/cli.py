@@ -3,19 +3,15 @@
 import argparse
 import importlib
 import io
-import pkgutil
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-from psilab import commands, studies
-from psilab.errors import PsilabError
-from psilab.lab import add_inventory, add_programs
+from psilab.errors import INTERRUPTED, PsilabError
 from psilab.terminal import say, stderr
 
-INTERRUPTED = 130
+COMMANDS = ("run", "report", "doctor", "clean", "advise", "backends", "regress", "reproduce")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -26,42 +22,12 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def add(name: str, action: Callable[..., int], summary: str) -> argparse.ArgumentParser:
+    for name in COMMANDS:
+        module = importlib.import_module(f"psilab.commands.{name}.command")
+        summary = (module.__doc__ or "").partition("\n")[0]
         command = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(command=action)
-        return command
-
-    run = add("run", commands.run, "run an experiment, or resume it, and write its report")
-    run.add_argument("experiment", type=Path, metavar="EXPERIMENT.toml")
-    run.add_argument("--out", type=Path, metavar="DIR", help="for records.jsonl and the report")
-    run.add_argument("--dry-run", action="store_true", help="list the cases, and touch no device")
-    run.add_argument(
-        "--peer-python",
-        type=Path,
-        default=Path(sys.executable),
-        metavar="PYTHON",
-        help="the Python that has SecretFlow and OpenMined (default: psilab's own)",
-    )
-    report = add(
-        "report",
-        commands.report,
-        "rebuild the tables, plots and report.html from DIR/records.jsonl",
-    )
-    report.add_argument("folder", type=Path, metavar="DIR")
-    doctor = add(
-        "doctor", commands.doctor, "deploy, check each device and link, and say what to fix"
-    )
-    clean = add("clean", commands.clean, "remove all that psilab put on the devices")
-
-    for command in (run, doctor):
-        add_inventory(command)
-        add_programs(command)
-    add_inventory(clean, required=True)
-
-    for found in pkgutil.iter_modules(studies.__path__):
-        study = importlib.import_module(f"{studies.__name__}.{found.name}")
-        study.add_arguments(add(found.name, study.run, (study.__doc__ or "").partition("\n")[0]))
+        command.set_defaults(command=module.run)
+        module.add_arguments(command)
     return parser
 
 

@@ -1,5 +1,8 @@
 """Failures, which the command reports in one line, without a traceback."""
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
+
 
 class PsilabError(Exception):
     """The work could not be done."""

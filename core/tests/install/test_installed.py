@@ -108,10 +108,10 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
     output("psilab", "run", "tiny.toml", "--out", "out", **away)
     assert (tmp_path / "out/report.html").exists()
     assert (packages / "psilab/experiments/smallest.toml").exists()
-    assert (packages / "psilab/papers/kkrt16/published.toml").exists()
+    assert (packages / "psilab/commands/reproduce/papers/kkrt16/published.toml").exists()
 
     # The copy of the sources has the playbooks, and all that builds a device's program.
-    where = "from psilab import workshop; print(workshop.folder())"
+    where = "from psilab.devices import build_tree; print(build_tree.folder())"
     source = Path(output("python", "-c", where, **away).strip())
     assert source.is_relative_to(tmp_path / ".cache")
     assert (source / "ansible/deploy.yml").exists()

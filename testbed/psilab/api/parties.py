@@ -15,7 +15,7 @@ from psilab.api.database import Database
 from psilab.api.native import Handle, call, interruptibly, library, new, start, string
 from psilab.api.values import Item, Labels, Option, bytes_of, config_of, kind_of, listed, set_of
 from psilab.errors import InputError, PeerError, PsilabError, TransferError, UsageError
-from psilab.records import Record
+from psilab.run.records import Record
 
 TIMEOUT = 30.0
 WITHDRAWAL_TIMEOUT = 2.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from psilab.case import ROLES
+from psilab.plan.case import ROLES
 from psilab.report.labels import LIFETIME, SIZES, case_labels
 from psilab.report.results import Result, measure, phases_of
 from psilab.report.runs import UPDATE, Setting

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 
-from psilab.papers.exhibits import Panel, Plot
-from psilab.papers.figure import Figure, Kind
+from psilab.commands.reproduce.papers.exhibits import Panel, Plot
+from psilab.commands.reproduce.papers.figure import Figure, Kind
 from psilab.report.axis import Axis, close_axis, size_axis
 from psilab.report.canvas import COLOURS, LINE, MARGIN, MUTED, STYLE, WIDTH, Canvas, fit
 from psilab.report.line_plot import LABEL_WIDTH, draw_axes

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from psilab.case import ROLES
+from psilab.plan.case import ROLES
 from psilab.report.fields import Fields
 from psilab.report.results import grouped, measure
 from psilab.report.runs import Run

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from psilab.errors import PsilabError, UsageError
-from psilab.records import FILE_NAME, read_records
 from psilab.report.case_tables import overall_table, phase_table, resource_table, setup_table
 from psilab.report.charts import CHART_NAMES, plan_charts
 from psilab.report.condition_tables import device_table, link_table
@@ -19,6 +18,7 @@ from psilab.report.results import collect_results
 from psilab.report.runs import Run, read_runs
 from psilab.report.spreadsheet import to_csv
 from psilab.report.text import counted
+from psilab.run.records import FILE_NAME, read_records
 
 PAGE = "report.html"
 TABLE_FORMATS = {"md": to_markdown, "csv": to_csv, "tex": to_latex}

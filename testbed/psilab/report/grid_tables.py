@@ -6,8 +6,8 @@ import string
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from psilab.papers.exhibits import Grid, Heading, Pair, Row
-from psilab.papers.figure import Figure, Kind, show
+from psilab.commands.reproduce.papers.exhibits import Grid, Heading, Pair, Row
+from psilab.commands.reproduce.papers.figure import Figure, Kind, show
 from psilab.report.table import Column, Table, Value
 from psilab.report.units import COUNT
 

@@ -11,13 +11,12 @@ from rich.console import Console
 from rich.table import Table as Columns
 from rich.text import Text
 
-from psilab import papers
+from psilab.commands.reproduce import papers
+from psilab.commands.reproduce.papers.claims import Claim, Verdict
+from psilab.commands.reproduce.papers.evidence import Evidence
+from psilab.commands.reproduce.papers.exhibits import Grid, Plot
+from psilab.commands.reproduce.papers.figure import Kind
 from psilab.errors import UsageError
-from psilab.papers.claims import Claim, Verdict
-from psilab.papers.evidence import Evidence
-from psilab.papers.exhibits import Grid, Plot
-from psilab.papers.figure import Kind
-from psilab.records import FILE_NAME, Record
 from psilab.report.condition_tables import device_table, link_table
 from psilab.report.folder import PAGE, PLOT_FORMATS, TABLE_FORMATS, publish
 from psilab.report.grid_tables import data_table, lay_out, shown_table
@@ -28,6 +27,7 @@ from psilab.report.spreadsheet import to_csv
 from psilab.report.table import Column, Table
 from psilab.report.terminal import LONGEST_REASON
 from psilab.report.text import clip, counted
+from psilab.run.records import FILE_NAME, Record
 
 STYLES = {
     Verdict.HOLDS: "green",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from psilab.case import ROLES
+from psilab.plan.case import ROLES
 from psilab.report.fields import Fields
 from psilab.report.runs import FILE_TO_FILE, PHASES, UPDATE, Run, Setting
 from psilab.report.units import Summary, summarise

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from psilab.records import Record
 from psilab.report.fields import Fields
 from psilab.report.options import (
     describe_fixed,
@@ -15,6 +14,7 @@ from psilab.report.options import (
     read_security,
 )
 from psilab.report.units import RATE, SECONDS
+from psilab.run.records import Record
 
 PHASES = ("base", "setup", "online")
 """Those that every run has."""

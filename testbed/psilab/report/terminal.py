@@ -8,7 +8,6 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from psilab.records import Record
 from psilab.report.labels import FIXED, SIZES, TIMED, Labels, case_labels, phrase, shared, without
 from psilab.report.peer_table import describe, pair_up
 from psilab.report.problems import Problem, collect_problems, tally
@@ -16,6 +15,7 @@ from psilab.report.results import Result, collect_results, grouped, phases_of
 from psilab.report.runs import read_runs
 from psilab.report.text import clip
 from psilab.report.units import BYTES, RATIO, SECONDS, Summary
+from psilab.run.records import Record
 
 LONGEST_REASON = 600
 

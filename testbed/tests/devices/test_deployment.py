@@ -13,8 +13,8 @@ from pathlib import Path
 from device_lab import local, tree, wait_for
 from mock_phones import write_script
 from psilab import paths
-from psilab.deploy import clean, deploy
-from psilab.device import Installation
+from psilab.devices.deploy import clean, deploy
+from psilab.devices.device import Installation
 
 ODD = """it's "odd" $(false) `false` *;"""
 

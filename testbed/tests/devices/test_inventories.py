@@ -5,10 +5,10 @@ import signal
 import pytest
 
 from psilab import paths
-from psilab.deploy import describe
-from psilab.device import Device
+from psilab.devices.deploy import describe
+from psilab.devices.device import Device
+from psilab.devices.playbook import play
 from psilab.errors import UsageError
-from psilab.playbook import play
 
 LOCAL = {"ansible_connection": "local"}
 

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from psilab.regression.comparison import Settings, compare, locate
+from psilab.commands.regress.comparison import Settings, compare, locate
 
 
 def record(base=100, online=900, rounds=4, seconds=0.02, memory=8e6, correct=True):

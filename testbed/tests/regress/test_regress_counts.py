@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from psilab.regression import counts
-from psilab.regression.counters import HARDWARE, VALGRIND, Counter, qemu_counter
-from psilab.regression.findings import Verdict
-from psilab.regression.program import Program, RunError, finish, started
-from psilab.regression.runs import Runs
+from psilab.commands.regress import counts
+from psilab.commands.regress.counters import HARDWARE, VALGRIND, Counter, qemu_counter
+from psilab.commands.regress.findings import Verdict
+from psilab.commands.regress.program import Program, RunError, finish, started
+from psilab.commands.regress.runs import Runs
 from stand_in_psi import stand_in
 
 # One instruction, a thousand turns of two, and three to exit.

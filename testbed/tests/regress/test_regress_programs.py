@@ -5,9 +5,9 @@ import json
 import pytest
 
 from psilab import cli
-from psilab.regression import outputs, program
-from psilab.regression.findings import Status, Verdict
-from psilab.regression.suite import exact_cases
+from psilab.commands.regress import outputs, program
+from psilab.commands.regress.findings import Status, Verdict
+from psilab.commands.regress.suite import exact_cases
 from stand_in_psi import compared, found, stand_in
 
 CASE = "toy 256x64"

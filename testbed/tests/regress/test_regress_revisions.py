@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from psilab import paths
-from psilab.regression.findings import Status, Verdict
+from psilab.commands.regress.findings import Status, Verdict
 from stand_in_psi import compared, found, script
 
 PROJECT = """cmake_minimum_required(VERSION 3.22)

@@ -7,10 +7,10 @@ from collections import Counter
 
 import pytest
 
-from psilab.regression import ranks, timing
-from psilab.regression.findings import Status, Verdict, status_of
-from psilab.regression.ranks import holm, shift_of
-from psilab.regression.suite import Case
+from psilab.commands.regress import ranks, timing
+from psilab.commands.regress.findings import Status, Verdict, status_of
+from psilab.commands.regress.ranks import holm, shift_of
+from psilab.commands.regress.suite import Case
 
 CASES = [Case(f"p{number}", "auto", (1, 1)) for number in range(6)]
 

@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from psilab import commands
-from psilab.backends import floors, links, tables
-from psilab.backends.findings import Key, read_findings
+from psilab.commands.backends import floors, links, tables
+from psilab.commands.backends.findings import Key, read_findings
+from psilab.commands.report.command import run as report_folder
 from psilab.errors import UsageError
 from psilab.report.markdown import to_markdown
 
@@ -147,7 +147,7 @@ def test_without_a_kernels_rate_there_is_no_floor(folder):
 
 
 def test_psilab_report_rebuilds_it_all(folder, capsys):
-    assert commands.report(folder) == 0
+    assert report_folder(folder) == 0
     printed = capsys.readouterr().out
     assert "ipp on pi (emulated CPU): absent: not built" in printed
     assert "1 failed" in printed

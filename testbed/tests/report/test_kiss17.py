@@ -5,13 +5,22 @@ import subprocess
 
 import pytest
 
-from psilab.papers.claims import Verdict
-from psilab.papers.evidence import Evidence
-from psilab.papers.figure import Kind, agrees
-from psilab.papers.kiss17 import PAPER, accounts, published, variants
-from psilab.papers.kiss17.published import KIB, Cell, Cost, tabled
-from psilab.papers.kiss17.readings import Readings
-from psilab.papers.kiss17.variants import DH, ECC, GC, HIGH, LOW, NR, RSA, SERVER_SIZE
+from psilab.commands.reproduce.papers.claims import Verdict
+from psilab.commands.reproduce.papers.evidence import Evidence
+from psilab.commands.reproduce.papers.figure import Kind, agrees
+from psilab.commands.reproduce.papers.kiss17 import PAPER, accounts, published, variants
+from psilab.commands.reproduce.papers.kiss17.published import KIB, Cell, Cost, tabled
+from psilab.commands.reproduce.papers.kiss17.readings import Readings
+from psilab.commands.reproduce.papers.kiss17.variants import (
+    DH,
+    ECC,
+    GC,
+    HIGH,
+    LOW,
+    NR,
+    RSA,
+    SERVER_SIZE,
+)
 from psilab.paths import BUILD
 from report_samples import good_run
 

@@ -6,15 +6,30 @@ from decimal import Decimal
 
 import pytest
 
-from psilab import commands
-from psilab.case import ROLES, Lifetime
-from psilab.papers import load
-from psilab.papers.evidence import Evidence
-from psilab.papers.figure import EMPTY, Figure, Kind, agrees, extrapolate, formula, published
-from psilab.papers.kkrt16 import formulas, parameters, times, traffic
-from psilab.papers.kkrt16.formulas import DATA, MIB, SIZES
-from psilab.papers.kkrt16.trials import AS_PUBLISHED, BARK, DEFAULT, NAIVE, PSSZ, SETTINGS
-from psilab.papers.point import Point
+from psilab.commands.report.command import run as report_folder
+from psilab.commands.reproduce.papers import load
+from psilab.commands.reproduce.papers.evidence import Evidence
+from psilab.commands.reproduce.papers.figure import (
+    EMPTY,
+    Figure,
+    Kind,
+    agrees,
+    extrapolate,
+    formula,
+    published,
+)
+from psilab.commands.reproduce.papers.kkrt16 import formulas, parameters, times, traffic
+from psilab.commands.reproduce.papers.kkrt16.formulas import DATA, MIB, SIZES
+from psilab.commands.reproduce.papers.kkrt16.trials import (
+    AS_PUBLISHED,
+    BARK,
+    DEFAULT,
+    NAIVE,
+    PSSZ,
+    SETTINGS,
+)
+from psilab.commands.reproduce.papers.point import Point
+from psilab.plan.case import ROLES, Lifetime
 from report_samples import HOSTILE, csv_rows, good_run, lost_run, save_records
 
 PAPER = load("kkrt16")
@@ -265,7 +280,7 @@ def test_psilab_report_rebuilds_a_reproduction(tmp_path, capsys):
         *on(runs(SIZES[2:4], odd=BARK, slower=0.5), cpu=f"Cortex-A72 {HOSTILE}"),
         mark(skipped),
     ]
-    assert commands.report(save_records(tmp_path, records)) == 0
+    assert report_folder(save_records(tmp_path, records)) == 0
     printed = capsys.readouterr().out
     assert "holds" in printed
     assert "no memory" in printed

@@ -3,13 +3,13 @@
 import pytest
 
 from local_lab import PROGRAMS, Lab, finish
-from psilab.backends.measuring import measure_all
-from psilab.backends.plan import make_plan
-from psilab.catalog import Catalog
+from psilab.commands.backends import command as backends
+from psilab.commands.backends.measuring import measure_all
+from psilab.commands.backends.plan import make_plan
+from psilab.devices.fleet import LOCAL
 from psilab.errors import UsageError
-from psilab.fleet import LOCAL
-from psilab.records import read_records
-from psilab.studies import backends
+from psilab.plan.catalog import Catalog
+from psilab.run.records import read_records
 
 WATCHED = """
 [ "$1" = kernels ] && [ -e refuse ] && { echo "psi: no kernels today"; exit 1; }

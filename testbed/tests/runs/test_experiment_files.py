@@ -4,11 +4,11 @@ import pytest
 
 from local_lab import PROGRAMS
 from psilab import paths
-from psilab.catalog import Catalog
-from psilab.device import Device
+from psilab.devices.device import Device
+from psilab.devices.fleet import LOCAL
 from psilab.errors import UsageError
-from psilab.experiment import read_experiment
-from psilab.fleet import LOCAL
+from psilab.plan.catalog import Catalog
+from psilab.plan.experiment import read_experiment
 
 BASE = {"protocols": '["bark"]', "sizes": "[[10, 10]]"}
 

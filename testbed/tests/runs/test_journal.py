@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from psilab.errors import PsilabError, UsageError
-from psilab.records import open_journal, read_records
+from psilab.run.records import open_journal, read_records
 
 
 def test_a_torn_line_is_kept_and_costs_no_other_record(tmp_path):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from local_lab import PROGRAMS, Lab, eventually, finish, is_running
-from psilab.checks import link_time
-from psilab.records import open_journal
+from psilab.run.checks import link_time
+from psilab.run.records import open_journal
 
 TINY = 'protocols = "bark"\nsizes = [[100, 10], [100, 20]]\nrepeats = 1\nwarmup = 0\n'
 QUICK_PROBE = """case "$*" in probe*--listen*) echo listening on 127.0.0.1:1; exit ;;

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from psilab.devices.shell import RunError
 from psilab.errors import UsageError
-from psilab.peers.program import FORMATS, read_program
-from psilab.peers.sets import Sets, plausible
-from psilab.shell import RunError
+from psilab.plan.peer import FORMATS, read_program
+from psilab.run.peers.sets import Sets, plausible
 
 
 @pytest.mark.parametrize(

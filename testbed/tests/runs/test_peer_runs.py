@@ -8,16 +8,16 @@ from pathlib import Path
 import pytest
 
 from local_lab import PROGRAMS, Lab, eventually, finish, is_running
-from psilab.catalog import Catalog
-from psilab.device import Device
-from psilab.experiment import read_experiment
-from psilab.fleet import LOCAL, Fleet, local_installation
-from psilab.peers.bench import PeerBench
-from psilab.peers.relay import reversed_link
+from psilab.devices.device import Device
+from psilab.devices.fleet import LOCAL, Fleet, local_installation
+from psilab.plan.catalog import Catalog
+from psilab.plan.experiment import read_experiment
 from psilab.report.peer_table import peer_table
 from psilab.report.results import collect_results
 from psilab.report.runs import read_runs
-from psilab.schedule import runs_left
+from psilab.run.peers.bench import PeerBench
+from psilab.run.peers.relay import reversed_link
+from psilab.run.schedule import runs_left
 
 STAND_IN = Path(__file__).with_name("stand_in_peer.py")
 SMALL = "sizes = [[100, 20]]\nrepeats = 1\nwarmup = 0\n"

@@ -7,19 +7,19 @@ from dataclasses import replace
 import pytest
 
 from local_lab import PROGRAMS
-from psilab import papers
-from psilab.catalog import Catalog
-from psilab.device import Device
+from psilab.commands.reproduce import command as reproduce
+from psilab.commands.reproduce import papers
+from psilab.commands.reproduce.papers.kkrt16 import PAPER
+from psilab.commands.reproduce.papers.kkrt16.traffic import table5
+from psilab.commands.reproduce.papers.kkrt16.trials import BARK
+from psilab.commands.reproduce.papers.paper import Trial
+from psilab.commands.reproduce.papers.plan import Estimates, choose_trials, lay_out
+from psilab.commands.reproduce.papers.point import Point
+from psilab.devices.device import Device
+from psilab.devices.fleet import LOCAL
 from psilab.errors import PsilabError, UsageError
-from psilab.fleet import LOCAL
-from psilab.papers.kkrt16 import PAPER
-from psilab.papers.kkrt16.traffic import table5
-from psilab.papers.kkrt16.trials import BARK
-from psilab.papers.paper import Trial
-from psilab.papers.plan import Estimates, choose_trials, lay_out
-from psilab.papers.point import Point
-from psilab.records import read_records
-from psilab.studies import reproduce
+from psilab.plan.catalog import Catalog
+from psilab.run.records import read_records
 
 
 @pytest.fixture(scope="module")

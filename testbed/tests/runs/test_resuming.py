@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from psilab.case import Case, Lifetime
-from psilab.experiment import Experiment
-from psilab.fleet import LOCAL
-from psilab.schedule import runs_left
+from psilab.devices.fleet import LOCAL
+from psilab.plan.case import Case, Lifetime
+from psilab.plan.experiment import Experiment
+from psilab.run.schedule import runs_left
 
 CASE = Case("bark", (), 10, 10, "local", "local", "auto", "auto", 1, "wifi", None, None)
 EXPERIMENT = Experiment("trial", [CASE], repeats=2, warmup=0, timeout=30, time_limit=60)

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from local_lab import PROGRAMS
-from psilab.catalog import Catalog
-from psilab.device import Device
-from psilab.route import CannotRun, Route, find_route
+from psilab.devices.device import Device
+from psilab.devices.route import CannotRun, Route, find_route
+from psilab.plan.catalog import Catalog
 
 SERVER = Device("big", True, False, {"lan": "192.0.2.1", "wifi": "198.51.100.1"}, port=7700)
 PHONE = Device("phone", False, True, links=("wifi",))

@@ -1,6 +1,6 @@
 import pytest
 
-from psilab import checks
+from psilab.run import checks
 
 COOL = {"throttled": False, "throttle_events": 3}
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from psilab import paths
-from psilab.sensors import Readings, State
+from psilab.devices.sensors import Readings, State
 
 CPUS = "sys/devices/system/cpu"
 PI = {

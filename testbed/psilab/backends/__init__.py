@@ -1,8 +1,0 @@
-"""The parts of `psilab backends`, which docs/backends.md describes.
-
-`plan` and `measuring` make the records. All else works from those alone.
-"""
-
-from psilab.backends.folder import holds_comparison, report
-
-__all__ = ["holds_comparison", "report"]

@@ -1,0 +1,52 @@
+"""Holds the advice against runs that it was not fitted to."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from psilab.commands.advise.fit import Sizes
+from psilab.commands.advise.model import fit_models, name_of, op_of, rank, secure_results
+from psilab.plan.catalog import OPS, Catalog
+from psilab.report.results import grouped
+from psilab.report.runs import Link
+from psilab.run.records import Record
+
+TOLERANCE = 1.2
+
+
+class Outcome(NamedTuple):
+    op: str
+    sizes: Sizes
+    link: Link
+    chosen: str
+    predicted: float
+    measured: dict[str, float]
+    """The first run's seconds, for each protocol that ran."""
+
+    @property
+    def best(self) -> str:
+        return min(self.measured, key=self.measured.__getitem__)
+
+    @property
+    def ratio(self) -> float | None:
+        """None if the first choice did not run."""
+        taken = self.measured.get(self.chosen)
+        return taken and taken / self.measured[self.best]
+
+    @property
+    def passes(self) -> bool:
+        return self.ratio is not None and self.ratio <= TOLERANCE
+
+
+def check(
+    fitted: Sequence[Record], held_out: Sequence[Record], catalog: Catalog
+) -> Iterator[Outcome]:
+    plain = (result for result in secure_results(held_out) if not result.setting.lifetime)
+    for op, results in grouped(plain, op_of).items():
+        models = fit_models(fitted, catalog, op) if op in OPS else []
+        cases = grouped(results, lambda result: (result.sizes, result.setting.link))
+        for (sizes, link), rivals in sorted(cases.items()) if models else ():
+            model, forecast = rank(models, sizes, rivals[0].samples[0].fields.part("link").values)[
+                0
+            ]
+            measured = {name_of(rival): rival.total("seconds").median for rival in rivals}
+            yield Outcome(op, sizes, link, model.name, forecast.first, measured)

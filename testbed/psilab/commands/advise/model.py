@@ -1,0 +1,144 @@
+"""What a protocol is expected to cost, at any sizes and on any link."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from psilab.commands.advise.fit import Fit, Sizes
+from psilab.errors import UsageError
+from psilab.plan.case import ROLES
+from psilab.plan.catalog import INTERSECT, Catalog, Protocol
+from psilab.report.options import read_marks
+from psilab.report.results import Result, collect_results, grouped, measure
+from psilab.report.runs import read_runs
+from psilab.run.records import Record
+
+LEAST_SIZES = 4
+Link = Mapping[str, Any]
+"""As in a record, and in `psi links --json`."""
+
+
+class Forecast(NamedTuple):
+    """Times are seconds, and the rest bytes."""
+
+    first: float
+    repeat: float
+    traffic: float
+    storage: float
+
+
+def op_of(result: Result) -> str:
+    return result.samples[0].fields.text("op") or INTERSECT
+
+
+def name_of(result: Result) -> str:
+    """The protocol, and the options that tell it from others in its records."""
+    marks = read_marks(result.samples[0].fields)
+    options = (word for word in result.setting.options.split(", ") if word not in marks)
+    return " ".join([result.setting.protocol, *options]).strip()
+
+
+def _reader(*fields: str) -> Callable[[Result], float]:
+    def read(result: Result) -> float:
+        summaries = (measure(result.samples, field) for field in fields)
+        return sum(summary.median for summary in summaries if summary)
+
+    return read
+
+
+def _fit(results: Sequence[Result], *fields: str) -> Fit:
+    read = _reader(*fields)
+    return Fit({result.sizes: read(result) for result in results})
+
+
+class Cost(NamedTuple):
+    """Of a kind of run, on loopback."""
+
+    seconds: Fit
+    down: Fit
+    up: Fit
+    rounds: Fit
+
+    def on(self, sizes: Sizes, link: Link, spared: float = 0) -> float:
+        """`spared` bytes need not come down. Work and transfer overlap, but not fully."""
+        down = max(self.down(sizes) - spared, 0)
+        transfer = 8 * down / (link.get("down_bits_per_second") or math.inf)
+        transfer += 8 * self.up(sizes) / (link.get("up_bits_per_second") or math.inf)
+        waiting: float = self.rounds(sizes) / 2 * (link.get("rtt_seconds") or 0)
+        return math.hypot(self.seconds(sizes), transfer) + waiting
+
+
+class Model:
+    """Of one protocol and operation, on the devices, back ends and threads of its results."""
+
+    def __init__(
+        self, plain: Sequence[Result], stored: Sequence[Result], protocol: Protocol
+    ) -> None:
+        self.name, self.op, self.protocol = name_of(plain[0]), op_of(plain[0]), protocol
+        self.setting = plain[0].setting
+        self.cpu = plain[0].samples[0].fields.part("server").part("machine").text("cpu")
+        self.largest = max(r.sizes[0] for r in plain), max(r.sizes[1] for r in plain)
+        fields = ("seconds", "server.bytes_sent", "client.bytes_sent", "rounds")
+        self._first = self._repeat = Cost(*(_fit(plain, field) for field in fields))
+        self._storage = self._spared = _fit(plain)
+        if len(stored) >= LEAST_SIZES:
+            work = _fit(stored, "phases.base.seconds", "phases.online.seconds")
+            self._repeat = self._first._replace(seconds=work)
+            self._storage = _fit(stored, "client.storage_bytes")
+            self._spared = _fit(plain, "phases.setup.bytes")
+        elif _reader("client.decryption_seconds")(plain[0]):  # it can keep its own filter
+            work = _fit(plain, "server.cpu_seconds", "client.decryption_seconds")
+            self._repeat = self._first._replace(seconds=work)
+            self._storage = _fit(plain, "client.storage_bytes")
+
+    def forecast(self, sizes: Sizes, link: Link) -> Forecast:
+        first = self._first.on(sizes, link)
+        repeat = self._repeat.on(sizes, link, self._spared(sizes))
+        traffic = self._first.down(sizes) + self._first.up(sizes)
+        return Forecast(first, min(first, repeat), traffic, self._storage(sizes))
+
+
+def secure_results(records: Sequence[Record]) -> list[Result]:
+    """Of psi bench, on real CPUs."""
+
+    def counts(result: Result) -> bool:
+        fields = result.samples[0].fields
+        machines = (fields.part(role).part("machine") for role in ROLES)
+        return (
+            result.has_phases
+            and not fields.part("parameters").number("insecure")
+            and not any(machine.flag("emulated") for machine in machines)
+        )
+
+    return list(filter(counts, collect_results(read_runs(records))))
+
+
+def fit_models(records: Sequence[Record], catalog: Catalog, op: str) -> list[Model]:
+    usable = (
+        result
+        for result in secure_results(records)
+        if op_of(result) == op
+        and result.setting.link.name == "loopback"
+        and result.setting.protocol in catalog.protocols
+    )
+    models = []
+    for results in grouped(usable, name_of).values():
+        if len({(result.setting.server, result.setting.client) for result in results}) > 1:
+            raise UsageError("the records must be of one pair of devices, back ends and threads")
+        plain = [result for result in results if not result.setting.lifetime]
+        stored = [result for result in results if result.setting.lifetime]
+        if len(plain) >= LEAST_SIZES:
+            models.append(Model(plain, stored, catalog.protocols[plain[0].setting.protocol]))
+    if not models:
+        raise UsageError(
+            f"the records have no secure protocol's {op} at {LEAST_SIZES} sizes on loopback"
+        )
+    return models
+
+
+def rank(
+    models: Sequence[Model], sizes: Sizes, link: Link, by: str = "first"
+) -> list[tuple[Model, Forecast]]:
+    """The first run's time settles ties."""
+    forecasts = [(model, model.forecast(sizes, link)) for model in models]
+    return sorted(forecasts, key=lambda pair: (getattr(pair[1], by), pair[1].first))

@@ -1,0 +1,98 @@
+"""Each phase against the time that its own work takes at best. docs/floors.md defines it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from psilab.commands.backends.findings import Findings, Key, Phase
+from psilab.plan.case import ROLES, Role
+from psilab.report.runs import PHASES
+
+WHOLE = "whole run"
+DEFINITION = (
+    "A party's floor is the units of each kernel that its profile counts, at the back end's best "
+    "rates, plus its bytes, at the CPU time that bare loopback takes to send or receive them. The "
+    "busier party's is shown. It leaves out base OTs, SHA-256, sorting, look-ups and memory, so no "
+    "run can reach it. A whole run's time is the median; a phase's is that party's in the one "
+    "profiled run, waiting included."
+)
+
+
+class Floor(NamedTuple):
+    """One party's."""
+
+    role: str
+    kernels: dict[str, float]
+    """The seconds of each."""
+    traffic: float
+    measured: float
+
+    @property
+    def seconds(self) -> float:
+        return sum(self.kernels.values()) + self.traffic
+
+    @property
+    def ratio(self) -> float:
+        return self.measured / self.seconds
+
+
+def _kernel_seconds(findings: Findings, key: Key, phases: list[Phase]) -> dict[str, float]:
+    seconds: dict[str, float] = {}
+    for kernel, units in (item for phase in phases for item in phase.units.items()):
+        rate = findings.speeds[key._replace(subject=kernel)].per_second
+        seconds[kernel] = seconds.get(kernel, 0) + units / rate
+    return seconds
+
+
+def _of_party(findings: Findings, key: Key, role: Role) -> dict[str, Floor]:
+    send, receive = (findings.machine[key.device, end].per_second for end in ("send", "receive"))
+    phases = {name: phase for (name, of), phase in findings.profiles[key].items() if of == role}
+    floors = {
+        # A record does not say which way a phase's bytes went, so they go at the cheaper rate.
+        name: Floor(
+            role,
+            _kernel_seconds(findings, key, [phase]),
+            phase.traffic / max(send, receive),
+            phase.seconds,
+        )
+        for name, phase in phases.items()
+    }
+    if timing := findings.timings.get(key):
+        sent = timing.sent[role]
+        traffic = sent / send + (timing.traffic - sent) / receive
+        kernels = _kernel_seconds(findings, key, [*phases.values()])
+        floors[WHOLE] = Floor(role, kernels, traffic, timing.seconds.median)
+    return floors
+
+
+def _has_rates(findings: Findings, key: Key) -> bool:
+    kernels = {kernel for phase in findings.profiles[key].values() for kernel in phase.units}
+    return all((key.device, end) in findings.machine for end in ("send", "receive")) and all(
+        key._replace(subject=kernel) in findings.speeds for kernel in kernels
+    )
+
+
+def _of_run(findings: Findings, key: Key) -> dict[str, Floor]:
+    """Phases overlap between the parties, so a run's floor is not the sum of its phases'."""
+    parties = [_of_party(findings, key, role) for role in ROLES]
+    busier = {
+        name: max(found, key=lambda floor: floor.seconds)
+        for name in (*PHASES, WHOLE)
+        if (found := [party[name] for party in parties if name in party])
+    }
+    return {name: floor for name, floor in busier.items() if floor.seconds > 0}
+
+
+def floors(findings: Findings) -> dict[Key, dict[str, Floor]]:
+    """By phase, and then for the WHOLE run."""
+    every = {key: _of_run(findings, key) for key in findings.profiles if _has_rates(findings, key)}
+    return {key: phases for key, phases in every.items() if phases}
+
+
+def of_fastest(findings: Findings) -> Mapping[Key, Mapping[str, Floor]]:
+    """Only the fastest back end for each protocol and device."""
+    fastest: dict[tuple[str, str], Key] = {}
+    every = {key: phases for key, phases in floors(findings).items() if WHOLE in phases}
+    for key, phases in every.items():
+        if phases[WHOLE].measured <= every[fastest.get(key[:2], key)][WHOLE].measured:
+            fastest[key[:2]] = key
+    return {key: every[key] for key in fastest.values()}

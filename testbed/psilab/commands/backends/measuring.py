@@ -1,0 +1,137 @@
+"""Makes whichever of the plan's records a folder lacks."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from psilab.commands.backends.findings import read_findings
+from psilab.commands.backends.links import point_to_confirm
+from psilab.commands.backends.plan import BASELINE, KERNELS, PROFILES, TITLE, Plan, Profiled
+from psilab.commands.common_args import install
+from psilab.devices.device import Device
+from psilab.devices.fleet import Fleet, parse_json
+from psilab.devices.shell import RunError
+from psilab.errors import UsageError
+from psilab.plan.case import Case
+from psilab.plan.experiment import Experiment
+from psilab.run.measure import Bench
+from psilab.run.progress import Progress
+from psilab.run.records import SCHEMA, Record, open_journal, read_records
+from psilab.run.schedule import run_all, runs_left
+from psilab.terminal import say, stderr
+
+TIMEOUT, TIME_LIMIT = 120, 1800
+
+
+def measure_all(plan: Plan, out: Path, inventory: Path | None, programs: Path | None) -> int:
+    """Returns how many runs failed."""
+    with ExitStack() as stack:
+        study = _Study(plan, out, inventory, programs, stack)
+        study.time_kernels(repeat=0)
+        study.run_cases(out, study.cases(Case), plan.repeats)
+        study.run_cases(out / PROFILES, study.cases(Profiled), 1)
+        if plan.repeats > 1:  # a minute after the first pass, so that no one busy spell slows both
+            study.time_kernels(repeat=1)
+        study.run_cases(out, study.confirmations(), 1)
+        return study.failures
+
+
+class _Study:
+    def __init__(
+        self, plan: Plan, out: Path, inventory: Path | None, programs: Path | None, stack: ExitStack
+    ) -> None:
+        self._plan, self._out, self._stack = plan, out, stack
+        self._inventory, self._programs = inventory, programs
+        self.failures = 0
+        self._journals = {out: stack.enter_context(open_journal(out))}
+        if any(record.get("experiment") != TITLE for record in read_records(out)):
+            raise UsageError(f"{out} holds another experiment's records; choose a new folder")
+        for folder in (out / KERNELS, out / PROFILES):
+            self._journals[folder] = stack.enter_context(open_journal(folder))
+
+    @cached_property
+    def _fleet(self) -> Fleet:
+        """A folder that lacks nothing needs no device."""
+        plan = self._plan
+        return self._stack.enter_context(
+            install(plan.devices, self._inventory, self._programs, plan.catalog)
+        )
+
+    def _having(self, status: str, repeat: int) -> list[tuple[Device, str]]:
+        """The devices and back ends whose kernels have such a record."""
+        found = [
+            (record.get("device"), record.get("backend"))
+            for record in read_records(self._out / KERNELS)
+            if record.get("status") == status and record.get("repeat") == repeat
+        ]
+        return [
+            (device, backend) for device, backend in self._all if (device.name, backend) in found
+        ]
+
+    @property
+    def _all(self) -> list[tuple[Device, str]]:
+        return [(device, name) for device in self._plan.devices for name in self._plan.backends]
+
+    def time_kernels(self, repeat: int) -> None:
+        done = self._having("ok", repeat) + self._having("skipped", repeat)
+        for device, backend in self._having("ok", 0) if repeat else self._all:
+            if (device, backend) in done:
+                continue
+            record = {
+                "schema": SCHEMA,
+                "device": device.name,
+                "backend": backend,
+                "repeat": repeat,
+                "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            } | self._ask_kernels(device, backend)
+            self._journals[self._out / KERNELS].append(record)
+            self.failures += record["status"] == "failed"
+            say(stderr, f"kernels of {backend} on {device.name}: {record['error'] or 'measured'}")
+
+    def _ask_kernels(self, device: Device, backend: str) -> Record:
+        fleet = self._fleet
+        try:
+            if reason := fleet.survey(device.name).backends.get(backend):
+                return {"status": "skipped", "error": reason}
+            shell = fleet.any_shell(device.name)
+            pinned = [f"--cpus={device.cpus}"] if device.cpus else []
+            words = [*shell.installation.psi, "kernels", f"--backend={backend}", *pinned, "--json"]
+            rows = parse_json(device.name, shell.ask(words, TIMEOUT))
+        except RunError as error:
+            return {"status": "failed", "error": str(error)}
+        return {"status": "ok", "error": None, "sha256": shell.installation.sha256, "kernels": rows}
+
+    def cases(self, kind: type[Case]) -> list[Case]:
+        working = self._having("ok", 0)
+        return [
+            self._plan.case(device, protocol, backend, kind=kind)
+            for protocol in self._plan.protocols
+            for device, backend in working
+        ]
+
+    def confirmations(self) -> list[Case]:
+        """On each device, one predicted point, on an emulated link with no delay."""
+        plan, findings = self._plan, read_findings(self._out)
+        cases = []
+        for device in plan.devices:
+            timings = {
+                key: timing
+                for key, timing in findings.timings.items()
+                if key.device == device.name and key.subject in plan.protocols
+            }
+            if point := point_to_confirm(timings):
+                key, rate = point
+                link = f"{rate / 1e6:g}mbit,0ms"
+                cases += [plan.case(device, key.subject, b, link) for b in (BASELINE, key.backend)]
+        return cases
+
+    def run_cases(self, folder: Path, cases: Sequence[Case], repeats: int) -> None:
+        experiment = Experiment(TITLE, list(cases), repeats, 0, TIMEOUT, TIME_LIMIT)
+        earlier = read_records(folder)
+        if runs := runs_left(experiment, self._plan.devices, earlier):
+            measure = Bench(experiment, self._fleet, self._plan.catalog).measure
+            with Progress(stderr, (case for case, _ in runs), 0) as progress:
+                journal = self._journals[folder]
+                self.failures += run_all(runs, measure, 0, earlier, journal, progress)

@@ -1,0 +1,90 @@
+"""What is measured: both parties on one device and one back end, a thread each."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from psilab.devices.device import Device
+from psilab.errors import UsageError
+from psilab.plan.case import Case, Role
+from psilab.plan.catalog import Catalog
+
+TITLE = "Back ends compared"
+BASELINE = "portable"
+KERNELS, PROFILES = "kernels", "profiles"
+"""Folders with records of their own, so that no profiled run is ever taken for a timed one."""
+
+# Large enough that work for each item outweighs the fixed costs, and small enough for a Pi.
+SYMMETRIC_SIZES = (2**18, 2**18)
+PUBLIC_KEY_SIZES = (2**10, 128)
+OWN_SIZES = {"paillier": (16, 8), "gc": (2**18, 256), "nr": (2**12, 128), "pssz": (2**16, 2**16)}
+
+
+class Profiled(Case):
+    def bench_words(self, role: Role, scratch: str) -> list[str]:
+        return [*super().bench_words(role, scratch), "--profile"]
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}, profiled"
+
+
+@dataclass(frozen=True)
+class Plan:
+    catalog: Catalog
+    devices: Sequence[Device]
+    protocols: Sequence[str]
+    backends: Sequence[str]
+    repeats: int
+
+    def case(
+        self,
+        device: Device,
+        protocol: str,
+        backend: str,
+        link: str = "loopback",
+        kind: type[Case] = Case,
+    ) -> Case:
+        listed = self.catalog.protocols[protocol]
+        usual = PUBLIC_KEY_SIZES if listed.has_database else SYMMETRIC_SIZES
+        server_size, client_size = OWN_SIZES.get(protocol, usual)
+        return kind(
+            protocol=protocol,
+            options=(),
+            server_size=server_size,
+            client_size=client_size,
+            server=device.name,
+            client=device.name,
+            backend=backend,
+            server_backend=backend,
+            threads=1,
+            link=link,
+            cpus=device.cpus,
+            server_cpus=device.cpus,
+            insecure=listed.insecure,
+        )
+
+
+def _choose(flag: str, given: str | None, known: Collection[str]) -> list[str]:
+    names = list(known) if given is None else given.split(",")
+    for name in names:
+        if name not in known:
+            raise UsageError(f"{flag}: {name!r} is not one of {', '.join(known)}")
+    return [name for name in known if name in names]
+
+
+def make_plan(
+    catalog: Catalog,
+    devices: Sequence[Device],
+    protocols: str | None,
+    backends: str | None,
+    repeats: int,
+) -> Plan:
+    if not 1 <= repeats <= 1000:
+        raise UsageError(f"--repeats: {repeats} is not from 1 to 1000")
+    with_baseline = None if backends is None else f"{BASELINE},{backends}"
+    return Plan(
+        catalog,
+        devices,
+        _choose("--protocols", protocols, catalog.protocols),
+        _choose("--backends", with_baseline, catalog.backends),
+        repeats,
+    )

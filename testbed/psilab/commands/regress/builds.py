@@ -1,0 +1,141 @@
+"""Builds revisions alike, away from the working tree, and keeps the programs."""
+
+import fcntl
+import filecmp
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from psilab.commands.regress.revisions import Revision
+from psilab.devices import build_tree
+from psilab.errors import PsilabError
+from psilab.terminal import say, stderr
+
+JOBS = 2
+TOOLS = ("cmake", "ninja", "tar")
+
+
+class BuildError(PsilabError):
+    """A revision does not build."""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    compiler: str
+    options: Sequence[str]
+    libraries: Path
+    """The prefix of those that are linked statically."""
+
+    @property
+    def missing(self) -> list[str]:
+        return [tool for tool in (*TOOLS, self.compiler.split()[0]) if not shutil.which(tool)]
+
+    @property
+    def recipe(self) -> list[str]:
+        """All that shapes a program, apart from its source."""
+        compiler = subprocess.check_output([*self.compiler.split(), "--version"], text=True)
+        archives = sorted(self.libraries.glob("lib/*.a"))
+        return [
+            self.compiler,
+            compiler,
+            *self.options,
+            *(os.environ.get(name, "") for name in ("CFLAGS", "LDFLAGS")),
+            *(f"{archive} {archive.stat().st_mtime_ns}" for archive in archives),
+        ]
+
+
+def native_target() -> Target:
+    """As `make` builds it: with IPP, if that was installed beside this Python."""
+    prefix = Path(sys.prefix)
+    with_ipp = os.environ.get("IPP") != "0" and (prefix / "lib/libippcp.a").exists()
+    options = [f"-DPSI_IPP_ROOT={prefix}"] if with_ipp else []
+    return Target("native", os.environ.get("CC") or "cc", options, prefix)
+
+
+def static_target(name: str, processor: str, abi: str) -> Target:
+    """As `make NAME` builds it, with the libraries that this fetched."""
+    libraries = build_tree.folder() / "build/libraries" / name
+    options = [
+        "-DPSI_STATIC=ON",
+        "-DCMAKE_SYSTEM_NAME=Linux",
+        f"-DCMAKE_SYSTEM_PROCESSOR={processor}",
+        f"-DCMAKE_PREFIX_PATH={libraries}",
+    ]
+    return Target(name, f"{processor}-linux-{abi}-gcc", options, libraries)
+
+
+def build(
+    revisions: Mapping[str, Revision], target: Target, cache: Path
+) -> dict[str, Path | BuildError]:
+    """Builds them in one tree, so that the second compiles only what differs from the first."""
+    if target.missing:
+        raise PsilabError(f"building needs {', '.join(target.missing)}")
+    built: dict[str, Path | BuildError] = {}
+    recipe = target.recipe
+    with _locked(cache), tempfile.TemporaryDirectory(prefix="tree-", dir=cache) as tree:
+        for side, revision in revisions.items():
+            key = hashlib.sha256(repr([recipe, revision.contents]).encode()).hexdigest()
+            built[side] = program = cache / f"psi-{target.name}-{key[:16]}"
+            if program.exists():
+                continue
+            say(stderr, f"Building {revision.commit[:12]} ({target.name})")
+            log = cache / f"{program.name}.log"
+            try:
+                _unpack(revision, Path(tree))
+                _compile(target, Path(tree), log).rename(program)
+                log.unlink()
+            except BuildError as error:
+                built[side] = error
+    return built
+
+
+@contextmanager
+def _locked(cache: Path) -> Iterator[None]:
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _unpack(revision: Revision, tree: Path) -> None:
+    """Replaces tree/source. A file is as old as before if it is unchanged, and otherwise new."""
+    source, fresh, archive = tree / "source", tree / "fresh", tree / "source.tar"
+    revision.archive(archive)
+    fresh.mkdir()
+    subprocess.run(["tar", "--extract", "--touch", "-f", archive, "-C", fresh], check=True)
+    for new in fresh.rglob("*"):
+        old = source / new.relative_to(fresh)
+        plain = all(file.is_file() and not file.is_symlink() for file in (old, new))
+        if plain and filecmp.cmp(old, new, shallow=False):
+            os.utime(new, ns=(old.stat().st_atime_ns, old.stat().st_mtime_ns))
+    shutil.rmtree(source, ignore_errors=True)
+    fresh.rename(source)
+
+
+def _compile(target: Target, tree: Path, log: Path) -> Path:
+    objects = tree / "objects"
+    # An option's default may differ between revisions, and CMake would keep the first.
+    (objects / "CMakeCache.txt").unlink(missing_ok=True)
+    steps: list[list[str | Path]] = [
+        ["cmake", "-S", tree / "source", "-B", objects, "-G", "Ninja", *target.options],
+        ["cmake", "--build", objects, "--target", "psi", "--parallel", str(JOBS)],
+    ]
+    environment = os.environ | {"CC": target.compiler}
+    with log.open("wb") as output:
+        for step in steps:
+            run = subprocess.run(step, stdout=output, stderr=output, env=environment, check=False)
+            if run.returncode != 0:
+                lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+                cause = next((line for line in lines if "error" in line.lower()), "it failed")
+                raise BuildError(f"{cause.removeprefix(f'{tree}/source/')} (see {log})")
+    if not (program := objects / "bin/psi").is_file():
+        raise BuildError("it leaves no bin/psi")
+    return program

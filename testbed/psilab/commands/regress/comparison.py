@@ -1,0 +1,161 @@
+"""A whole comparison, from two names to what was found."""
+
+import os
+import random
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from psilab.commands.regress import builds, exact, timing
+from psilab.commands.regress.counts import ARMS, Counting
+from psilab.commands.regress.findings import Finding, Status, Verdict, status_of, token_of
+from psilab.commands.regress.program import SIDES, Program, RunError
+from psilab.commands.regress.revisions import Revision, find_revision
+from psilab.commands.regress.runs import Runs, timed_measures
+from psilab.commands.regress.suite import Case
+from psilab.errors import UsageError
+from psilab.report.text import counted
+from psilab.run.records import Record
+from psilab.terminal import say, stderr
+
+# No count is begun later than this after the builds, so that all ends within three minutes.
+LAST_COUNT_SECONDS = 150
+
+
+@dataclass(frozen=True)
+class Settings:
+    fail_on: str
+    quick: bool
+    counts: bool
+    cache: Path
+
+
+@dataclass
+class Comparison:
+    names: dict[str, str]
+    """Of the sides, as the user gave them, with a revision's commit."""
+    fail_on: str
+    findings: list[Finding] = field(default_factory=list)
+    """The gravest first; none is about what stayed the same."""
+    token: str | None = None
+    """What a trailer would have to name, if there is anything to accept."""
+    exact_results: list[exact.Exact] = field(default_factory=list)
+    timed: list[timing.Timed] = field(default_factory=list)
+    counting: Counting = field(default_factory=Counting)
+    records: list[Record] = field(default_factory=list)
+    seconds: float = 0
+    """After the builds."""
+
+    @property
+    def status(self) -> Status:
+        return status_of(self.findings, self.fail_on)
+
+
+def locate(name: str) -> Path | Revision:
+    """A file that can be run is a program, even if a branch has its name."""
+    path = Path(name)
+    return path.absolute() if path.is_file() and os.access(path, os.X_OK) else find_revision(name)
+
+
+def compare(
+    names: Mapping[str, str], sources: Mapping[str, Path | Revision], settings: Settings
+) -> Comparison:
+    revisions = {side: s for side, s in sources.items() if isinstance(s, Revision)}
+    commits = {side: revision.commit for side, revision in revisions.items()}
+    result = Comparison({s: _label(names[s], commits.get(s)) for s in SIDES}, settings.fail_on)
+    built = builds.build(revisions, builds.native_target(), settings.cache) if revisions else {}
+    programs = {}
+    for side, source in sources.items():
+        try:
+            programs[side] = _open(source if isinstance(source, Path) else built[side])
+        except (builds.BuildError, RunError) as error:
+            if side not in revisions:
+                raise UsageError(f"{names[side]} is no working psi: {error}") from error
+            result.findings.append(_unusable(side, commits[side], error, "base" in programs))
+    if len(programs) == len(SIDES):
+        _measure(result, programs, revisions, settings)
+
+    if len(revisions) == len(SIDES):
+        _accept(result, revisions["head"].tokens_since(revisions["base"]))
+    notable = (finding for finding in result.findings if finding.verdict != Verdict.UNCHANGED)
+    result.findings = sorted(notable, key=lambda f: (list(Verdict).index(f.verdict), not f.exact))
+    result.records = [{"commit": commits.get(r["side"])} | r for r in result.records]
+    return result
+
+
+def _label(name: str, commit: str | None) -> str:
+    if commit is None:
+        return name
+    return commit[:12] if commit.startswith(name) else f"{name} ({commit[:12]})"
+
+
+def _open(path: Path | builds.BuildError) -> Program:
+    if isinstance(path, builds.BuildError):
+        raise path
+    program = Program(path)
+    program.check()
+    return program
+
+
+def _unusable(side: str, commit: str, error: Exception, base_works: bool) -> Finding:
+    """If BASE does not work either, the fault may lie with this machine."""
+    detail = f"does not {'build' if isinstance(error, builds.BuildError) else 'run'}: {error}"
+    verdict = Verdict.REGRESSION if base_works else Verdict.UNDECIDED
+    return Finding(verdict, side.upper(), detail, change=commit if side == "base" else "")
+
+
+def _measure(
+    result: Comparison,
+    programs: Mapping[str, Program],
+    revisions: Mapping[str, Revision],
+    settings: Settings,
+) -> None:
+    counting = result.counting
+    if settings.counts:
+        counting.add_native(programs)
+        for arm in ARMS:
+            counting.add_arm(arm, revisions, settings.cache)
+    else:
+        counting.gaps.append(("all", "--quick or --no-counts was given"))
+
+    began = time.monotonic()
+    runs = Runs(programs)
+    say(
+        stderr,
+        f"Checking results, traffic and rounds in {counted(len(runs.cases['head']), 'case')}",
+    )
+    exact.check(runs)
+
+    def measure(case: Case, side: str, stage: str) -> timing.Measures | None:
+        record = runs.run(case, side, stage)
+        return timed_measures(case, record) if record else None
+
+    say(stderr, f"Timing {counted(len(runs.timed), 'case')}")
+    budget = timing.QUICK if settings.quick else timing.DEFAULT
+    result.timed = timing.Timing(runs.timed, measure, random.Random()).run(budget)
+    if counting.platforms:
+        say(stderr, "Counting instructions")
+        counting.run(runs, began + LAST_COUNT_SECONDS)
+
+    result.exact_results = exact.compare(runs)
+    result.records, result.seconds = runs.records, time.monotonic() - began
+    result.findings += [
+        *runs.findings(),
+        *counting.failures,
+        *exact.findings(result.exact_results),
+        *(answer.finding for answer in result.timed),
+        *(count.finding for count in counting.counts),
+    ]
+    if not runs.comparable:
+        result.findings.append(Finding(Verdict.UNDECIDED, "all cases", "none ran on both sides"))
+
+
+def _accept(result: Comparison, tokens: set[str]) -> None:
+    result.token = token_of(result.findings)
+    if result.token in tokens:
+        result.token = None
+        result.findings = [
+            replace(finding, verdict=Verdict.ACCEPTED) if finding.change else finding
+            for finding in result.findings
+        ]

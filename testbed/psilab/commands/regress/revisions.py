@@ -1,0 +1,59 @@
+"""Reads a git repository, and changes nothing in it."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from psilab import paths
+from psilab.commands.regress.findings import TRAILER
+from psilab.errors import PsilabError, UsageError
+
+# What no build reads. Commits that differ only here share a program.
+NOT_BUILT = {
+    *(".ci", ".github", "Makefile", "README.md", "pyproject.toml"),
+    *("ansible", "docs", "examples", "results", "testbed"),
+}
+
+
+def _git(folder: Path, *words: str) -> str:
+    run = subprocess.run(
+        ["git", "-C", folder, *words], capture_output=True, errors="replace", check=False
+    )
+    if run.returncode != 0:
+        raise PsilabError(f"git {words[0]}: {run.stderr.strip()}")
+    return run.stdout.rstrip("\n")
+
+
+@dataclass(frozen=True)
+class Revision:
+    repository: Path
+    commit: str
+
+    @property
+    def contents(self) -> list[str]:
+        """Git's own digests of all that a build may read."""
+        entries = _git(self.repository, "ls-tree", self.commit).splitlines()
+        return [entry for entry in entries if entry.partition("\t")[2] not in NOT_BUILT]
+
+    def archive(self, path: Path) -> None:
+        _git(self.repository, "archive", "--format=tar", f"--output={path}", self.commit)
+
+    def tokens_since(self, base: "Revision") -> set[str]:
+        """Those that the commits after `base` accept, each with a reason."""
+        values = f"--format=%(trailers:key={TRAILER},valueonly,unfold)"
+        lines = _git(self.repository, "log", values, f"{base.commit}..{self.commit}").splitlines()
+        return {words[0] for line in lines if len(words := line.split()) > 1}
+
+
+def find_revision(name: str) -> Revision:
+    """In the repository that the user is in, or else in this checkout."""
+    try:
+        repository = Path(_git(Path(), "rev-parse", "--show-toplevel"))
+    except PsilabError:
+        repository = paths.CHECKOUT
+    verify = ("rev-parse", "--verify", "--end-of-options")
+    try:
+        found = _git(repository, *verify, name)
+        return Revision(repository, _git(repository, *verify, f"{found}^{{commit}}"))
+    except PsilabError as error:
+        raise UsageError(f"'{name}' is neither a program nor a commit of {repository}") from error

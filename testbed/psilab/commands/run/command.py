@@ -1,0 +1,80 @@
+"""run an experiment, or resume it, and write its report"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from psilab.commands.common_args import add_inventory, add_programs, devices_of, install
+from psilab.commands.report.command import run as report_folder
+from psilab.devices.device import Device
+from psilab.devices.route import is_emulated
+from psilab.errors import UsageError
+from psilab.plan.catalog import Catalog
+from psilab.plan.experiment import Experiment, read_experiment
+from psilab.run.peers.bench import PeerBench
+from psilab.run.progress import Progress
+from psilab.run.records import FILE_NAME, open_journal, read_records
+from psilab.run.schedule import run_all, runs_left
+from psilab.terminal import say, stderr, stdout
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("experiment", type=Path, metavar="EXPERIMENT.toml")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="for records.jsonl and the report")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="list the cases, and touch no device"
+    )
+    parser.add_argument(
+        "--peer-python",
+        type=Path,
+        default=Path(sys.executable),
+        metavar="PYTHON",
+        help="the Python that has SecretFlow and OpenMined (default: psilab's own)",
+    )
+    add_inventory(parser)
+    add_programs(parser)
+
+
+def _list_cases(experiment: Experiment, devices: Sequence[Device]) -> None:
+    by_name = {device.name: device for device in devices}
+    for case in experiment.cases:
+        emulated = is_emulated(case.link, by_name[case.server])
+        say(stdout, f"{case} ({'emulated' if emulated else 'real'})")
+    say(stderr, f"cases: {len(experiment.cases)}; repeats of each: {experiment.repeats}")
+
+
+def run(
+    experiment: Path,
+    inventory: Path | None,
+    out: Path | None,
+    programs: Path | None,
+    peer_python: Path,
+    dry_run: bool,
+) -> int:
+    catalog = Catalog(programs)
+    devices = devices_of(inventory)
+    plan = read_experiment(experiment, catalog, devices)
+    if dry_run:
+        _list_cases(plan, devices)
+        return 0
+    if out is None:
+        raise UsageError("psilab run needs --out DIR, or --dry-run")
+
+    failures = 0
+    with open_journal(out) as journal:
+        earlier = read_records(out)
+        runs = runs_left(plan, devices, earlier)
+        if done := plan.repeats * len(plan.cases) - len(runs):
+            say(stderr, f"Resuming: {out / FILE_NAME} already has {done} of the runs")
+        if runs:
+            with (
+                install(devices, inventory, programs, catalog) as fleet,
+                Progress(stderr, (case for case, _ in runs), plan.warmup) as progress,
+            ):
+                measure = PeerBench(plan, fleet, catalog, peer_python).measure
+                failures = run_all(runs, measure, plan.warmup, earlier, journal, progress)
+        if failures:
+            say(stderr, f"psilab: {failures} of the runs failed; the same command retries them")
+        report_folder(out)
+    return 1 if failures else 0

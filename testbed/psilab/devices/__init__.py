@@ -1,0 +1,1 @@
+"""The devices of the testbed: inventory, deployment, shells, sensors and links."""

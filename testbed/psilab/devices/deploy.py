@@ -1,0 +1,77 @@
+"""Reads the inventory, puts the programs on its devices, and takes them off again."""
+
+from pathlib import Path
+
+from psilab.devices import build_tree
+from psilab.devices.device import Device, Installation
+from psilab.devices.playbook import Outcome, play
+from psilab.errors import UsageError
+
+
+def describe(inventory: Path) -> list[Device]:
+    """The servers and clients, in the inventory's order. Contacts none of them."""
+    outcome = play("describe.yml", inventory)
+    for name, reason in sorted(outcome.failures.items()):
+        raise UsageError(f"{inventory}: {name}: {reason}")
+    devices = []
+    for result in sorted(outcome.results.values(), key=lambda result: result["order"]):
+        fields = result["device"]
+        links = None if fields["links"] is None else tuple(fields["links"])
+        devices.append(Device(**{**fields, "links": links}))
+    if not any(device.serves for device in devices):
+        raise UsageError(f"{inventory}: the group `servers` has no host")
+    if not any(device.queries for device in devices):
+        raise UsageError(f"{inventory}: the group `clients` has no host")
+    return devices
+
+
+def deploy(inventory: Path, programs: Path | None = None) -> dict[str, Installation | str]:
+    """For each device, how to use it, or why it failed and what to fix.
+
+    `programs` holds ARCH/bin/psi. Without it, the programs that the devices need are built first.
+    """
+    failures: dict[str, str] = {}
+    if programs is None:
+        programs = build_tree.programs()
+        survey = play("deploy.yml", inventory, options=["--skip-tags", "install"])
+        failures = survey.failures | _build_for(survey)
+    variables = {
+        "psilab_programs": _literal(str(programs.absolute())),
+        "_psilab_failed": [_literal(name) for name in failures],
+    }
+    outcome = play("deploy.yml", inventory, variables)
+    failures |= outcome.failures
+    installations = {
+        name: Installation(
+            tuple(got["shell"]),
+            got["scripts"],
+            tuple(got["psi"]),
+            got["sha256"],
+            scratch=got["scripts"],
+        )
+        for name, got in outcome.results.items()
+        if name not in failures
+    }
+    return {**installations, **failures}
+
+
+def clean(inventory: Path) -> dict[str, str | None]:
+    """For each device, None, or why it could not be cleaned."""
+    outcome = play("clean.yml", inventory)
+    return {**dict.fromkeys(outcome.results), **outcome.failures}
+
+
+def _literal(text: str) -> dict[str, str]:
+    """Keeps Ansible from reading the text as a template."""
+    return {"__ansible_unsafe": text}
+
+
+def _build_for(survey: Outcome) -> dict[str, str]:
+    """Returns a reason for each device whose program did not build."""
+    needs = {name: got["arch"] for name, got in survey.results.items() if "arch" in got}
+    built = {arch: build_tree.make(arch) for arch in sorted(set(needs.values()))}
+    return {
+        name: f"`{build_tree.command(arch)}` failed; see its output above"
+        for name, arch in needs.items()
+        if not built[arch]
+    }

@@ -1,0 +1,107 @@
+"""psilab doctor: whether each device is ready for a run, and what to fix if not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from rich.console import Console
+
+from psilab.devices.device import Device
+from psilab.devices.fleet import Fleet
+from psilab.devices.route import CannotRun, find_route, real_links, share_loopback
+from psilab.devices.sensors import sense
+from psilab.devices.shell import RunError
+from psilab.devices.two_device_run import Exchange
+from psilab.plan.catalog import Catalog
+from psilab.terminal import plain, say
+
+CONNECT_SECONDS = 5
+HOT_CELSIUS = 70
+STYLES = {"ok": "green", "note": "yellow", "FIX": "bold red"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "FIX"]
+    text: str
+
+
+def _examine_hardware(fleet: Fleet, device: Device) -> Iterator[Finding]:
+    survey = fleet.survey(device.name)
+    facts = survey.facts
+    about = [facts.model, facts.os, facts.cpu, facts.cores and f"{facts.cores} cores"]
+    yield Finding("ok", f"reachable: {', '.join(str(part) for part in about if part)}")
+    available = [name for name, reason in survey.backends.items() if not reason]
+    yield Finding("ok", f"back ends: {', '.join(available)}")
+
+    if facts.lacks(device.cpus):
+        yield Finding("FIX", f"psilab_cpus is {device.cpus}, but the cores are {facts.online}")
+    if facts.governor not in (None, "performance"):
+        yield Finding("note", f"the governor is {facts.governor}; performance gives steadier times")
+    state = sense(fleet.any_shell(device.name), "state").state()
+    if state.throttled:
+        yield Finding("note", "it is throttled now: let it cool, or check its power supply")
+    elif (state.temperature_celsius or 0) >= HOT_CELSIUS:
+        yield Finding("note", f"it is at {state.temperature_celsius:.0f} C, and may soon throttle")
+
+
+def _examine_link(
+    fleet: Fleet, catalog: Catalog, server: Device, client: Device, link: str
+) -> Finding:
+    try:
+        route = find_route(fleet, catalog, server, client, link)
+        shells = fleet.shell(server.name, "server"), fleet.shell(client.name, "client")
+        interface = sense(shells[1], "route", route.host).interface()
+        measured = Exchange(*shells, route, CONNECT_SECONDS).probe()
+    except (RunError, CannotRun) as error:
+        advice = (
+            "psilab_addresses must hold the server's own address; behind NAT, set psilab_listen"
+            if "cannot listen" in str(error)
+            else "check that the client is on that network, and that no firewall is between; "
+            "psilab_port gives a fixed port to open"
+        )
+        return Finding("FIX", f"does not reach {server.name} on {link} ({error}): {advice}")
+    return Finding(
+        "ok",
+        f"reaches {server.name} on {link}{f' through {interface}' if interface else ''}: "
+        f"{measured['down_bits_per_second'] / 1e6:,.1f} Mbit/s down, "
+        f"{measured['up_bits_per_second'] / 1e6:,.1f} up, "
+        f"{measured['rtt_seconds'] * 1e3:.2f} ms round trip",
+    )
+
+
+def _examine_links(fleet: Fleet, catalog: Catalog, client: Device) -> Iterator[Finding]:
+    for server in (device for device in fleet.devices.values() if device.serves):
+        try:
+            together = share_loopback(fleet, server, client)
+        except RunError:
+            yield Finding("FIX", f"its links to {server.name} are untested: fix that server first")
+            continue
+        links = real_links(server, client) or ["loopback"] * together
+        if not links:
+            yield Finding("FIX", f"no real link to {server.name}: name one in its psilab_addresses")
+        for link in links:
+            yield _examine_link(fleet, catalog, server, client, link)
+
+
+def _examine(fleet: Fleet, catalog: Catalog, device: Device) -> Iterator[Finding]:
+    try:
+        yield from _examine_hardware(fleet, device)
+    except RunError as error:
+        yield Finding("FIX", f"not ready: {str(error).removeprefix(f'{device.name}: ')}")
+        return
+    if device.queries:
+        yield from _examine_links(fleet, catalog, device)
+
+
+def examine_all(fleet: Fleet, catalog: Catalog, console: Console) -> bool:
+    """Returns whether nothing needs fixing."""
+    healthy = True
+    for device in fleet.devices.values():
+        roles = ["server"] * device.serves + ["client"] * device.queries
+        say(console, f"{device.name} ({' and '.join(roles)})", "bold")
+        for finding in _examine(fleet, catalog, device):
+            level = plain(f"  {finding.level:<4}", STYLES[finding.level])
+            console.print(level, plain(finding.text), soft_wrap=True)
+            healthy &= finding.level != "FIX"
+    return healthy

@@ -1,0 +1,104 @@
+"""The devices of a run: their shells, opened when first needed, and what each says of itself."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from psilab import paths
+from psilab.devices.device import Device, Installation
+from psilab.devices.sensors import Facts, sense
+from psilab.devices.shell import RunError, Shell
+from psilab.plan.case import Role
+
+LOCAL = Device("local", serves=True, queries=True)
+RETRY_SECONDS = 30
+"""How long a device that could not be reached is left alone, so that it holds up no other."""
+
+
+@contextmanager
+def local_installation(psi: Path) -> Iterator[Installation]:
+    """Uses a copy, so that a build in the middle of an experiment changes none of its runs."""
+    # The checkout is a better bet than /tmp, which may be mounted noexec.
+    beside = paths.BUILD if os.access(paths.BUILD, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="running-", dir=beside) as folder:
+        copy = shutil.copy(psi, folder)
+        digest = hashlib.sha256(Path(copy).read_bytes()).hexdigest()
+        yield Installation(("sh", "-c"), str(paths.DEVICE_SCRIPTS), (str(copy),), digest, folder)
+
+
+@dataclass(frozen=True)
+class Survey:
+    facts: Facts
+    loopback_id: str | None
+    backends: dict[str, str | None]
+    """Why each back end is unavailable, or None if it runs."""
+
+
+def parse_json(name: str, lines: Sequence[str]) -> Any:
+    """What psi printed, among whatever else an emulator or a linker had to say."""
+    for line in reversed(lines):
+        if line.startswith(("{", "[")):
+            try:
+                return json.loads(line)
+            except ValueError:
+                continue
+    raise RunError(f"{name} printed no result")
+
+
+class Fleet:
+    def __init__(
+        self, devices: Sequence[Device], installations: Mapping[str, Installation | str]
+    ) -> None:
+        """An installation that is text says why the device could not be deployed."""
+        self.devices = {device.name: device for device in devices}
+        self._installations = installations
+        self._shells: dict[tuple[str, Role], Shell] = {}
+        self._surveys: dict[str, Survey] = {}
+        self._unreachable: dict[str, tuple[float, str]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for shell in self._shells.values():
+            shell.close()
+
+    def shell(self, name: str, role: Role) -> Shell:
+        """A device that plays both roles has a shell for each."""
+        if shell := self._shells.get((name, role)):
+            if shell.is_open:
+                return shell
+            shell.close()
+        installation = self._installations[name]
+        if isinstance(installation, str):
+            raise RunError(f"{name}: {installation}")
+        retry_at, why = self._unreachable.get(name, (0, ""))
+        if time.monotonic() < retry_at:
+            raise RunError(why)
+        try:
+            shell = self._shells[name, role] = Shell(name, installation)
+        except RunError as error:
+            self._unreachable[name] = (time.monotonic() + RETRY_SECONDS, str(error))
+            raise
+        return shell
+
+    def any_shell(self, name: str) -> Shell:
+        """One that the device needs anyway, for questions that belong to no role."""
+        return self.shell(name, "server" if self.devices[name].serves else "client")
+
+    def survey(self, name: str) -> Survey:
+        if name not in self._surveys:
+            shell = self.any_shell(name)
+            readings = sense(shell, "facts")
+            listed = parse_json(name, shell.ask([*shell.installation.psi, "backends", "--json"]))
+            backends = {backend["name"]: backend["reason"] for backend in listed}
+            self._surveys[name] = Survey(readings.facts(), readings.loopback_id(), backends)
+        return self._surveys[name]

@@ -1,0 +1,85 @@
+"""How a client reaches a server on a link.
+
+A link that the server's inventory entry names is real. Any other but `loopback` is emulated, on top
+of the first way that the two have to each other.
+"""
+
+import socket
+from dataclasses import dataclass
+
+from psilab.devices.device import Device
+from psilab.devices.fleet import Fleet
+from psilab.devices.shell import RunError
+from psilab.errors import PsilabError, UsageError
+from psilab.plan.catalog import Catalog
+
+LOOPBACK = "127.0.0.1"
+
+
+class CannotRun(PsilabError):  # noqa: N818, as a case that is skipped is no error
+    """These devices cannot run this case, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Route:
+    host: str
+    """Numeric, as a static program cannot count on a device's name look-up."""
+    listen: str
+    port: int
+    emulation: str | None
+    """The value of --link."""
+
+
+def with_port(host: str, port: int | str) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def is_emulated(link: str, server: Device) -> bool:
+    return link != "loopback" and link not in server.addresses
+
+
+def real_links(server: Device, client: Device) -> list[str]:
+    return [link for link in server.addresses if client.links is None or link in client.links]
+
+
+def _resolve(host: str) -> str:
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise RunError(f"cannot find the address of {host}: {error}") from error
+    return str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
+
+
+def share_loopback(fleet: Fleet, server: Device, client: Device) -> bool:
+    ours, theirs = (fleet.survey(device.name).loopback_id for device in (server, client))
+    return server == client or (ours is not None and ours == theirs)
+
+
+def find_route(fleet: Fleet, catalog: Catalog, server: Device, client: Device, link: str) -> Route:
+    real = real_links(server, client)
+    emulation = link if is_emulated(link, server) else None
+    if emulation:
+        try:
+            catalog.shapes(link)
+        except UsageError as error:
+            raise CannotRun(f"{server.name} has no address on the link {link}") from error
+
+    if link in server.addresses:
+        if link not in real:
+            raise CannotRun(f"{client.name} is not on the link {link}")
+        host = server.addresses[link]
+    elif share_loopback(fleet, server, client):
+        return Route(LOOPBACK, LOOPBACK, server.port, emulation)
+    elif not emulation:
+        raise CannotRun(f"{server.name} and {client.name} are two machines, and share no loopback")
+    elif real:
+        host = server.addresses[real[0]]
+    elif server.control_address and not server.addresses:
+        host = server.control_address
+    else:
+        raise CannotRun(
+            f"{client.name} is on no real link to {server.name} that could carry an emulated one; "
+            "name one in psilab_addresses"
+        )
+    host = _resolve(host)
+    return Route(host, server.listen or host, server.port, emulation)

@@ -1,0 +1,71 @@
+"""Runs one psi command as a server on one device and as its client on another."""
+
+import contextlib
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from psilab.devices.fleet import parse_json
+from psilab.devices.route import Route, with_port
+from psilab.devices.shell import Outcome, RunError, Shell
+
+LISTENING = re.compile(r"listening on .*:(\d+)")
+LAST_WORDS_SECONDS = 0.5
+PROBE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Exchange:
+    server: Shell
+    client: Shell
+    route: Route
+    timeout: float
+
+    def run(
+        self, server_words: Sequence[str], client_words: Sequence[str], time_limit: float
+    ) -> tuple[Outcome, Outcome]:
+        """Both outcomes, if the server succeeded; a client that failed may still have a result."""
+        deadline = time.monotonic() + time_limit
+        try:
+            self._start(self.server, server_words, "listen", self.route.listen, self.route.port)
+            client = None
+            if listening := self.server.watch_for(LISTENING, deadline):
+                shaping = [f"--link={self.route.emulation}"] if self.route.emulation else []
+                words = [*client_words, *shaping]
+                self._start(self.client, words, "connect", self.route.host, listening[1])
+                client = self.client.wait(deadline)
+            failed = client is not None and client.status != 0
+            server = self.server.wait(time.monotonic() + LAST_WORDS_SECONDS if failed else deadline)
+        finally:
+            self.client.stop()
+            self.server.stop()
+
+        if server and client and server.status == 0:
+            return server, client
+        parties = (("client", self.client, client), ("server", self.server, server))
+        complaints = [
+            f"{role} {shell.name}: {outcome.complaint}"
+            for role, shell, outcome in parties
+            if outcome and outcome.status != 0
+        ]
+        raise RunError("; ".join(complaints) or f"timed out at the time_limit of {time_limit:g} s")
+
+    def _start(
+        self, shell: Shell, words: Sequence[str], flag: str, host: str, port: int | str
+    ) -> None:
+        flags = [f"--{flag}={with_port(host, port)}", f"--timeout={self.timeout}"]
+        shell.start([*shell.installation.psi, *words, *flags])
+
+    def result(self, client: Outcome) -> Any:
+        """The client's JSON, even if it then failed, as it does on a wrong result."""
+        with contextlib.suppress(RunError):
+            return parse_json(self.client.name, client.lines)
+        raise RunError(f"client {self.client.name}: {client.complaint}")
+
+    def probe(self) -> dict[str, float]:
+        _, client = self.run(["probe"], ["probe", "--json"], PROBE_SECONDS + self.timeout)
+        measured = self.result(client)
+        keys = ("down_bits_per_second", "up_bits_per_second", "rtt_seconds")
+        return {key: measured[key] for key in keys}

@@ -1,0 +1,1 @@
+"""What to measure: experiment files, their cases, and what psi can do."""

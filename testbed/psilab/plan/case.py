@@ -1,0 +1,113 @@
+"""A case: one cell of an experiment's matrix, on one pair of devices."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple
+
+from psilab.plan.peer import Program
+
+Role = Literal["server", "client"]
+ROLES: tuple[Role, Role] = ("server", "client")
+
+Options = tuple[tuple[str, float | str], ...]
+
+
+class Lifetime(NamedTuple):
+    """What a stored database goes through before it is queried."""
+
+    prepared: int
+    updates: int
+
+
+@dataclass(frozen=True)
+class Case:
+    protocol: str
+    options: Options
+    server_size: int
+    client_size: int
+    server: str
+    client: str
+    backend: str
+    server_backend: str
+    threads: int
+    link: str
+    cpus: str | None
+    server_cpus: str | None
+    lifetime: Lifetime | None = None
+    """None for a run that stores nothing."""
+    insecure: bool = False
+    """Lets psi run what it otherwise refuses. It changes no run, so records leave it out."""
+    clock: str | None = None
+    """Of a run from the set files. None for psi bench, which makes its items in memory."""
+    peer: Program | None = None
+    """What runs in place of psi. `protocol` is then its name."""
+
+    @property
+    def _stored(self) -> dict[str, int]:
+        return self.lifetime._asdict() if self.lifetime else {}
+
+    def device_of(self, role: Role) -> str:
+        return self.server if role == "server" else self.client
+
+    def backend_of(self, role: Role) -> str:
+        return self.server_backend if role == "server" else self.backend
+
+    def cpus_of(self, role: Role) -> str | None:
+        return self.server_cpus if role == "server" else self.cpus
+
+    def party_flags(self, role: Role) -> list[str]:
+        """Those that bench, serve and query all take."""
+        flags = {
+            "protocol": self.protocol,
+            **dict(self.options),
+            "backend": self.backend_of(role),
+            "threads": self.threads,
+            "cpus": self.cpus_of(role),
+        }
+        return [*_flags(flags), *["--insecure"] * self.insecure]
+
+    def bench_words(self, role: Role, scratch: str) -> list[str]:
+        flags = {
+            "server-size": self.server_size,
+            "client-size": self.client_size,
+            **self._stored,
+            "scratch": scratch if self.lifetime else None,
+        }
+        return ["bench", *self.party_flags(role), *_flags(flags), "--json"]
+
+    def as_json(self) -> dict[str, Any]:
+        fields = asdict(self) | {"options": dict(self.options)} | self._stored
+        del fields["lifetime"], fields["insecure"], fields["clock"], fields["peer"]
+        if self.clock:
+            fields["clock"] = self.clock
+        if self.peer:
+            fields["peer"] = self.peer.as_json()
+        return fields
+
+    def __str__(self) -> str:
+        def party(role: Role) -> str:
+            pinned = f", cpus {cpus}" if (cpus := self.cpus_of(role)) else ""
+            return f"{role} {self.device_of(role)} ({self.backend_of(role)}{pinned})"
+
+        options = (
+            f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+            for name, value in (*self.options, *self._stored.items())
+        )
+        protocol = " ".join([self.protocol, *options])
+        sizes = f"{self.server_size:,} x {self.client_size:,}"
+        threads = "1 thread" if self.threads == 1 else f"{self.threads} threads"
+        clock = [f"{self.clock} clock"] if self.clock else []
+        if self.peer:
+            own = [threads] if self.peer.uses("threads") else []
+            return ", ".join([f"{protocol} (peer)", sizes, *own, self.link, *clock])
+        return ", ".join([protocol, sizes, *map(party, ROLES), threads, self.link, *clock])
+
+
+def _flags(values: Mapping[str, object]) -> list[str]:
+    return [f"--{name}={value}" for name, value in values.items() if value is not None]
+
+
+def case_key(case: Mapping[str, Any]) -> str:
+    """Equal for a case and for the `case` of its records."""
+    return json.dumps(case, sort_keys=True)

@@ -1,0 +1,1 @@
+"""Measuring: the order of the runs, each run, and its record."""

@@ -1,0 +1,123 @@
+"""Turns one run of one case into its record, whatever happens to it."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from psilab.devices.fleet import Fleet, parse_json
+from psilab.devices.route import CannotRun, find_route, is_emulated
+from psilab.devices.sensors import Readings, sense
+from psilab.devices.shell import RunError
+from psilab.devices.two_device_run import Exchange
+from psilab.plan.case import ROLES, Case, Role
+from psilab.plan.catalog import Catalog
+from psilab.plan.experiment import Experiment
+from psilab.plan.peer import PROTOCOL
+from psilab.run import checks
+from psilab.run.records import SCHEMA, Record
+
+ITEM_BYTES = 16
+
+
+class Bench:
+    def __init__(self, experiment: Experiment, fleet: Fleet, catalog: Catalog) -> None:
+        self._experiment = experiment
+        self._fleet = fleet
+        self._catalog = catalog
+        self._links: dict[tuple[str, str, str], Record] = {}
+
+    def _blank(self, case: Case, repeat: int) -> Record:
+        return {
+            "schema": SCHEMA,
+            "protocol": case.protocol,
+            "backend": case.backend,
+            "server_size": case.server_size,
+            "client_size": case.client_size,
+            "correct": None,
+            "link": {
+                "name": case.link,
+                "emulated": is_emulated(case.link, self._fleet.devices[case.server]),
+            },
+            "clock": case.clock or PROTOCOL,
+            "case": case.as_json(),
+            "repeat": repeat,
+            "experiment": self._experiment.title,
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "flags": [],
+        }
+
+    def skip(self, case: Case, repeat: int, reason: str) -> Record:
+        return self._blank(case, repeat) | {"status": "skipped", "error": reason}
+
+    def measure(self, case: Case, repeat: int, warming_up: bool) -> Record:
+        """A warm-up spares the devices the reading of their sensors."""
+        record = self._blank(case, repeat)
+        try:
+            record |= self._run(case, warming_up)
+        except CannotRun as reason:
+            return self.skip(case, repeat, str(reason))
+        except RunError as error:
+            return record | {"status": "failed", "error": str(error)}
+        failure = checks.failure(record)
+        verdict = {"status": "failed" if failure else "ok", "error": failure}
+        return record | verdict | {"flags": checks.flags(record)}
+
+    def _require_able(self, case: Case, role: Role) -> None:
+        name = case.device_of(role)
+        survey = self._fleet.survey(name)
+        if reason := survey.backends.get(case.backend_of(role)):
+            raise CannotRun(f"{name}: {reason}")
+        if survey.facts.lacks(cpus := case.cpus_of(role)):
+            cores = survey.facts.cores
+            raise CannotRun(f"{name} has {cores} cores online, and lacks some of cpus {cpus}")
+        size = case.server_size if role == "server" else case.client_size
+        if (memory := survey.facts.memory_bytes) and size * ITEM_BYTES > memory:
+            raise CannotRun(f"{name} has {memory >> 20} MiB, too little to hold {size:,} items")
+
+    def _measure_link(self, case: Case, exchange: Exchange) -> Record:
+        key = (case.server, case.client, case.link)
+        if key not in self._links:
+            interface = sense(exchange.client, "route", exchange.route.host).interface()
+            self._links[key] = {"measured": exchange.probe(), "interface": interface}
+        return self._links[key]
+
+    def _play(self, case: Case, exchange: Exchange) -> Record:
+        """The client's record, with the server's own part."""
+        served, queried = exchange.run(
+            case.bench_words("server", exchange.server.installation.scratch),
+            case.bench_words("client", exchange.client.installation.scratch),
+            self._experiment.time_limit,
+        )
+        record: Record = exchange.result(queried)
+        record["server"] = parse_json(case.server, served.lines)["server"]
+        return record
+
+    def _run(self, case: Case, warming_up: bool) -> Record:
+        fleet = self._fleet
+        for role in ROLES:
+            self._require_able(case, role)
+        server, client = fleet.devices[case.server], fleet.devices[case.client]
+        route = find_route(fleet, self._catalog, server, client, case.link)
+        shells = {role: fleet.shell(case.device_of(role), role) for role in ROLES}
+        exchange = Exchange(shells["server"], shells["client"], route, self._experiment.timeout)
+        link = self._measure_link(case, exchange)
+
+        def state(role: Role) -> Record:
+            interface = link["interface"] if role == "client" else None
+            readings = Readings([]) if warming_up else sense(shells[role], "state", interface or "")
+            return asdict(readings.state())
+
+        before = {role: state(role) for role in ROLES}
+        record = self._play(case, exchange)
+        for role in ROLES:
+            record[role].setdefault("sha256", shells[role].installation.sha256)
+            record[role] |= {
+                "name": case.device_of(role),
+                "device": asdict(fleet.survey(case.device_of(role)).facts),
+                "before": before[role],
+                "after": state(role),
+            }
+        record["link"] |= link | {"name": case.link}
+        if not route.emulation:
+            record["link"] |= link["measured"]
+            record["link"]["seconds"] = None if case.peer else checks.link_time(record)
+        return record

@@ -1,0 +1,108 @@
+"""The two sets that every program gets as files, and the check of its result."""
+
+import math
+import random
+from collections.abc import Iterator
+from pathlib import Path
+
+from psilab.devices.shell import RunError
+from psilab.plan.case import ROLES, Role
+
+ITEM_BYTES = 16
+CHUNK_ITEMS = 1 << 16
+CSV_HEADER = b"item"
+SUFFIXES = {"hex": "txt", "csv": "csv", "raw": "bin"}
+TAIL = 2.0**-40
+
+
+def _stream(seed: str, count: int) -> Iterator[bytes]:
+    """The items are 128 random bits each, so none repeats. They are data, and no secret."""
+    source = random.Random(seed)
+    for start in range(0, count, CHUNK_ITEMS):
+        yield source.randbytes(ITEM_BYTES * min(CHUNK_ITEMS, count - start))
+
+
+def _split(data: bytes) -> list[bytes]:
+    return [data[start : start + ITEM_BYTES] for start in range(0, len(data), ITEM_BYTES)]
+
+
+def _as_lines(data: bytes) -> bytes:
+    return data.hex("\n", ITEM_BYTES).encode() + b"\n"
+
+
+def _read_items(path: Path, form: str) -> list[bytes]:
+    data = path.read_bytes()
+    if form == "raw":
+        return _split(data)
+    lines = [line.strip(b'"') for line in data.split()]
+    if form == "csv" and lines[:1] == [CSV_HEADER]:
+        del lines[0]
+    return [bytes.fromhex(line.decode()) for line in lines]
+
+
+def plausible(false_matches: int, strangers: int, rate: float) -> bool:
+    """Whether so many lie within the binomial's 2^-40 tail, as psi asks of its own results."""
+    if false_matches <= strangers * rate:
+        return True
+    if rate == 0:
+        return False
+
+    def chance(k: int) -> float:
+        ways = math.lgamma(strangers + 1) - math.lgamma(k + 1) - math.lgamma(strangers - k + 1)
+        return math.exp(ways + k * math.log(rate) + (strangers - k) * math.log1p(-rate))
+
+    return sum(map(chance, range(false_matches, strangers + 1))) > TAIL
+
+
+class Sets:
+    """They follow from the sizes, and share half of the smaller one, as those of psi bench do."""
+
+    def __init__(self, folder: Path, server_size: int, client_size: int) -> None:
+        self._folder = folder
+        self._sizes = dict(zip(ROLES, (server_size, client_size), strict=True))
+        self._name = f"{server_size}x{client_size}"
+        self._overlap = (min(server_size, client_size) + 1) // 2
+
+    def _shared(self) -> Iterator[bytes]:
+        return _stream(f"{self._name} shared", self._overlap)
+
+    def _own(self, role: Role) -> Iterator[bytes]:
+        return _stream(f"{self._name} {role}", self._sizes[role] - self._overlap)
+
+    def file(self, role: Role, form: str) -> Path:
+        """Written the first time that it is asked for."""
+        path = self._folder / f"{self._name}-{role}.{SUFFIXES[form]}"
+        if path.exists():
+            return path
+        parts = [self._shared(), self._own(role)]
+        try:
+            with path.open("wb") as file:
+                file.write(CSV_HEADER + b"\n" if form == "csv" else b"")
+                for part in parts if role == "client" else reversed(parts):
+                    for chunk in part:
+                        file.write(chunk if form == "raw" else _as_lines(chunk))
+        except OSError as error:
+            path.unlink(missing_ok=True)
+            raise RunError(f"cannot write {path}: {error.strerror}") from error
+        path.chmod(0o444)
+        return path
+
+    def judge(self, result: Path, form: str, rate: float) -> tuple[int, bool]:
+        """How many items matched, and whether they are the intersection."""
+        try:
+            listed = _read_items(result, form)
+        except OSError as error:
+            raise RunError(f"cannot read the client's result: {error.strerror}") from error
+        except ValueError as error:
+            raise RunError(f"the client's result is not in the format {form}") from error
+        others = set(listed)
+        matches = len(others)
+        for chunk in self._shared():
+            others.difference_update(_split(chunk))
+        false_matches = len(others)
+        for chunk in self._own("client") if others else ():
+            others.difference_update(_split(chunk))
+        complete = matches - false_matches == self._overlap
+        strangers = self._sizes["client"] - self._overlap
+        sound = not others and matches == len(listed)
+        return matches, complete and sound and plausible(false_matches, strangers, rate)
