@@ -6,7 +6,7 @@ function(psi_accel_sources flags)
 endfunction()
 
 file(GLOB common_sources CONFIGURE_DEPENDS *.c */known_answers.c */openssl.c */portable.c)
-target_sources(psilab PRIVATE ${common_sources} ntt/prime.c p256/scalar.c symmetric/round_keys.c
+target_sources(psilab PRIVATE ${common_sources} ntt/prime.c symmetric/round_keys.c
                               symmetric/rows_baseline.c)
 
 # Ask the compiler, as registry.c does: a 32-bit system on a 64-bit kernel misreports its processor.

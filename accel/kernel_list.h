@@ -98,12 +98,12 @@
                                 const uint64_t *a, psi_factor w), \
          (p, out, sum, a, w), multiply_add, p->n) \
     /* out = a b / R modulo m, and is below m + a b / R. It may be a or b. */ \
-    KERNEL(ntt, void, montgomery, (const psi_wide_modulus *m, uint64_t *out, const uint64_t *a, \
+    KERNEL(ntt, void, montgomery, (const psi_mp_modulus *m, uint64_t *out, const uint64_t *a, \
                                    const uint64_t *b, size_t lanes), \
            (m, out, a, b, lanes), montgomery, psi_count_products(m, lanes), "products", 256) \
     /* Lane l of out is entry indices[l]. */ \
     UNTIMED(ntt, void, lookup, \
-            (uint64_t *out, psi_wide_table table, const uint64_t *indices, size_t lanes))
+            (uint64_t *out, psi_mp_table table, const uint64_t *indices, size_t lanes))
 
 #define PSI_ALL_KERNELS(...) \
     PSI_KERNELS_symmetric(__VA_ARGS__) PSI_KERNELS_p256(__VA_ARGS__) \

@@ -2,11 +2,7 @@
 
 void psi_modulus_init(psi_modulus *out, const psi_scalar *prime) {
     out->prime = read_number(prime->bytes, sizeof prime->bytes);
-
-    /* Each of Newton's steps doubles the number of bits that are right. */
-    uint64_t inverse = 1;
-    for (int i = 0; i < 6; i++) inverse *= 2 - out->prime.limbs[0] * inverse;
-    out->factor = 0 - inverse;
+    out->factor = psi_negative_inverse(out->prime.limbs[0]);
 
     unsigned borrow;
     out->one = subtract_numbers((psi_residue){{0}}, out->prime, &borrow);
@@ -31,7 +27,7 @@ psi_residue psi_residue_of_wide(const psi_modulus *m, const uint8_t bytes[48]) {
 psi_scalar psi_residue_value(const psi_modulus *m, psi_residue a) {
     const psi_residue number = psi_residue_multiply(m, a, (psi_residue){{1}});
     psi_scalar value;
-    write_number(value.bytes, &number);
+    psi_reverse_bytes(value.bytes, &number, 32);
     return value;
 }
 

@@ -2,9 +2,7 @@
 #ifndef PSI_ACCEL_RESIDUE_H
 #define PSI_ACCEL_RESIDUE_H
 
-#include <stdbool.h>
-
-#include "base/bits.h"
+#include "accel/numbers.h"
 
 typedef struct psi_scalar {
     uint8_t bytes[32]; /* big-endian */

@@ -1,5 +1,8 @@
-/* VEX encoding spares the copies between registers. */
-#include "accel/symmetric/aesni.h"
+/* AES-NI with VEX encoding, which spares the copies between registers. */
+#define VEC_BLOCKS 1
+#define VEC_AES(round, state, key) _mm_##round##_si128((__m128i)(state), (__m128i)(key))
+#include "accel/registry.h"
+#include "accel/symmetric/x86_aes.h"
 
 const psi_backend psi_backend_aesni_avx2 = {
     .name = "aesni",

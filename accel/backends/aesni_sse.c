@@ -1,5 +1,8 @@
-/* For CPUs without AVX2, back to Westmere. */
-#include "accel/symmetric/aesni.h"
+/* AES-NI for CPUs without AVX2, back to Westmere. */
+#define VEC_BLOCKS 1
+#define VEC_AES(round, state, key) _mm_##round##_si128((__m128i)(state), (__m128i)(key))
+#include "accel/registry.h"
+#include "accel/symmetric/x86_aes.h"
 
 const psi_backend psi_backend_aesni_sse = {
     .name = "aesni",

@@ -4,7 +4,6 @@
 #define VEC_BLOCKS 1
 #include "accel/registry.h"
 #include "accel/symmetric/in_registers.h"
-#include "accel/symmetric/rows.h"
 
 /* ShiftRows changes nothing when all four columns are equal. */
 static inline uint32_t sub_word(uint32_t word) {

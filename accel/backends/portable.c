@@ -2,7 +2,6 @@
  * ends take these where they name none. */
 #include "accel/registry.h"
 #include "accel/symmetric/bitsliced.h"
-#include "accel/symmetric/rows.h"
 
 const psi_backend psi_backend_portable = {
     .name = "portable",

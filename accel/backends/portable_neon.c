@@ -1,7 +1,6 @@
 /* The same code for 32-bit ARM with NEON, which is optional there. */
 #include "accel/registry.h"
 #include "accel/symmetric/bitsliced.h"
-#include "accel/symmetric/rows.h"
 
 const psi_backend psi_backend_portable_neon = {
     .name = "portable",

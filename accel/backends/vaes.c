@@ -1,16 +1,8 @@
 /* VAES on 256-bit vectors, two blocks an instruction. */
 #define VEC_BLOCKS 2
+#define VEC_AES(round, state, key) _mm256_##round##_epi128((__m256i)(state), (__m256i)(key))
 #include "accel/registry.h"
-#include "accel/symmetric/rows.h"
 #include "accel/symmetric/x86_aes.h"
-
-INLINE vec vec_round(vec state, vec key) {
-    return (vec)_mm256_aesenc_epi128((__m256i)state, (__m256i)key);
-}
-
-INLINE vec vec_last_round(vec state, vec key) {
-    return (vec)_mm256_aesenclast_epi128((__m256i)state, (__m256i)key);
-}
 
 const psi_backend psi_backend_vaes = {
     .name = "vaes",

@@ -1,16 +1,8 @@
 /* VAES on 512-bit vectors, four blocks an instruction. */
 #define VEC_BLOCKS 4
+#define VEC_AES(round, state, key) _mm512_##round##_epi128((__m512i)(state), (__m512i)(key))
 #include "accel/registry.h"
-#include "accel/symmetric/rows.h"
 #include "accel/symmetric/x86_aes.h"
-
-INLINE vec vec_round(vec state, vec key) {
-    return (vec)_mm512_aesenc_epi128((__m512i)state, (__m512i)key);
-}
-
-INLINE vec vec_last_round(vec state, vec key) {
-    return (vec)_mm512_aesenclast_epi128((__m512i)state, (__m512i)key);
-}
 
 const psi_backend psi_backend_vaes512 = {
     .name = "vaes512",

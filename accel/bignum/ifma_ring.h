@@ -86,7 +86,7 @@ ALWAYS_INLINE void carry_row(limb *out, limb *sums, int i) {
 /* t / R. */
 __attribute__((noinline)) static void reduce(limb *out, const limb *t, const ring *r) {
     limb sums[WIDE], m = add_low(splat(0), t[0], r->factor);
-    EACH(i, LIMBS) sums[i] = hidden(t[i]); /* a memcpy would keep them in memory */
+    EACH(i, LIMBS) sums[i] = barrier(t[i]); /* a memcpy would keep them in memory */
     EACH_ROW(reduce_row, sums, &m, t, r);
     EACH_ROW(carry_row, out, sums + LIMBS);
 }
@@ -104,11 +104,11 @@ static void square(limb *a, const ring *r) {
 }
 
 /* From below 2 p to below p. */
-static void settle(limb *a, const ring *r) {
+static void subtract_once(limb *a, const ring *r) {
     limb less[LIMBS];
     for (int i = 0; i < LIMBS; i++) less[i] = a[i] - r->p[i];
     carry(less, less, LIMBS);
-    const limb keep = hidden(less[LIMBS - 1] >> 63);
+    const limb keep = barrier(less[LIMBS - 1] >> 63);
     for (int i = 0; i < LIMBS; i++) a[i] = (a[i] & keep) | (less[i] & ~keep);
 }
 
@@ -125,7 +125,7 @@ static void complete_ring(ring *r) {
     for (int bit = 1023; bit < 1040 + 65; bit++) {
         for (int i = 0; i < LIMBS; i++) x[i] += x[i];
         carry(x, x, LIMBS);
-        settle(x, r);
+        subtract_once(x, r);
     }
     for (int i = 0; i < 4; i++) square(x, r);
     product(r->r_cubed, x, x, r);

@@ -19,19 +19,19 @@ static bool power(psi_big *out, const psi_big *bases, const psi_scalar *exponent
     struct {
         int64u modulus[BIG_WORDS], x[LANES][BIG_WORDS], e[LANES][SCALAR_WORDS];
     } w;
-    reverse(w.modulus, modulus, sizeof *modulus);
+    psi_reverse_bytes(w.modulus, modulus, sizeof *modulus);
     const int size = mbx_exp_BufferSize(BITS);
     int8u *const space = malloc((size_t)size);
     bool ok = space;
     for (size_t i = 0; ok && i < n; i += LANES) {
         read_scalars(w.e, exponents + i * step, step, n - i);
         for (size_t l = 0; l < LANES; l++)
-            reverse(w.x[l], &bases[psi_min(i + l, n - 1)], sizeof *bases);
+            psi_reverse_bytes(w.x[l], &bases[psi_min(i + l, n - 1)], sizeof *bases);
         ok = mbx_exp2048_mb8((int64u *[])EACH(w.x), (const int64u *[])EACH(w.x),
                              (const int64u *[])EACH(w.e), 8 * sizeof *exponents,
                              (const int64u *[])SAME(w.modulus), BITS, space, size) == MBX_STATUS_OK;
         for (size_t l = 0; l < psi_min(n - i, LANES); l++)
-            reverse(&out[i + l], w.x[l], sizeof *out);
+            psi_reverse_bytes(&out[i + l], w.x[l], sizeof *out);
     }
     free_space(space, size);
     psi_wipe(&w, sizeof w);
@@ -46,7 +46,7 @@ static bool rsa_private(psi_big *out, const psi_big *in, const psi_rsa_primes *k
 static bool rsa_public(psi_big *out, const psi_big *in, const psi_big *modulus, size_t n) {
     int64u words[BIG_WORDS];
     int8u x[LANES][PSI_MODULUS_SIZE];
-    reverse(words, modulus, sizeof words);
+    psi_reverse_bytes(words, modulus, sizeof words);
     const mbx_RSA_Method *const method = mbx_RSA2K_pub65537_Method();
     const int size = mbx_RSA_Method_BufSize(method);
     int8u *const space = malloc((size_t)size);

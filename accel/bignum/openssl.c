@@ -87,7 +87,6 @@ static bool rsa_public(psi_big *out, const psi_big *in, const psi_big *modulus, 
 const psi_bignum_kernels psi_bignum_openssl = {
     .name = "openssl",
     .vendor = true,
-    .lanes = 1,
     .power = power,
     .rsa_private = rsa_private,
     .rsa_public = rsa_public,

@@ -4,23 +4,15 @@
 
 enum { LANES = 8, HALF = PSI_MODULUS_SIZE / 2, WINDOW = 5, POWERS = 1 << WINDOW };
 
-/* Up to 57 bits of a big-endian number, from bit `first` up. */
-static int64_t bits_at(const uint8_t *bytes, size_t size, size_t first, unsigned count) {
-    uint64_t bits = 0;
-    for (size_t i = psi_min(size, first / 8 + 8); i > first / 8; i--)
-        bits = bits << 8 | bytes[size - i];
-    return (int64_t)(bits >> first % 8 & ((UINT64_C(1) << count) - 1));
-}
-
 static void load_half(limb out[LIMBS], const uint8_t bytes[HALF]) {
-    for (size_t i = 0; i < LIMBS; i++) out[i] = splat(bits_at(bytes, HALF, 52 * i, 52));
+    for (size_t i = 0; i < LIMBS; i++) out[i] = splat(psi_bits_at(bytes, HALF, 52 * i, 52));
 }
 
 /* Lanes from n on repeat the last. */
 static void load(limb out[WIDE], const psi_big *in, size_t n) {
     for (size_t l = 0; l < LANES; l++)
         for (size_t i = 0; i < WIDE; i++)
-            out[i][l] = bits_at(in[psi_min(l, n - 1)].bytes, sizeof *in, 52 * i, 52);
+            out[i][l] = psi_bits_at(in[psi_min(l, n - 1)].bytes, sizeof *in, 52 * i, 52);
 }
 
 static void store(psi_big *out, const limb t[WIDE], size_t n) {
@@ -42,7 +34,7 @@ static void look_up(limb out[LIMBS], const table *t, int64_t index, int part) {
     limb found[PART], distance = splat(index);
     EACH(i, PART) found[i] = splat(0);
     for (int j = 0; j < POWERS; j++, distance -= 1) {
-        const limb mask = hidden(distance == 0);
+        const limb mask = barrier(distance == 0);
         EACH(i, PART) found[i] |= mask & t->powers[j][PART * part + i];
     }
     EACH(i, PART) out[PART * part + i] = found[i];
@@ -59,10 +51,10 @@ static void power(limb out[LIMBS], const limb x[WIDE], const uint8_t d[HALF], co
     for (int j = 2; j < POWERS; j++) product(t.powers[j], t.powers[j - 1], t.powers[1], r);
 
     size_t bit = 8 * HALF / WINDOW * (size_t)WINDOW;
-    for (int i = 0; i < WINDOW; i++) look_up(out, &t, bits_at(d, HALF, bit, WINDOW), i);
+    for (int i = 0; i < WINDOW; i++) look_up(out, &t, psi_bits_at(d, HALF, bit, WINDOW), i);
     while (bit > 0) {
         bit -= WINDOW;
-        const int64_t index = bits_at(d, HALF, bit, WINDOW);
+        const int64_t index = psi_bits_at(d, HALF, bit, WINDOW);
         limb term[LIMBS];
         for (int i = 0; i < WINDOW; i++) {
             square(out, r);
@@ -71,7 +63,7 @@ static void power(limb out[LIMBS], const limb x[WIDE], const uint8_t d[HALF], co
         product(out, out, term, r);
     }
     product(out, out, one, r);
-    settle(out, r);
+    subtract_once(out, r);
 }
 
 /* RFC 8017, 5.1.2. Adding 2 p, which is more than q, keeps the difference positive. */
@@ -92,7 +84,7 @@ void psi_rsa_private_ifma(psi_big *out, const psi_big *in, const psi_rsa_primes 
         for (int i = 0; i < LIMBS; i++) h[i] += 2 * p.p[i] - m2[i];
         carry(h, h, LIMBS);
         product(h, h, q_inverse, &p);
-        settle(h, &p);
+        subtract_once(h, &p);
         wide_product(x, h, q.p);
         for (int i = 0; i < LIMBS; i++) x[i] += m2[i];
         carry(x, x, WIDE);

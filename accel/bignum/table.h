@@ -19,7 +19,7 @@ typedef struct psi_rsa_primes {
 
 typedef struct psi_bignum_kernels {
     PSI_TABLE_OF(bignum)
-    size_t lanes; /* a smaller batch takes as long as one of this size */
+    size_t lanes; /* a smaller batch takes as long as one of this size; 0 means 1 */
 } psi_bignum_kernels;
 
 extern const psi_bignum_kernels psi_bignum_openssl, psi_bignum_ipp;

@@ -9,9 +9,6 @@ INLINE reals fused(reals a, reals b, reals c) { return _mm256_fmadd_pd(a, b, c);
 
 #include "accel/ntt/doubles.h"
 
-/* It needs the one before. */
-#include "accel/ntt/body.h"
-
 const psi_ntt_kernels psi_ntt_avx2 = {.name = "avx2",
                                       .needs = PSI_CPU_AVX2 | PSI_CPU_FMA,
                                       .fallback = &psi_ntt_portable,

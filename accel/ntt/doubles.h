@@ -1,6 +1,6 @@
 /* Arithmetic for body.h in doubles, for CPUs whose vectors have no wide integer product. Every
- * value is a whole number: a near one between -q and q, and a loose one within twice that. A fused
- * multiply-add recovers what a product rounded off, so all is exact. Define first:
+ * value is a whole number: between -q and q if partly reduced, and otherwise within twice that. A
+ * fused multiply-add recovers what a product rounded off, so all is exact. Define first:
  *
  *     reals fused(reals a, reals b, reals c);   a b + c, rounded once */
 #ifndef PSI_ACCEL_NTT_DOUBLES_H
@@ -16,35 +16,35 @@ typedef struct factor {
     reals value, ratio; /* to q */
 } factor;
 
-INLINE reals all(double x) { return (reals){0} + x; }
+INLINE reals splat_real(double x) { return (reals){0} + x; }
 
 INLINE modulus modulus_of(const psi_prime *p) {
-    return (modulus){all((double)p->q), all(1 / (double)p->q)};
+    return (modulus){splat_real((double)p->q), splat_real(1 / (double)p->q)};
 }
 
 /* Between 2^52 and 2^53, a double's low bits are the whole number that it exceeds 2^52 by. */
-INLINE words enter(words x) { return (words)((reals)(x | (words)all(0x1p52)) - 0x1p52); }
+INLINE words to_lazy(words x) { return (words)((reals)(x | (words)splat_real(0x1p52)) - 0x1p52); }
 
 INLINE factor factor_of(words value, words quotient) {
-    return (factor){(reals)enter(value), (reals)(quotient | (words)all(1)) - 1};
+    return (factor){(reals)to_lazy(value), (reals)(quotient | (words)splat_real(1)) - 1};
 }
 
 /* The whole number nearest to a b, which is below 2^51. */
-INLINE reals rounded(reals a, reals b) { return fused(a, b, all(0x1.8p52)) - 0x1.8p52; }
+INLINE reals rounded(reals a, reals b) { return fused(a, b, splat_real(0x1.8p52)) - 0x1.8p52; }
 
-INLINE words shrink(words x, modulus m) {
+INLINE words partial_reduce(words x, modulus m) {
     return (words)fused(rounded((reals)x, m.reciprocal), -m.q, (reals)x);
 }
 
-INLINE words leave(words x, modulus m) {
-    const reals centred = (reals)shrink(x, m);
+INLINE words from_lazy(words x, modulus m) {
+    const reals centred = (reals)partial_reduce(x, m);
     const reals lifted = centred + (reals)((words)(centred < 0) & (words)m.q);
-    return (words)(lifted + 0x1p52) ^ (words)all(0x1p52);
+    return (words)(lifted + 0x1p52) ^ (words)splat_real(0x1p52);
 }
 
-INLINE words plus(words a, words b) { return (words)((reals)a + (reals)b); }
+INLINE words add(words a, words b) { return (words)((reals)a + (reals)b); }
 
-INLINE words minus(words a, words b, modulus m) {
+INLINE words sub(words a, words b, modulus m) {
     (void)m;
     return (words)((reals)a - (reals)b);
 }
@@ -54,31 +54,33 @@ INLINE reals remainder_of(reals a, reals b, reals quotient, modulus m) {
     return fused(quotient, -m.q, product) + fused(a, b, -product);
 }
 
-INLINE words times(words x, factor w, modulus m) {
+INLINE words mul_shoup(words x, factor w, modulus m) {
     return (words)remainder_of((reals)x, w.value, rounded((reals)x, w.ratio), m);
 }
 
-INLINE words product_plus(words a, words b, words sum, modulus m) {
+INLINE words mul_add(words a, words b, words sum, modulus m) {
     const reals quotient = rounded((reals)a * (reals)b, m.reciprocal);
-    return plus((words)remainder_of((reals)a, (reals)b, quotient, m), sum);
+    return add((words)remainder_of((reals)a, (reals)b, quotient, m), sum);
 }
 
-/* ---- For wide.h, after Emmart, Zheng and Weems 2018. Each half of a product lands in the low bits
+/* ---- For mp.h, after Emmart, Zheng and Weems 2018. Each half of a product lands in the low bits
  * of a double of fixed exponent, and those are added as integers. ---- */
 
 typedef halves running_sum;
-INLINE words left(words limb) { return enter(limb); }
-INLINE words right(words limb) { return enter(limb); }
+INLINE words as_left(words limb) { return to_lazy(limb); }
+INLINE words as_right(words limb) { return to_lazy(limb); }
 
 INLINE void add_product(running_sum *sum, words a, words b) {
-    const reals top = fused((reals)a, (reals)b, all(0x1p103));
+    const reals top = fused((reals)a, (reals)b, splat_real(0x1p103));
     sum->low += (words)fused((reals)a, (reals)b, (0x1p103 + 0x1.8p52) - top);
     sum->high += (words)top;
 }
 
 INLINE halves halves_of(running_sum sum, size_t products) {
-    return (halves){sum.low - products * ((words)all(0x1.8p52))[0],
-                    sum.high - products * ((words)all(0x1p103))[0]};
+    return (halves){sum.low - products * ((words)splat_real(0x1.8p52))[0],
+                    sum.high - products * ((words)splat_real(0x1p103))[0]};
 }
+
+#include "accel/ntt/body.h"
 
 #endif

@@ -14,9 +14,6 @@ INLINE words high(words a, words b) {
 
 #include "accel/ntt/integers.h"
 
-/* It needs the one before. */
-#include "accel/ntt/body.h"
-
 const psi_ntt_kernels psi_ntt_ifma = {.name = "ifma",
                                       .needs = PSI_CPU_AVX2 | PSI_CPU_AVX512 | PSI_CPU_IFMA,
                                       .fallback = &psi_ntt_avx2,

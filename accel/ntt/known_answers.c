@@ -1,6 +1,6 @@
 #include "accel/shared/known_answers.h"
 
-enum { N = 64, LIMBS = N / PSI_WIDE_LANES };
+enum { N = 64, LIMBS = N / PSI_MP_LANES };
 
 typedef struct state {
     psi_prime p;
@@ -36,16 +36,16 @@ static bool check_scale_add(const psi_ntt_kernels *k, state *s) {
 }
 
 static bool check_montgomery(const psi_ntt_kernels *k, state *s) {
-    psi_wide_modulus m = {.limbs = LIMBS};
+    psi_mp_modulus m = {.limbs = LIMBS};
     for (size_t i = 0; i < LIMBS; i++) m.value[i] = s->y[i] >> 4 | 1;
     m.factor = psi_montgomery_factor(m.value[0]);
-    k->montgomery(&m, s->y, s->x, s->y, PSI_WIDE_LANES);
+    k->montgomery(&m, s->y, s->x, s->y, PSI_MP_LANES);
     return has_digest(s->y, sizeof s->y, 0x23d6061a85e95f8e);
 }
 
 static bool check_lookup(const psi_ntt_kernels *k, state *s) {
-    const uint64_t indices[PSI_WIDE_LANES] = {3, 1, 4, 0, 5, 7, 2, 6};
-    k->lookup(s->x, (psi_wide_table){s->y, PSI_WIDE_LANES, LIMBS, true}, indices, PSI_WIDE_LANES);
+    const uint64_t indices[PSI_MP_LANES] = {3, 1, 4, 0, 5, 7, 2, 6};
+    k->lookup(s->x, (psi_mp_table){s->y, PSI_MP_LANES, LIMBS, true}, indices, PSI_MP_LANES);
     return has_digest(s->x, sizeof s->x, 0xed7c6da5151d70dd);
 }
 

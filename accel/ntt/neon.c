@@ -9,8 +9,5 @@ INLINE reals fused(reals a, reals b, reals c) { return vfmaq_f64(c, a, b); }
 
 #include "accel/ntt/doubles.h"
 
-/* It needs the one before. */
-#include "accel/ntt/body.h"
-
 const psi_ntt_kernels psi_ntt_neon = {
     .name = "neon", .needs = PSI_CPU_NEON, .fallback = &psi_ntt_portable, NTT_KERNELS};

@@ -16,4 +16,6 @@ INLINE words high(words a, words b) {
 #endif
 }
 
+#include "accel/ntt/integers.h"
+
 #endif

@@ -1,5 +1,5 @@
 /* Finding primes, and making their tables. A double estimates each quotient to within a few units,
- * and the remainder, which wraps, then settles it. So no type wider than 64 bits is needed. */
+ * and the remainder, which wraps, then corrects it. So no type wider than 64 bits is needed. */
 #include "accel/ntt/table.h"
 
 /* floor(a b / q), which is below 2^53. */

@@ -1,11 +1,11 @@
-/* The ntt family: polynomials modulo X^n + 1 and a prime of up to 50 bits, and the wide numbers
- * that the same multipliers serve. Residues are fully reduced, in and out. Any thread may call a
- * kernel. Counts are multiples of PSI_NTT_STEP. */
+/* The ntt family: polynomials modulo X^n + 1 and a prime of up to 50 bits, and the multi-precision
+ * numbers that the same multipliers serve. Residues are fully reduced, in and out. Any thread may
+ * call a kernel. Counts are multiples of PSI_NTT_STEP. */
 #ifndef PSI_ACCEL_NTT_TABLE_H
 #define PSI_ACCEL_NTT_TABLE_H
 
 #include "accel/kernel_list.h"
-#include "base/bits.h"
+#include "accel/numbers.h"
 #include "base/memory.h"
 
 enum { PSI_PRIME_BITS = 50, PSI_NTT_STEP = 16 };
@@ -29,32 +29,30 @@ typedef struct psi_prime {
     psi_factor n_inverse;
 } psi_prime;
 
-/* Wide numbers come in batches: limb i of lane l is word i * PSI_WIDE_LANES + l. A kernel works on
- * at least the lanes that it is told to, and may fill the others with anything. */
-enum { PSI_WIDE_BITS = 51, PSI_MAX_WIDE_LIMBS = 121, PSI_WIDE_LANES = 8, PSI_MAX_CHOICES = 32 };
+/* Multi-precision numbers come in batches: limb i of lane l is word i * PSI_MP_LANES + l. A kernel
+ * works on at least the lanes that it is told to, and may fill the others with anything. */
+enum { PSI_MP_BITS = 51, PSI_MAX_MP_LIMBS = 121, PSI_MP_LANES = 8, PSI_MAX_LOOKUP = 32 };
 
 /* Odd, and below R / 16, where R is 2 to the bits of all its limbs. There are at least four. */
-typedef struct psi_wide_modulus {
+typedef struct psi_mp_modulus {
     size_t limbs;
-    uint64_t value[PSI_MAX_WIDE_LIMBS];
+    uint64_t value[PSI_MAX_MP_LIMBS];
     uint64_t factor; /* -1 / value, modulo a limb's range */
-} psi_wide_modulus;
+} psi_mp_modulus;
 
 static inline uint64_t psi_montgomery_factor(uint64_t lowest_limb) {
-    uint64_t inverse = 1;
-    for (int i = 0; i < 6; i++) inverse *= 2 - inverse * lowest_limb;
-    return (0 - inverse) & ((UINT64_C(1) << PSI_WIDE_BITS) - 1);
+    return psi_negative_inverse(lowest_limb) & ((UINT64_C(1) << PSI_MP_BITS) - 1);
 }
 
 /* Its entries lie end to end: batches, or if they are shared by all lanes, single numbers. */
-typedef struct psi_wide_table {
+typedef struct psi_mp_table {
     const uint64_t *entries;
     size_t count, limbs;
     bool shared;
-} psi_wide_table;
+} psi_mp_table;
 
 /* The work of a batch in products of 2,048 bits, which have 41 limbs. */
-static inline uint64_t psi_count_products(const psi_wide_modulus *m, size_t lanes) {
+static inline uint64_t psi_count_products(const psi_mp_modulus *m, size_t lanes) {
     return psi_ceil_div(lanes * m->limbs * m->limbs, (uint64_t)41 * 41);
 }
 

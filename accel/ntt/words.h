@@ -22,7 +22,7 @@ INLINE words load(const uint64_t *from) {
 }
 
 INLINE void store(uint64_t *to, words w) { memcpy(to, &w, sizeof w); }
-INLINE words spread(uint64_t word) { return (words){0} + word; }
+INLINE words splat(uint64_t word) { return (words){0} + word; }
 
 typedef struct halves {
     words low, high;
@@ -54,13 +54,13 @@ typedef struct halves {
 /* clang-format on */
 
 #if LANES == 1
-#define SHUFFLE(a, b, places) (a)
+#define SHUFFLE(a, b, indices) (a)
 INLINE void zip(const words *x, const words *y) { (void)x, (void)y; }
 INLINE void unzip(const words *x, const words *y) { (void)x, (void)y; }
 #else
-#define SHUFFLE(a, b, places) __builtin_shufflevector(a, b, places)
+#define SHUFFLE(a, b, indices) __builtin_shufflevector(a, b, indices)
 
-/* A perfect shuffle of the two, which rotates the bits of each word's place. */
+/* A perfect shuffle of the two, which rotates the bits of each word's index. */
 INLINE void zip(words *x, words *y) {
     const words low = SHUFFLE(*x, *y, ZIP_LOW);
     *y = SHUFFLE(*x, *y, ZIP_HIGH);

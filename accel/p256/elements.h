@@ -10,7 +10,7 @@ static void subtract(element out, const element a, const element b) { combine(ou
 static void negate_if(element a, lane_bits bits) {
     element negated;
     combine(negated, -1, a, 0, a);
-    choose(a, a, negated, bits);
+    ct_select(a, a, negated, bits);
 }
 
 static void set_constant(element out, psi_residue number) {
@@ -30,7 +30,8 @@ static void load(element out, const uint8_t *bytes, size_t size, size_t stride, 
 static void store(uint8_t *bytes, size_t stride, size_t n, const element a) {
     psi_residue numbers[LANES];
     get_lanes(numbers, a);
-    for (size_t l = 0; l < psi_min(n, LANES); l++) write_number(bytes + l * stride, &numbers[l]);
+    for (size_t l = 0; l < psi_min(n, LANES); l++)
+        psi_reverse_bytes(bytes + l * stride, &numbers[l], 32);
 }
 
 static lane_bits is_zero(const element a) {
@@ -60,7 +61,7 @@ static lane_bits are_equal(const element a, const element b) {
 }
 
 /* a ^ (2 ^ shift) * b: a step of an addition chain. */
-static void append(element out, const element a, int shift, const element b) {
+static void chain_step(element out, const element a, int shift, const element b) {
     element power;
     square(power, a);
     for (int i = 1; i < shift; i++) square(power, power);
@@ -71,23 +72,23 @@ static void append(element out, const element a, int shift, const element b) {
  * zeros, a one, 96 zeros and 94 ones. The exponent of x30 is 30 ones, and so on. */
 static void inverse_root(element out, const element a) {
     element x2, x3, x6, x15, x30, x32, power;
-    append(x2, a, 1, a);
-    append(x3, x2, 1, a);
-    append(x6, x3, 3, x3);
-    append(x15, x6, 6, x6);
-    append(x15, x15, 3, x3);
-    append(x30, x15, 15, x15);
-    append(x32, x30, 2, x2);
-    append(power, x32, 32, a);
-    append(power, power, 96 + 32, x32);
-    append(power, power, 32, x32);
-    append(out, power, 30, x30);
+    chain_step(x2, a, 1, a);
+    chain_step(x3, x2, 1, a);
+    chain_step(x6, x3, 3, x3);
+    chain_step(x15, x6, 6, x6);
+    chain_step(x15, x15, 3, x3);
+    chain_step(x30, x15, 15, x15);
+    chain_step(x32, x30, 2, x2);
+    chain_step(power, x32, 32, a);
+    chain_step(power, power, 96 + 32, x32);
+    chain_step(power, power, 32, x32);
+    chain_step(out, power, 30, x30);
 }
 
 static void invert(element out, const element a) {
     element root;
     inverse_root(root, a);
-    append(out, root, 2, a);
+    chain_step(out, root, 2, a);
 }
 
 #endif

@@ -1,5 +1,6 @@
-/* What the curve's algorithms need of P-256's field. The file that includes this defines LANES and
- * `struct element`, which holds that many field elements side by side, and the functions below. */
+/* What the curve's algorithms need of P-256's field. The file that includes this defines LANES;
+ * `struct element`, which holds that many field elements side by side; the functions below; and
+ * P256_KERNEL(name), which names the kernels of points.h and maps.h. */
 #ifndef PSI_ACCEL_P256_FIELD_H
 #define PSI_ACCEL_P256_FIELD_H
 
@@ -27,6 +28,6 @@ static void product(element out, const element a, const element b);
 static void square(element out, const element a);
 /* j a + k b, for constants from -10 to 10. */
 ALWAYS_INLINE void combine(element out, int j, const element a, int k, const element b);
-static void choose(element out, const element if0, const element if1, lane_bits bits);
+static void ct_select(element out, const element if0, const element if1, lane_bits bits);
 
 #endif

@@ -1,7 +1,7 @@
 /* P-256 sixteen points at a time, with AVX-512 IFMA. */
+#define P256_KERNEL(name) psi_p256_##name##_ifma
 #include "accel/p256/ifma_field.h"
 #include "accel/p256/maps.h"
-#include "accel/p256/p256.h"
 
 /* An odd k is 2^255 plus the sum of 51 odd digits from -31 to 31, times powers of 32. As no digit
  * is zero, no sum on the way is the identity. Nor are equal points ever added: that could only be
@@ -56,7 +56,7 @@ static void look_up(multiplier *m, size_t d) {
 
         limb x[LIMBS] = {{0}}, y[LIMBS] = {{0}}, z[LIMBS] = {{0}};
         for (int j = 0; j < MULTIPLES; j++) {
-            const limb mask = hidden(index == j);
+            const limb mask = barrier(index == j);
             EACH(i, LIMBS) {
                 x[i] |= mask & m->multiples[j].x->limbs[v][i];
                 y[i] |= mask & m->multiples[j].y->limbs[v][i];
@@ -98,16 +98,4 @@ bool psi_p256_multiply_ifma(psi_affine *out, const psi_affine *points, const psi
         finite &= store_points(out + done, results, count);
     }
     return finite;
-}
-
-bool psi_p256_to_affine_ifma(psi_affine *out, const psi_jacobian *in, size_t n) {
-    return to_affine_in_lanes(out, in, n);
-}
-
-bool psi_p256_map_ifma(psi_affine *out, const psi_uniform *strings, size_t n) {
-    return map_in_lanes(out, strings, n);
-}
-
-bool psi_p256_decompress_ifma(psi_affine *out, const psi_compressed *in, size_t n) {
-    return decompress_in_lanes(out, in, n);
 }

@@ -6,7 +6,7 @@
 #ifndef PSI_ACCEL_P256_IFMA_FIELD_H
 #define PSI_ACCEL_P256_IFMA_FIELD_H
 
-#include "accel/p256/p256.h"
+#include "accel/p256/native.h"
 #include "accel/shared/limbs.h"
 
 enum { LIMBS = 5, LANES = PSI_IFMA_LANES, VECTORS = LANES / 8 };
@@ -73,10 +73,10 @@ ALWAYS_INLINE void combine(element out, int j, const element a, int k, const ele
 
 /* All ones in the chosen lanes. */
 ALWAYS_INLINE limb lane_mask(lane_bits bits, int v) {
-    return hidden((limb)_mm512_maskz_set1_epi64((__mmask8)(bits >> 8 * v), -1));
+    return barrier((limb)_mm512_maskz_set1_epi64((__mmask8)(bits >> 8 * v), -1));
 }
 
-static void choose(element out, const element if0, const element if1, lane_bits bits) {
+static void ct_select(element out, const element if0, const element if1, lane_bits bits) {
     EACH(v, VECTORS) {
         const limb mask = lane_mask(bits, v);
         EACH(i, LIMBS) out->limbs[v][i] = (if0->limbs[v][i] & ~mask) | (if1->limbs[v][i] & mask);

@@ -18,9 +18,9 @@ static bool generate(psi_jacobian out[LANES], const psi_scalar *scalars, size_t 
         mbx_nistp256_ecpublic_key_mb8((int64u *[])EACH(w.x), (int64u *[])EACH(w.y),
                                       (int64u *[])EACH(w.z), (const int64u *[])EACH(w.k), NULL);
     for (size_t l = 0; l < LANES; l++) {
-        reverse(&out[l].x, w.x[l], sizeof out->x);
-        reverse(&out[l].y, w.y[l], sizeof out->y);
-        reverse(&out[l].z, w.z[l], sizeof out->z);
+        psi_reverse_bytes(&out[l].x, w.x[l], sizeof out->x);
+        psi_reverse_bytes(&out[l].y, w.y[l], sizeof out->y);
+        psi_reverse_bytes(&out[l].z, w.z[l], sizeof out->z);
     }
     psi_wipe(&w, sizeof w);
     return status == MBX_STATUS_OK;

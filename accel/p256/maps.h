@@ -32,7 +32,7 @@ static lane_bits sqrt_ratio(element out, const element u, const element v, const
     product(t, t, v);
     const lane_bits is_square = are_equal(t, u);
     product(t, out, c->root_of_minus_z);
-    choose(out, t, out, is_square);
+    ct_select(out, t, out, is_square);
     return is_square;
 }
 
@@ -46,7 +46,7 @@ static void simplified_swu(point *out, const element u, const constants *c) {
     add(n, t, c->one);
     product(n, n, c->b);
     combine(d, 10, c->one, 0, c->one);
-    choose(d, t, d, is_zero(t));
+    ct_select(d, t, d, is_zero(t));
     combine(d, 3, d, 0, d);
 
     /* g / d^3 is the curve's right-hand side at the first candidate. */
@@ -60,10 +60,10 @@ static void simplified_swu(point *out, const element u, const constants *c) {
     const lane_bits first = sqrt_ratio(y, g, ddd, c);
 
     product(t, zuu, n);
-    choose(n, t, n, first);
+    ct_select(n, t, n, first);
     product(t, zuu, u);
     product(t, t, y);
-    choose(y, t, y, first);
+    ct_select(y, t, y, first);
     negate_if(y, is_odd(u) ^ is_odd(y));
 
     product(out->x, n, d);
@@ -84,7 +84,7 @@ static void map_row(point *out, const psi_uniform *strings, size_t n, const cons
     add_points(out, &halves[0], &halves[1]);
 }
 
-static bool map_in_lanes(psi_affine *out, const psi_uniform *strings, size_t n) {
+bool P256_KERNEL(map)(psi_affine *out, const psi_uniform *strings, size_t n) {
     constants c;
     set_constants(&c);
     point points[ROWS];
@@ -131,7 +131,7 @@ static bool decompress_row(psi_affine *out, const psi_compressed *in, size_t n,
     return valid == ALL_LANES;
 }
 
-static bool decompress_in_lanes(psi_affine *out, const psi_compressed *in, size_t n) {
+bool P256_KERNEL(decompress)(psi_affine *out, const psi_compressed *in, size_t n) {
     constants c;
     set_constants(&c);
     bool valid = true;

@@ -6,7 +6,7 @@
 #include <openssl/obj_mac.h>
 #include <stdatomic.h>
 
-#include "accel/p256/p256.h"
+#include "accel/p256/native.h"
 #include "accel/shared/openssl_numbers.h"
 
 /* Made once and kept. Of threads that race to make it, one wins. */
@@ -75,7 +75,6 @@ static bool multiply_generator(psi_affine *out, const psi_scalar *scalars, size_
 const psi_p256_kernels psi_p256_openssl = {
     .name = "openssl",
     .vendor = true,
-    .lanes = 1,
     .map_to_curve = psi_p256_map,
     .decompress = psi_p256_decompress,
     .multiply = multiply,

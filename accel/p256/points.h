@@ -3,7 +3,7 @@
 #define PSI_ACCEL_P256_POINTS_H
 
 #include "accel/p256/elements.h"
-#include "accel/p256/p256.h"
+#include "accel/p256/native.h"
 
 typedef struct point {
     element x, y, z;
@@ -12,10 +12,10 @@ typedef struct point {
 /* This many points, in rows of LANES, share an inversion. */
 enum { ROWS = LANES == 1 ? 64 : 16, GROUP = ROWS * LANES };
 
-static void choose_point(point *out, const point *if0, const point *if1, lane_bits bits) {
-    choose(out->x, if0->x, if1->x, bits);
-    choose(out->y, if0->y, if1->y, bits);
-    choose(out->z, if0->z, if1->z, bits);
+static void select_point(point *out, const point *if0, const point *if1, lane_bits bits) {
+    ct_select(out->x, if0->x, if1->x, bits);
+    ct_select(out->y, if0->y, if1->y, bits);
+    ct_select(out->z, if0->z, if1->z, bits);
 }
 
 /* Here and below, neighbouring steps are independent where they can be, so that they overlap. */
@@ -39,28 +39,28 @@ static void double_point(point *out, const point *p) {
 
 /* Neither is the identity. Equal points give (0, 0, 0), and opposite ones give z = 0 alone. */
 static void add_distinct(point *out, const point *p, const point *q) {
-    element pzz, qzz, u, s, run, rise, t, v;
+    element pzz, qzz, u, s, dx, dy, t, v;
     square(qzz, q->z);
     square(pzz, p->z);
     product(s, p->y, q->z);
-    product(rise, q->y, p->z);
+    product(dy, q->y, p->z);
     product(u, p->x, qzz);
-    product(run, q->x, pzz);
+    product(dx, q->x, pzz);
     product(s, s, qzz);
-    product(rise, rise, pzz);
-    subtract(run, run, u);
+    product(dy, dy, pzz);
+    subtract(dx, dx, u);
     product(out->z, p->z, q->z);
-    subtract(rise, rise, s);
-    square(t, run);
-    square(v, rise);
+    subtract(dy, dy, s);
+    square(t, dx);
+    square(v, dy);
     product(u, u, t);
-    product(t, t, run);
+    product(t, t, dx);
     combine(v, 1, v, -2, u);
     product(s, s, t);
     subtract(out->x, v, t);
     subtract(u, u, out->x);
-    product(u, u, rise);
-    product(out->z, out->z, run);
+    product(u, u, dy);
+    product(out->z, out->z, dx);
     subtract(out->y, u, s);
 }
 
@@ -69,7 +69,7 @@ static void add_points(point *out, const point *p, const point *q) {
     point doubled;
     double_point(&doubled, p);
     add_distinct(out, p, q);
-    choose_point(out, out, &doubled, is_zero(out->x) & is_zero(out->z));
+    select_point(out, out, &doubled, is_zero(out->x) & is_zero(out->z));
 }
 
 static void load_points(point *out, const psi_affine *points, size_t n) {
@@ -78,7 +78,7 @@ static void load_points(point *out, const psi_affine *points, size_t n) {
     set_constant(out->z, (psi_residue){{1}});
 }
 
-/* Writes n points, from 1 to GROUP of them. False if one is the identity, which spoils others. */
+/* Writes n points, from 1 to GROUP of them. False if one is the identity, which corrupts others. */
 static bool store_points(psi_affine *out, const point *points, size_t n) {
     const size_t rows = psi_ceil_div(n, LANES);
     element before[ROWS], inverse, z, scale, coordinate;
@@ -102,7 +102,7 @@ static bool store_points(psi_affine *out, const point *points, size_t n) {
     return finite;
 }
 
-static bool to_affine_in_lanes(psi_affine *out, const psi_jacobian *in, size_t n) {
+bool P256_KERNEL(to_affine)(psi_affine *out, const psi_jacobian *in, size_t n) {
     _Static_assert(PSI_JACOBIAN_BATCH <= ROWS * LANES, "store_points takes one group");
     point points[PSI_JACOBIAN_BATCH / LANES];
     for (size_t i = 0; i < n; i += LANES) {

@@ -24,7 +24,7 @@ typedef struct psi_uniform {
 
 typedef struct psi_p256_kernels {
     PSI_TABLE_OF(p256)
-    size_t lanes; /* a smaller batch takes as long as one of this size */
+    size_t lanes; /* a smaller batch takes as long as one of this size; 0 means 1 */
 } psi_p256_kernels;
 
 extern const psi_p256_kernels psi_p256_openssl, psi_p256_ipp;

@@ -5,7 +5,7 @@
 #include <crypto_mb/defs.h>
 
 #include "accel/cpu.h"
-#include "accel/p256/p256.h"
+#include "accel/p256/native.h"
 #include "base/secret.h"
 
 /* A short batch repeats its last item, so that any status but zero is a failure. */
@@ -17,16 +17,10 @@ enum { IPP_NEEDS = PSI_CPU_AVX2 | PSI_CPU_AVX512 | PSI_CPU_IFMA };
     { (a)[0], (a)[1], (a)[2], (a)[3], (a)[4], (a)[5], (a)[6], (a)[7] }
 
 /* IPP's numbers are little-endian. */
-static inline void reverse(void *out, const void *in, size_t size) {
-    for (size_t i = 0; i < size; i += 8)
-        memcpy((uint8_t *)out + i,
-               &(uint64_t){__builtin_bswap64(psi_load64((const uint8_t *)in + size - 8 - i))}, 8);
-}
-
 static inline void read_scalars(int64u out[LANES][SCALAR_WORDS], const psi_scalar *scalars,
                                 size_t step, size_t n) {
     for (size_t l = 0; l < LANES; l++)
-        reverse(out[l], &scalars[psi_min(l, n - 1) * step], sizeof *scalars);
+        psi_reverse_bytes(out[l], &scalars[psi_min(l, n - 1) * step], sizeof *scalars);
 }
 
 /* Passes on a kernel's result, and wipes the stack that it used. */

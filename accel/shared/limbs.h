@@ -41,7 +41,7 @@ ALWAYS_INLINE void carry(limb *out, const limb *t, int count) {
 }
 
 /* Hides a value from the optimiser, which might turn a mask into a branch or a masked load. */
-ALWAYS_INLINE limb hidden(limb value) {
+ALWAYS_INLINE limb barrier(limb value) {
     __asm__("" : "+v"(value));
     return value;
 }

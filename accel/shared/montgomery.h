@@ -32,14 +32,8 @@ ALWAYS_INLINE psi_residue from_words(const word *words) {
 /* A big-endian number of whole limbs, as it is. */
 static inline psi_residue read_number(const uint8_t *bytes, size_t size) {
     psi_residue a = {{0}};
-    for (size_t i = 0; i < size / 8; i++)
-        a.limbs[i] = __builtin_bswap64(psi_load64(bytes + size - 8 * (i + 1)));
+    psi_reverse_bytes(&a, bytes, size);
     return a;
-}
-
-static inline void write_number(uint8_t bytes[32], const psi_residue *a) {
-    for (size_t i = 0; i < 4; i++)
-        memcpy(bytes + 24 - 8 * i, &(uint64_t){__builtin_bswap64(a->limbs[i])}, 8);
 }
 
 ALWAYS_INLINE psi_residue select_number(psi_residue if0, psi_residue if1, unsigned bit) {
@@ -50,13 +44,13 @@ ALWAYS_INLINE psi_residue select_number(psi_residue if0, psi_residue if1, unsign
 
 /* Modulo 2^256. */
 ALWAYS_INLINE psi_residue subtract_numbers(psi_residue a, psi_residue b, unsigned *borrow) {
-    word difference[WORDS], owed = 0;
+    word difference[WORDS], borrowed = 0;
     UNROLLED for (size_t i = 0; i < WORDS; i++) {
-        const two_words step = (two_words)word_at(&a, i) - word_at(&b, i) - owed;
+        const two_words step = (two_words)word_at(&a, i) - word_at(&b, i) - borrowed;
         difference[i] = (word)step;
-        owed = (word)(step >> WORD_BITS) & 1;
+        borrowed = (word)(step >> WORD_BITS) & 1;
     }
-    *borrow = (unsigned)owed;
+    *borrow = (unsigned)borrowed;
     return from_words(difference);
 }
 

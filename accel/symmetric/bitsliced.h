@@ -9,8 +9,8 @@
 #define PSI_ACCEL_SYMMETRIC_BITSLICED_H
 
 #define VEC_BLOCKS 1
-#include "accel/kernels.h"
 #include "accel/symmetric/sbox.h"
+#include "accel/symmetric/table.h"
 #include "accel/symmetric/vec.h"
 
 enum { SLICES = 8, BATCH_BLOCKS = 8 };
@@ -120,7 +120,7 @@ static void encrypt_batch(const struct schedule *schedule, psi_block *out, const
         add_round_key(s, schedule->keys[round]);
     }
     vec_transpose_bits(s);
-    /* Ten ShiftRows are owed, and four make a full turn. */
+    /* Ten ShiftRows have been skipped, and four are the identity. */
     UNROLLED
     for (size_t b = 0; b < BATCH_BLOCKS; b++)
         vec_store(&out[b], swap_rows_and_columns(shift_rows_twice(s[b])));

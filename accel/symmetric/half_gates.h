@@ -2,18 +2,18 @@
  * does the hashing.
  *
  * The first of TMMO's two AES calls does not depend on the tweak, so it is made once for each wire
- * and kept in the spare space. In the S-box that saves 28 of every 128 calls. */
+ * and kept in the scratch space. In the S-box that saves 28 of every 128 calls. */
 #ifndef PSI_ACCEL_SYMMETRIC_HALF_GATES_H
 #define PSI_ACCEL_SYMMETRIC_HALF_GATES_H
 
-#include "accel/backend.h"
+#include "accel/symmetric/rows.h"
 #include "accel/symmetric/vec.h"
 
 /* A walk through a list of gates, which stops at each AND gate. */
 typedef struct gate_walk {
     psi_circuits circuits; /* a copy, so that no store to a wire can seem to change it */
     size_t gates_done, and_gates_done;
-    bool permuted[UINT8_MAX + 1]; /* whether the spare space holds pi of this wire's labels */
+    bool permuted[UINT8_MAX + 1]; /* whether the scratch space holds pi of this wire's labels */
 } gate_walk;
 
 /* The wires each have `lanes` labels. The table is two such runs, from tables[index] on. */

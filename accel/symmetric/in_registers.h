@@ -3,16 +3,18 @@
 #ifndef PSI_ACCEL_SYMMETRIC_IN_REGISTERS_H
 #define PSI_ACCEL_SYMMETRIC_IN_REGISTERS_H
 
+#include "accel/symmetric/half_gates.h"
 #include "accel/symmetric/key_expansion.h"
-#include "accel/symmetric/vec.h"
 
 /* Two AES units with a latency of four cycles need eight rounds in flight. Twice that would not
  * fit in sixteen registers. */
 enum { BATCH_VECS = 8, BATCH_BLOCKS = BATCH_VECS * VEC_BLOCKS, ROUND_KEYS = PSI_AES_ROUNDS + 1 };
 
-#include "accel/symmetric/padded.h"
+struct schedule {
+    psi_block keys[ROUND_KEYS];
+};
 
-#include "accel/symmetric/half_gates.h"
+#include "accel/symmetric/padded.h"
 
 static inline uint32_t sub_word(uint32_t word);
 INLINE void encrypt_batch(const psi_block keys[ROUND_KEYS], vec x[BATCH_VECS]);
@@ -129,10 +131,5 @@ static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *ta
     }
     return true;
 }
-
-/* A table's entries. */
-#define AES_KERNELS                                                                                \
-    .schedule_size = ROUND_KEYS * sizeof(psi_block), .set_key = set_key,                           \
-    .encrypt = encrypt_blocks, .prg = prg, .garble = garble, .evaluate = evaluate
 
 #endif

@@ -77,9 +77,4 @@ static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *ta
     return true;
 }
 
-/* A table's entries. */
-#define AES_KERNELS                                                                                \
-    .schedule_size = sizeof(struct schedule), .set_key = set_key, .encrypt = encrypt_blocks,       \
-    .prg = prg, .garble = garble, .evaluate = evaluate
-
 #endif

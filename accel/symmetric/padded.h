@@ -3,8 +3,6 @@
 #ifndef PSI_ACCEL_SYMMETRIC_PADDED_H
 #define PSI_ACCEL_SYMMETRIC_PADDED_H
 
-#include <stdbool.h>
-
 #include "base/secret.h"
 
 /* n is a multiple of BATCH_BLOCKS. */

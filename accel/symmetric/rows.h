@@ -14,7 +14,10 @@ psi_transpose_kernel psi_transpose_baseline, psi_transpose_neon, psi_transpose_s
 psi_hash_rows_kernel psi_hash_rows_baseline, psi_hash_rows_neon, psi_hash_rows_ssse3,
     psi_hash_rows_avx2, psi_hash_rows_avx512;
 
-/* A table's two entries. */
+/* A table's entries: those from in_registers.h or over_encrypt.h, and these two. */
+#define AES_KERNELS                                                                                \
+    .schedule_size = sizeof(struct schedule), .set_key = set_key, .encrypt = encrypt_blocks,       \
+    .prg = prg, .garble = garble, .evaluate = evaluate
 #define ROW_KERNELS(isa) .transpose = psi_transpose_##isa, .hash_rows = psi_hash_rows_##isa
 
 #endif

@@ -1,13 +1,11 @@
-/* AES in x86's round order, at any vector width. The including file supplies the two rounds. */
+/* AES in x86's round order, at any vector width. The including file first defines
+ * VEC_AES(round, state, key), where the round is aesenc or aesenclast. */
 #ifndef PSI_ACCEL_SYMMETRIC_X86_AES_H
 #define PSI_ACCEL_SYMMETRIC_X86_AES_H
 
 #include <immintrin.h>
 
 #include "accel/symmetric/in_registers.h"
-
-INLINE vec vec_round(vec state, vec key);
-INLINE vec vec_last_round(vec state, vec key);
 
 /* ShiftRows changes nothing when all four columns are equal. */
 static inline uint32_t sub_word(uint32_t word) {
@@ -22,8 +20,8 @@ INLINE void encrypt_batch(const psi_block keys[ROUND_KEYS], vec x[BATCH_VECS]) {
         UNROLLED
         for (size_t i = 0; i < BATCH_VECS; i++)
             x[i] = round == 0               ? x[i] ^ key
-                   : round < PSI_AES_ROUNDS ? vec_round(x[i], key)
-                                            : vec_last_round(x[i], key);
+                   : round < PSI_AES_ROUNDS ? (vec)VEC_AES(aesenc, x[i], key)
+                                            : (vec)VEC_AES(aesenclast, x[i], key);
     }
 }
 

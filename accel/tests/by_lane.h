@@ -3,8 +3,9 @@
 #ifndef PSI_ACCEL_TESTS_BY_LANE_H
 #define PSI_ACCEL_TESTS_BY_LANE_H
 
-#include "accel/symmetric/rows.h"
-#include "accel/symmetric/x86_aes.h"
+#include <immintrin.h>
+
+#include "accel/symmetric/vec.h"
 #include "accel/tests/variants.h"
 
 typedef union split_vec {
@@ -22,7 +23,8 @@ __attribute__((noinline)) static vec round_by_lane(vec state, vec key, bool last
     return s.whole;
 }
 
-INLINE vec vec_round(vec state, vec key) { return round_by_lane(state, key, false); }
-INLINE vec vec_last_round(vec state, vec key) { return round_by_lane(state, key, true); }
+enum { IS_LAST_aesenc, IS_LAST_aesenclast };
+#define VEC_AES(round, state, key) round_by_lane(state, key, IS_LAST_##round)
+#include "accel/symmetric/x86_aes.h"
 
 #endif

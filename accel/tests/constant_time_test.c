@@ -2,7 +2,7 @@
  * branch or address that depends on them. */
 #include <valgrind/memcheck.h>
 
-#include "accel/p256/p256.h"
+#include "accel/p256/native.h"
 #include "accel/tests/fixtures.h"
 #include "accel/tests/reference.h"
 #include "accel/tests/variants.h"
@@ -76,22 +76,21 @@ static psi_status draw_secrets(void *seed, void *out, size_t size, psi_error *er
 }
 
 static void use_wide_numbers(psi_arena *arena, const psi_backend *be) {
-    enum { SIZE = 16, LANES = PSI_WIDE_LANES };
+    enum { SIZE = 16, LANES = PSI_MP_LANES };
     psi_error err;
     psi_paillier_public *key;
     psi_fixed_base base;
-    psi_batch *x =
-        (void *)new_secrets(arena, (1 + PSI_MAX_CHOICES) * sizeof *x / sizeof(psi_block));
+    psi_batch *x = (void *)new_secrets(arena, (1 + PSI_MAX_LOOKUP) * sizeof *x / sizeof(psi_block));
     psi_block *secrets = new_secrets(arena, 2 * LANES);
     const psi_exponents exponents = {(uint8_t *)secrets, SIZE, SIZE};
     CHECK_OK(psi_paillier_public_new(&key, arena, be, (uint8_t[SIZE]){0xff, [SIZE - 1] = 1}, SIZE,
                                      &err));
     psi_paillier_zeros(key, x->limbs, exponents.bytes, LANES, x[1].limbs);
     psi_paillier_add(key, x->limbs, secrets, LANES);
-    psi_wide_power(&key->square, x->limbs, exponents, LANES, x[1].limbs);
+    psi_mp_power(&key->square, x->limbs, exponents, LANES, x[1].limbs);
     CHECK_OK(psi_fixed_base_new(&base, arena, &key->square, x->limbs, SIZE, &err));
     psi_fixed_power(&key->square, &base, x, exponents, LANES);
-    psi_wide_store(&key->square, (uint8_t *)secrets, x->limbs, LANES);
+    psi_mp_store(&key->square, (uint8_t *)secrets, x->limbs, LANES);
 }
 
 /* These use every ntt kernel, on a secret key, secret errors and a secret plaintext. */

@@ -10,43 +10,44 @@ static const char *faulty_kernel = "";
 static size_t faulty_block, encryptions;
 static bool vendor_fails;
 
-static bool spoil(const char *kernel, psi_block *out, size_t n) {
+static bool corrupt(const char *kernel, psi_block *out, size_t n) {
     if (strcmp(kernel, faulty_kernel) == 0) out[faulty_block % n].hi ^= UINT64_C(1) << 63;
     return !vendor_fails;
 }
 
-static const psi_symmetric_kernels *sound;
+static const psi_symmetric_kernels *correct;
 
 static bool set_key(void *schedule, const psi_block *key) {
-    return !vendor_fails && sound->set_key(schedule, key);
+    return !vendor_fails && correct->set_key(schedule, key);
 }
 
 static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, size_t n) {
     encryptions++;
-    return sound->encrypt(schedule, out, in, n) && spoil("encrypt", out, n);
+    return correct->encrypt(schedule, out, in, n) && corrupt("encrypt", out, n);
 }
 
 static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
-    return sound->prg(schedules, keys, out, counter, blocks) && spoil("prg", out, keys * blocks);
+    return correct->prg(schedules, keys, out, counter, blocks) &&
+           corrupt("prg", out, keys * blocks);
 }
 
 static void transpose(psi_block *rows, const psi_block *columns, size_t blocks) {
-    sound->transpose(rows, columns, blocks);
-    spoil("transpose", rows, 128 * blocks);
+    correct->transpose(rows, columns, blocks);
+    corrupt("transpose", rows, 128 * blocks);
 }
 
 static void hash_rows(const psi_hash_key *key, psi_block *out, const psi_block *planes,
                       size_t stride, size_t n) {
-    sound->hash_rows(key, out, planes, stride, n);
-    spoil("hash_rows", out, n);
+    correct->hash_rows(key, out, planes, stride, n);
+    corrupt("hash_rows", out, n);
 }
 
 static bool garble(void *pi, const psi_circuits *c, psi_block *tables, const psi_block *delta) {
-    return sound->garble(pi, c, tables, delta) && spoil("garble", tables, 2 * c->lanes);
+    return correct->garble(pi, c, tables, delta) && corrupt("garble", tables, 2 * c->lanes);
 }
 
 static bool evaluate(void *pi, const psi_circuits *c, const psi_block *tables) {
-    return sound->evaluate(pi, c, tables) && spoil("evaluate", c->wires, c->lanes);
+    return correct->evaluate(pi, c, tables) && corrupt("evaluate", c->wires, c->lanes);
 }
 
 static psi_symmetric_kernels broken_table = {
@@ -80,7 +81,7 @@ static void only_auto_falls_back(void) {
             CHECK(strcmp(be.name, "portable") == 0);
             CHECK_FAILS(psi_backend_choose(&be, list, 0, "vaes", &err), PSI_ERR_USAGE,
                         faulty_kernel);
-            CHECK(encryptions == 1); /* the verdict is remembered */
+            CHECK(encryptions == 1); /* the result is remembered */
         }
     }
 }
@@ -117,7 +118,7 @@ static void a_vendors_failure_is_reported(void) {
 enum { FAULTY_LANES = 2 };
 static size_t arithmetic_calls;
 
-static bool spoil_last(bool ok, const char *kernel, void *out, size_t size) {
+static bool corrupt_last(bool ok, const char *kernel, void *out, size_t size) {
     arithmetic_calls++;
     if (strcmp(kernel, faulty_kernel) == 0) ((uint8_t *)out)[FAULTY_LANES * size - 1] ^= 1;
     return ok && !vendor_fails;
@@ -125,7 +126,8 @@ static bool spoil_last(bool ok, const char *kernel, void *out, size_t size) {
 
 #define FAULTY(family, kernel, parameters, ...)                                                    \
     static bool kernel parameters {                                                                \
-        return spoil_last(reference_##family.kernel(out, __VA_ARGS__), #kernel, out, sizeof *out); \
+        return corrupt_last(reference_##family.kernel(out, __VA_ARGS__), #kernel, out,             \
+                            sizeof *out);                                                          \
     }
 FAULTY(p256, multiply_generator, (psi_affine * out, const psi_scalar *k, size_t step, size_t n), k,
        step, n)
@@ -198,8 +200,8 @@ static void a_missing_kernel_is_named(void) {
 }
 
 int main(void) {
-    sound = psi_backend_portable.symmetric;
-    broken_table.schedule_size = sound->schedule_size;
+    correct = psi_backend_portable.symmetric;
+    broken_table.schedule_size = correct->schedule_size;
     RUN(the_known_answers_are_the_references);
     RUN(only_auto_falls_back);
     RUN(auto_can_run_out);

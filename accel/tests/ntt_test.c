@@ -9,11 +9,6 @@
 #define LANES 8
 #include "accel/ntt/plain_products.h"
 
-/* Each needs the one before. */
-#include "accel/ntt/integers.h"
-
-#include "accel/ntt/body.h"
-
 static const psi_ntt_kernels eight_lanes = {.name = "eight plain lanes", NTT_KERNELS};
 
 static uint64_t exact_product(uint64_t a, uint64_t b, uint64_t q) {
@@ -77,8 +72,8 @@ static BIGNUM *wide_number(BN_CTX *t, const uint64_t *limbs, size_t n, size_t st
     BIGNUM *x = BN_CTX_get(t);
     for (size_t i = n; i-- > 0;) {
         const uint64_t limb = limbs[i * step];
-        CHECK(limb >> PSI_WIDE_BITS == 0);
-        CHECK(x && BN_lshift(x, x, PSI_WIDE_BITS - 32) && BN_add_word(x, (BN_ULONG)(limb >> 32)) &&
+        CHECK(limb >> PSI_MP_BITS == 0);
+        CHECK(x && BN_lshift(x, x, PSI_MP_BITS - 32) && BN_add_word(x, (BN_ULONG)(limb >> 32)) &&
               BN_lshift(x, x, 32) && BN_add_word(x, (uint32_t)limb));
     }
     return x;
@@ -86,15 +81,15 @@ static BIGNUM *wide_number(BN_CTX *t, const uint64_t *limbs, size_t n, size_t st
 
 /* The modulus is below R / 16, and the factors are below R / 4. */
 static void check_wide(const psi_ntt_kernels *k, size_t n, uint64_t seed) {
-    enum { STEP = PSI_WIDE_LANES, WORDS = PSI_MAX_WIDE_LIMBS * STEP };
-    psi_wide_modulus m = {.limbs = n};
+    enum { STEP = PSI_MP_LANES, WORDS = PSI_MAX_MP_LIMBS * STEP };
+    psi_mp_modulus m = {.limbs = n};
     uint64_t x[2 * WORDS], out[WORDS], indices[STEP];
     uint64_t *y = x + n * STEP;
     BN_CTX *t = BN_CTX_new();
     BN_CTX_start(t);
     CONTEXT("%s, %zu limbs, seed %" PRIu64, k->name, n, seed);
-    fill(m.value, n, UINT64_C(1) << PSI_WIDE_BITS, &seed);
-    fill(x, 2 * n * STEP, UINT64_C(1) << PSI_WIDE_BITS, &seed);
+    fill(m.value, n, UINT64_C(1) << PSI_MP_BITS, &seed);
+    fill(x, 2 * n * STEP, UINT64_C(1) << PSI_MP_BITS, &seed);
     m.value[n - 1] = m.value[n - 1] >> 4 | 1;
     m.factor = psi_montgomery_factor(m.value[0] |= 1);
     for (size_t i = (n - 1) * STEP; i < n * STEP; i++) x[i] >>= 2, y[i] >>= 2;
@@ -104,14 +99,14 @@ static void check_wide(const psi_ntt_kernels *k, size_t n, uint64_t seed) {
         BIGNUM *product = wide_number(t, x + l, n, STEP);
         BIGNUM *rest = BN_CTX_get(t);
         CHECK(rest && BN_mul(product, product, wide_number(t, y + l, n, STEP), t) &&
-              BN_lshift(gap, gap, (int)n * PSI_WIDE_BITS) && BN_sub(gap, gap, product) &&
+              BN_lshift(gap, gap, (int)n * PSI_MP_BITS) && BN_sub(gap, gap, product) &&
               BN_div(gap, rest, gap, wide_number(t, m.value, n, 1), t));
-        CHECK(BN_is_zero(rest) && BN_num_bits(gap) <= (int)n * PSI_WIDE_BITS);
+        CHECK(BN_is_zero(rest) && BN_num_bits(gap) <= (int)n * PSI_MP_BITS);
     }
     BN_CTX_free(t);
 
     for (size_t shared = 0; shared < 2; shared++) {
-        const psi_wide_table table = {x, shared ? 2 * STEP : 2, n, shared};
+        const psi_mp_table table = {x, shared ? 2 * STEP : 2, n, shared};
         for (size_t l = 0; l < STEP; l++) indices[l] = seeded_word(&seed) % table.count;
         k->lookup(out, table, indices, STEP);
         for (size_t i = 0; i < n * STEP; i++)
@@ -137,7 +132,7 @@ static void check_table(const psi_ntt_kernels *k) {
         }
     }
     for (uint64_t seed = 0; seed < 36; seed++)
-        check_wide(k, (size_t[]){4, 21, 41, PSI_MAX_WIDE_LIMBS}[seed % 4], 9000 + seed);
+        check_wide(k, (size_t[]){4, 21, 41, PSI_MAX_MP_LIMBS}[seed % 4], 9000 + seed);
     CHECK_OK(psi_ntt_kernels_of(&k, &(psi_backend){.ntt = k}, &err));
 }
 

@@ -20,10 +20,10 @@ uint8_t reference_sbox(uint8_t byte) {
 bool reference_set_key(void *schedule, const psi_block *key) {
     uint8_t *const w = memcpy(schedule, key, sizeof *key), rcon = 1;
     for (size_t i = 16; i < REFERENCE_SCHEDULE_SIZE; i++) {
-        const size_t place = i % 16;
-        w[i] =
-            w[i - 16] ^ (place < 4 ? reference_sbox(w[i - place - 4 + (place + 1) % 4]) : w[i - 4]);
-        if (place == 0) {
+        const size_t position = i % 16;
+        w[i] = w[i - 16] ^
+               (position < 4 ? reference_sbox(w[i - position - 4 + (position + 1) % 4]) : w[i - 4]);
+        if (position == 0) {
             w[i] ^= rcon;
             rcon = times_x(rcon);
         }

@@ -5,8 +5,8 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-static const psi_backend *const stand_ins[] = {&by_lane_avx2, &by_lane_avx512, &by_lane_generic,
-                                               NULL};
+static const psi_backend *const emulated[] = {&by_lane_avx2, &by_lane_avx512, &by_lane_generic,
+                                              NULL};
 
 __attribute__((target("aes,vaes,avx2"))) static bool upper_lane_is_wrong(void) {
     const __m128i low = _mm_set1_epi8(1), high = _mm_set1_epi8(2);
@@ -19,7 +19,7 @@ bool vaes_is_faulty(void) {
     return !(psi_backend_vaes.needs & ~psi_cpu_features()) && upper_lane_is_wrong();
 }
 #else
-static const psi_backend *const stand_ins[] = {NULL};
+static const psi_backend *const emulated[] = {NULL};
 
 bool vaes_is_faulty(void) { return false; }
 #endif
@@ -55,7 +55,7 @@ static bool is_built(const char *name) {
 const psi_backend *variants(void) {
     if (count) return runnable;
     for (const psi_candidate *c = psi_candidates; c->backend; c++) add(c->backend);
-    for (const psi_backend *const *table = stand_ins; *table; table++) add(*table);
+    for (const psi_backend *const *table = emulated; *table; table++) add(*table);
     for (size_t i = 0; psi_backend_name(i); i++)
         if (!is_built(psi_backend_name(i))) SKIP(psi_backend_name(i), "not in this build");
     CHECK(count > 0);

@@ -25,7 +25,10 @@ static psi_status start(state **out, psi_arena *scratch, const psi_party *party,
     PSI_TRY(PSI_NEW(scratch, s->points, n, err));
     PSI_TRY(PSI_NEW(scratch, s->others, n, err));
     PSI_TRY(PSI_NEW(scratch, s->k, n, err));
-    return psi_point_from_seed_vartime(party->be, &s->c, s->preimage.id, err);
+    psi_uniform string;
+    PSI_TRY(psi_expand_message(&string, sizeof string, PSI_TEXT("psilab/base-ot/point/v2"),
+                               s->preimage.id, sizeof s->preimage.id, err));
+    return psi_points_map(party->be, &s->c, &string, 1, err);
 }
 
 static psi_status hash_points(state *s, psi_block *keys, size_t n, psi_error *err) {

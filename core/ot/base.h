@@ -8,11 +8,18 @@
 #include "net/party.h"
 
 /* The receiver gets keys0[i] or keys1[i], as bit i of its choices is 0 or 1. */
-PSI_MUST_USE psi_status psi_base_ot_send(const psi_party *party, const char *label,
-                                         psi_block *keys0, psi_block *keys1, size_t n,
-                                         psi_error *err);
-PSI_MUST_USE psi_status psi_base_ot_receive(const psi_party *party, const char *label,
-                                            psi_block *keys, const void *choices, size_t n,
-                                            psi_error *err);
+typedef psi_status psi_ot_send(const psi_party *party, const char *label, psi_block *keys0,
+                               psi_block *keys1, size_t n, psi_error *err);
+typedef psi_status psi_ot_receive(const psi_party *party, const char *label, psi_block *keys,
+                                  const void *choices, size_t n, psi_error *err);
+
+/* For semi-honest parties. */
+PSI_MUST_USE psi_ot_send psi_base_ot_send;
+PSI_MUST_USE psi_ot_receive psi_base_ot_receive;
+
+/* For a peer that may cheat. Such a peer can steer its own keys, but a sender learns no choice, and
+ * a receiver only one key of each pair. */
+PSI_MUST_USE psi_ot_send psi_endemic_ot_send;
+PSI_MUST_USE psi_ot_receive psi_endemic_ot_receive;
 
 #endif

@@ -4,14 +4,12 @@
  * the one that it chooses to be b G, and the hash then fixes the other. The sender's keys come from
  * a B_0 and a B_1. One a serves all the transfers, so every hash takes the transfer's index and c,
  * and a key's takes both messages too. Neither message waits for the other. */
-#include "ot/endemic.h"
-
 #include "base/secret.h"
+#include "ot/base.h"
 #include "pk/p256.h"
 
 typedef struct state {
     const psi_party *party;
-    const psi_p256_kernels *kernels;
     size_t n;
     uint8_t *c; /* the choice that each transfer is being hashed for */
     psi_scalar *scalars;
@@ -37,8 +35,7 @@ static psi_status start(state **out, psi_arena *scratch, const psi_party *party,
     PSI_TRY(PSI_NEW(scratch, s->b, n, err));
     PSI_TRY(PSI_NEW(scratch, s->other, n, err));
     PSI_TRY(PSI_NEW(party->arena, s->a_g, 1, err));
-    PSI_TRY(PSI_NEW(party->arena, s->r, n, err));
-    return psi_p256_kernels_of(&s->kernels, party->be, err);
+    return PSI_NEW(party->arena, s->r, n, err);
 }
 
 static psi_status make_random_points(state *s, psi_affine *out, size_t n, psi_error *err) {
@@ -61,8 +58,7 @@ static psi_status subtract_from_hashes(state *s, psi_error *err) {
             PSI_TRY(psi_hash(s->strings[i].bytes + at, PSI_HASH_SIZE, "psilab/endemic-ot/point/v2",
                              &s->preimage, size, err));
     }
-    if (!s->kernels->map_to_curve(s->hashes, s->strings, s->n))
-        return psi_kernel_failed(s->kernels->name, "hash to the curve", err);
+    PSI_TRY(psi_points_map(s->party->be, s->hashes, s->strings, s->n, err));
     return psi_points_subtract(s->b, s->hashes, 1, s->b, s->n, err);
 }
 

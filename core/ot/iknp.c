@@ -2,7 +2,6 @@
 
 #include "base/secret.h"
 #include "ot/base.h"
-#include "ot/endemic.h"
 
 psi_status psi_iknp_sender_new(psi_iknp_sender **out, const psi_party *party, const char *label,
                                const psi_block *delta, bool malicious, psi_error *err) {

@@ -25,7 +25,7 @@ typedef struct psi_iknp_receiver {
     uint64_t rows_used;
 } psi_iknp_receiver;
 
-/* Both run base OTs under the label: endemic.h's if the peer may cheat, and otherwise base.h's. */
+/* Both run base OTs under the label: endemic ones if the peer may cheat. */
 PSI_MUST_USE psi_status psi_iknp_sender_new(psi_iknp_sender **out, const psi_party *party,
                                             const char *label, const psi_block *delta,
                                             bool malicious, psi_error *err);

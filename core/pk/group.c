@@ -4,12 +4,8 @@ enum { MAX_TRIES = 256 }; /* each succeeds at least half of the time */
 
 static bool in_range(const psi_scalar *k, const psi_scalar *bound) {
     unsigned any = 0;
-    unsigned borrow = 0;
-    for (size_t i = sizeof k->bytes; i-- > 0;) {
-        any |= k->bytes[i];
-        borrow = ((unsigned)k->bytes[i] - bound->bytes[i] - borrow) >> 8 & 1;
-    }
-    return borrow & (any + 255) >> 8;
+    for (size_t i = 0; i < sizeof k->bytes; i++) any |= k->bytes[i];
+    return psi_is_below(k->bytes, bound->bytes, sizeof k->bytes) & (any + 255) >> 8;
 }
 
 psi_status psi_exponents_random(const psi_prime_group *group, psi_scalar *out, size_t n,

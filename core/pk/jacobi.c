@@ -5,8 +5,8 @@
 #include "pk/limbs.h"
 
 enum {
-    HALVINGS = PSI_LIMB_BITS - 3, /* in a round; the sign's rules read three low bits */
-    DOUBT = 4 * PSI_LIMB_BITS,    /* a step adds at most 1 to the error of a number's high end */
+    HALVINGS = PSI_LIMB_BITS - 3,  /* in a round; the sign's rules read three low bits */
+    MAX_ERROR = 4 * PSI_LIMB_BITS, /* a step adds at most 1 to the error of a number's high end */
 };
 
 typedef struct pair {
@@ -16,10 +16,10 @@ typedef struct pair {
 } pair;
 
 /* The ends of (f a + g b) / 2^halvings. The coefficients are in two's complement. */
-typedef struct sketch {
+typedef struct approx {
     psi_limb f, g, low;
     psi_signed_limb high;
-} sketch;
+} approx;
 
 static bool a_is_less(const pair *p) {
     size_t i = p->used - 1;
@@ -35,9 +35,9 @@ static psi_signed_limb high_end(const pair *p, const psi_limbs *x) {
 }
 
 /* Takes steps for as long as the ends decide them. Gives 2^HALVINGS times the new a and b. */
-static void plan_round(pair *p, sketch out[2]) {
-    sketch a = {1, 0, p->a.of[0], high_end(p, &p->a)};
-    sketch b = {0, 1, p->b.of[0], high_end(p, &p->b)};
+static void plan_round(pair *p, approx out[2]) {
+    approx a = {1, 0, p->a.of[0], high_end(p, &p->a)};
+    approx b = {0, 1, p->b.of[0], high_end(p, &p->b)};
     unsigned left = HALVINGS;
     for (;;) {
         const unsigned zeros = (unsigned)__builtin_ctzll(a.low | (psi_limb)1 << left);
@@ -48,21 +48,21 @@ static void plan_round(pair *p, sketch out[2]) {
         left -= zeros;
         p->negative ^= zeros & (unsigned)(b.low >> 1 ^ b.low >> 2);
 
-        const bool close = a.high - b.high < DOUBT && b.high - a.high < DOUBT;
+        const bool close = a.high - b.high < MAX_ERROR && b.high - a.high < MAX_ERROR;
         if (left == 0 || (close && left < HALVINGS)) break;
         if (close ? a_is_less(p) : a.high < b.high) {
-            const sketch smaller = a;
+            const approx smaller = a;
             a = b;
             b = smaller;
             p->negative ^= (unsigned)(a.low & b.low) >> 1;
         }
-        a = (sketch){a.f - b.f, a.g - b.g, a.low - b.low, a.high - b.high};
+        a = (approx){a.f - b.f, a.g - b.g, a.low - b.low, a.high - b.high};
     }
-    out[0] = (sketch){.f = a.f << left, .g = a.g << left};
-    out[1] = (sketch){.f = b.f << left, .g = b.g << left};
+    out[0] = (approx){.f = a.f << left, .g = a.g << left};
+    out[1] = (approx){.f = b.f << left, .g = b.g << left};
 }
 
-static void combine(psi_limbs *out, const pair *p, sketch s) {
+static void combine(psi_limbs *out, const pair *p, approx s) {
     psi_signed_product sum = 0;
     for (size_t i = 0; i <= p->used; i++) {
         const psi_limb below = (psi_limb)sum;
@@ -87,7 +87,7 @@ int psi_jacobi_vartime(const psi_big *x, const psi_big *odd) {
     for (;;) {
         while (p.used > 1 && (p.a.of[p.used - 1] | p.b.of[p.used - 1]) == 0) p.used--;
         if (a_is_zero(&p)) break;
-        sketch next[2];
+        approx next[2];
         psi_limbs a = p.a;
         plan_round(&p, next);
         combine(&a, &p, next[0]);

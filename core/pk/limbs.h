@@ -24,10 +24,7 @@ typedef struct psi_limbs {
 
 /* Turns big-endian into little-endian, or back. */
 static inline void psi_reverse_big(void *restrict out, const void *restrict in) {
-    for (size_t i = 0; i < sizeof(psi_big); i += 8) {
-        const uint64_t word = __builtin_bswap64(psi_load64((const uint8_t *)in + i));
-        memcpy((uint8_t *)out + sizeof(psi_big) - 8 - i, &word, 8);
-    }
+    psi_reverse_bytes(out, in, sizeof(psi_big));
 }
 
 #endif

@@ -1,10 +1,9 @@
 #include "pk/p256.h"
 
 #include "accel/kernels.h"
-#include "accel/p256/p256.h"
+#include "accel/p256/native.h"
 
-enum { MAX_TRIES = 256 };            /* each succeeds about half of the time */
-enum { EVEN = 2, UNCOMPRESSED = 4 }; /* SEC 1's first bytes */
+enum { UNCOMPRESSED = 4 }; /* SEC 1's first byte */
 
 psi_status psi_points_multiply(const psi_backend *be, psi_affine *out, const psi_affine *points,
                                const psi_scalar *scalars, size_t step, size_t n, psi_error *err) {
@@ -28,18 +27,12 @@ psi_status psi_points_subtract(psi_affine *out, const psi_affine *from, size_t s
     return psi_fail(err, PSI_ERR_PEER, "the peer sent a degenerate point");
 }
 
-psi_status psi_point_from_seed_vartime(const psi_backend *be, psi_affine *out,
-                                       const uint8_t seed[PSI_HASH_SIZE], psi_error *err) {
+psi_status psi_points_map(const psi_backend *be, psi_affine *out, const psi_uniform *strings,
+                          size_t n, psi_error *err) {
     const psi_p256_kernels *kernels;
     PSI_TRY(psi_p256_kernels_of(&kernels, be, err));
-    psi_compressed candidate = {{EVEN}};
-    uint8_t *x = candidate.bytes + 1;
-    memcpy(x, seed, PSI_HASH_SIZE);
-    for (int i = 0; i < MAX_TRIES; i++) {
-        PSI_TRY(psi_hash(x, PSI_HASH_SIZE, "psilab/p256/next-x/v1", x, PSI_HASH_SIZE, err));
-        if (kernels->decompress(out, &candidate, 1)) return PSI_OK;
-    }
-    return psi_fail(err, PSI_ERR_CRYPTO, "%s could not find a point on P-256", kernels->name);
+    if (kernels->map_to_curve(out, strings, n)) return PSI_OK;
+    return psi_kernel_failed(kernels->name, "hash to P-256", err);
 }
 
 void psi_point_encode(psi_point_bytes *out, const psi_affine *p) {
@@ -58,4 +51,11 @@ psi_status psi_point_check(const psi_affine *p, psi_error *err) {
 psi_status psi_point_decode(psi_affine *out, const psi_point_bytes *in, psi_error *err) {
     memcpy(out, in->bytes + 1, sizeof *out);
     return in->bytes[0] == UNCOMPRESSED ? psi_point_check(out, err) : off_the_curve(err);
+}
+
+psi_status psi_points_decompress(const psi_backend *be, psi_affine *out, const psi_compressed *in,
+                                 size_t n, psi_error *err) {
+    const psi_p256_kernels *kernels;
+    PSI_TRY(psi_p256_kernels_of(&kernels, be, err));
+    return kernels->decompress(out, in, n) ? PSI_OK : off_the_curve(err);
 }

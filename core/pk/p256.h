@@ -21,15 +21,16 @@ PSI_MUST_USE psi_status psi_points_random(const psi_backend *be, psi_affine *out
 /* out[i] = from[i * step] - points[i], in constant time. It blames the peer for the identity. */
 PSI_MUST_USE psi_status psi_points_subtract(psi_affine *out, const psi_affine *from, size_t step,
                                             const psi_affine *points, size_t n, psi_error *err);
-/* A point whose logarithm nobody knows, by trying one x after another. The seed must be public. */
-PSI_MUST_USE psi_status psi_point_from_seed_vartime(const psi_backend *be, psi_affine *out,
-                                                    const uint8_t seed[PSI_HASH_SIZE],
-                                                    psi_error *err);
+/* RFC 9380's map. Nobody knows the logarithm of the point that a hash maps to. */
+PSI_MUST_USE psi_status psi_points_map(const psi_backend *be, psi_affine *out,
+                                       const psi_uniform *strings, size_t n, psi_error *err);
 
 void psi_point_encode(psi_point_bytes *out, const psi_affine *p);
-/* Both blame the peer for anything that is off the curve. */
+/* These blame the peer for anything that is off the curve. */
 PSI_MUST_USE psi_status psi_point_check(const psi_affine *p, psi_error *err);
 PSI_MUST_USE psi_status psi_point_decode(psi_affine *out, const psi_point_bytes *in,
                                          psi_error *err);
+PSI_MUST_USE psi_status psi_points_decompress(const psi_backend *be, psi_affine *out,
+                                              const psi_compressed *in, size_t n, psi_error *err);
 
 #endif

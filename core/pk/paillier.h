@@ -6,7 +6,7 @@
 #define PSI_PK_PAILLIER_H
 
 #include "base/pool.h"
-#include "pk/wide.h"
+#include "pk/mp.h"
 
 enum { PSI_MAX_PAILLIER_SIZE = 384 };
 
@@ -39,7 +39,7 @@ PSI_MUST_USE psi_status psi_paillier_decrypt_vartime(const psi_backend *be, psi_
 /* ---- The other party, on batches of residues modulo N^2 ---- */
 
 typedef struct psi_paillier_public {
-    psi_wide square;
+    psi_mp square;
     psi_batch n_residue;
     size_t size;
     uint8_t modulus[PSI_MAX_PAILLIER_SIZE], bound[2 * PSI_MAX_PAILLIER_SIZE]; /* N and N^2 */
@@ -49,9 +49,9 @@ typedef struct psi_paillier_public {
 PSI_MUST_USE psi_status psi_paillier_public_new(psi_paillier_public **out, psi_arena *arena,
                                                 const psi_backend *be, const uint8_t *modulus,
                                                 size_t size, psi_error *err);
-/* r^N for these numbers r below N: fresh ciphertexts of 0. `room` is as for psi_wide_power. */
+/* r^N for these numbers r below N: fresh ciphertexts of 0. `scratch` is as for psi_mp_power. */
 void psi_paillier_zeros(const psi_paillier_public *key, uint64_t *out, const uint8_t *r,
-                        size_t lanes, uint64_t *room);
+                        size_t lanes, uint64_t *scratch);
 /* Adds plaintexts of 16 bytes. */
 void psi_paillier_add(const psi_paillier_public *key, uint64_t *x, const psi_block *plaintexts,
                       size_t lanes);

@@ -1,29 +1,28 @@
 /* Making a key. Each prime is 2 u v + 1 for a large prime u and a v of 32 bits. So the factors of
  * its group's order are known, and a generator can be certain. */
-#include "base/hash.h"
 #include "pk/paillier.h"
 #include "pk/prime_search.h"
 
 enum { V_SIZE = 4, MAX_FACTORS = 12 };
 
-typedef struct maker {
-    BN_CTX *temporaries;
+typedef struct keygen {
+    BN_CTX *ctx;
     psi_prime_search *search;
     BIGNUM *u, *p, *g, *x, *n;
     uint32_t v;
-} maker;
+} keygen;
 
 /* v is odd, so that p is 3 modulo 4. The top two bits of p are set. */
-static psi_status find_prime(maker *m, size_t size, psi_error *err) {
-    PSI_TRY(psi_find_prime_vartime(m->search, m->u, size - V_SIZE, err));
+static psi_status find_prime(keygen *k, size_t size, psi_error *err) {
+    PSI_TRY(psi_find_prime_vartime(k->search, k->u, size - V_SIZE, err));
     for (bool found = false; !found;) {
-        PSI_TRY(psi_draw_number(m->search, m->x, V_SIZE, err));
-        m->v = (uint32_t)BN_get_word(m->x) | 1;
+        PSI_TRY(psi_draw_number(k->search, k->x, V_SIZE, err));
+        k->v = (uint32_t)BN_get_word(k->x) | 1;
         PSI_TRY(
-            PSI_OPENSSL(BN_lshift1(m->p, m->u) && BN_mul_word(m->p, m->v) && BN_add_word(m->p, 1),
+            PSI_OPENSSL(BN_lshift1(k->p, k->u) && BN_mul_word(k->p, k->v) && BN_add_word(k->p, 1),
                         "make a prime", err));
-        if (BN_num_bits(m->p) == (int)(8 * size) && BN_is_bit_set(m->p, (int)(8 * size - 2)))
-            PSI_TRY(psi_test_prime_vartime(m->search, &found, m->p, err));
+        if (BN_num_bits(k->p) == (int)(8 * size) && BN_is_bit_set(k->p, (int)(8 * size - 2)))
+            PSI_TRY(psi_test_prime_vartime(k->search, &found, k->p, err));
     }
     return PSI_OK;
 }
@@ -40,18 +39,18 @@ static void factorise(uint32_t out[MAX_FACTORS], uint32_t v) {
 }
 
 /* g generates unless g^((p - 1) / f) is 1 for some prime f. The last f is u. */
-static psi_status find_generator(maker *m, size_t size, psi_error *err) {
+static psi_status find_generator(keygen *k, size_t size, psi_error *err) {
     uint32_t factors[MAX_FACTORS];
-    factorise(factors, m->v);
+    factorise(factors, k->v);
     for (bool found = false; !found;) {
-        PSI_TRY(psi_draw_number(m->search, m->g, size - 1, err));
+        PSI_TRY(psi_draw_number(k->search, k->g, size - 1, err));
         found = true;
         for (const uint32_t *f = factors; found; f++) {
-            const bool ok = (*f ? BN_sub(m->x, m->p, BN_value_one()) && BN_div_word(m->x, *f) == 0
-                                : BN_set_word(m->x, m->v) && BN_lshift1(m->x, m->x)) &&
-                            BN_mod_exp_mont_consttime(m->x, m->g, m->x, m->p, m->temporaries, NULL);
+            const bool ok = (*f ? BN_sub(k->x, k->p, BN_value_one()) && BN_div_word(k->x, *f) == 0
+                                : BN_set_word(k->x, k->v) && BN_lshift1(k->x, k->x)) &&
+                            BN_mod_exp_mont_consttime(k->x, k->g, k->x, k->p, k->ctx, NULL);
             PSI_TRY(PSI_OPENSSL(ok, "find a generator", err));
-            found = !BN_is_one(m->x);
+            found = !BN_is_one(k->x);
             if (*f == 0) break;
         }
     }
@@ -63,17 +62,16 @@ psi_status psi_paillier_key_vartime(psi_paillier_secret *secret, uint8_t *modulu
                                     const psi_rng *rng, psi_error *err) {
     PSI_SCRATCH(arena);
     const int half = (int)size / 2;
-    maker m;
-    PSI_TRY(psi_temporaries_new(&m.temporaries, &arena, err));
-    PSI_TRY(PSI_SECRET_NUMBERS(m.temporaries, err, &m.u, &m.p, &m.g, &m.x, &m.n));
-    PSI_TRY(psi_prime_search_new(&m.search, &arena, m.temporaries, rng, err));
+    keygen k;
+    PSI_TRY(PSI_NEW_NUMBERS(&k.ctx, &arena, err, &k.u, &k.p, &k.g, &k.x, &k.n));
+    PSI_TRY(psi_prime_search_new(&k.search, &arena, rng, err));
     for (size_t i = 0; i < 2; i++) {
-        PSI_TRY(find_prime(&m, size / 2, err));
-        PSI_TRY(find_generator(&m, size / 2, err));
-        const bool ok = BN_bn2binpad(m.p, secret->primes[i], half) == half &&
-                        BN_bn2binpad(m.g, secret->generators[i], half) == half &&
-                        BN_mul(m.n, i > 0 ? m.n : BN_value_one(), m.p, m.temporaries);
+        PSI_TRY(find_prime(&k, size / 2, err));
+        PSI_TRY(find_generator(&k, size / 2, err));
+        const bool ok = BN_bn2binpad(k.p, secret->primes[i], half) == half &&
+                        BN_bn2binpad(k.g, secret->generators[i], half) == half &&
+                        BN_mul(k.n, i > 0 ? k.n : BN_value_one(), k.p, k.ctx);
         PSI_TRY(PSI_OPENSSL(ok, "make a Paillier key", err));
     }
-    return PSI_OPENSSL(BN_bn2binpad(m.n, modulus, (int)size) > 0, "make a Paillier key", err);
+    return PSI_OPENSSL(BN_bn2binpad(k.n, modulus, (int)size) > 0, "make a Paillier key", err);
 }

@@ -1,7 +1,5 @@
 #include "pk/prime_search.h"
 
-#include "base/hash.h"
-
 enum {
     SIEVE = 4096, /* more divisions would cost more than the powers that they save */
     ROUNDS = 8,   /* of Miller-Rabin, which a random composite hardly ever passes once */
@@ -14,34 +12,15 @@ struct psi_prime_search {
     } stream;
     uint8_t drawn[192];
     bool composite[SIEVE];
-    BN_CTX *temporaries;
+    BN_CTX *ctx;
     BIGNUM *x, *y;
 };
 
-static void free_temporaries(void *temporaries) { BN_CTX_free(temporaries); }
-
-psi_status psi_temporaries_new(BN_CTX **out, psi_arena *arena, psi_error *err) {
-    *out = BN_CTX_new();
-    PSI_TRY(PSI_OPENSSL(*out, "make a number", err));
-    BN_CTX_start(*out);
-    return psi_defer(arena, free_temporaries, *out, err);
-}
-
-psi_status psi_secret_numbers(BN_CTX *temporaries, BIGNUM **const *numbers, psi_error *err) {
-    for (; *numbers; numbers++) {
-        **numbers = BN_CTX_get(temporaries);
-        PSI_TRY(PSI_OPENSSL(**numbers, "make a number", err));
-        BN_set_flags(**numbers, BN_FLG_CONSTTIME);
-    }
-    return PSI_OK;
-}
-
-psi_status psi_prime_search_new(psi_prime_search **out, psi_arena *arena, BN_CTX *temporaries,
-                                const psi_rng *rng, psi_error *err) {
+psi_status psi_prime_search_new(psi_prime_search **out, psi_arena *arena, const psi_rng *rng,
+                                psi_error *err) {
     PSI_TRY(PSI_NEW(arena, *out, 1, err));
     psi_prime_search *s = *out;
-    s->temporaries = temporaries;
-    PSI_TRY(PSI_SECRET_NUMBERS(temporaries, err, &s->x, &s->y));
+    PSI_TRY(PSI_NEW_NUMBERS(&s->ctx, arena, err, &s->x, &s->y));
     for (size_t d = 3; d * d < SIEVE; d += 2)
         for (size_t multiple = d * d; multiple < SIEVE; multiple += d)
             s->composite[multiple] = true;
@@ -77,7 +56,7 @@ psi_status psi_test_prime_vartime(psi_prime_search *s, bool *prime, const BIGNUM
     for (int round = 0; round < ROUNDS && *prime; round++) {
         PSI_TRY(psi_draw_number(s, s->x, (size_t)BN_num_bytes(n), err));
         const bool ok = BN_rshift1(s->y, n) &&
-                        BN_mod_exp_mont_consttime(s->x, s->x, s->y, n, s->temporaries, NULL) &&
+                        BN_mod_exp_mont_consttime(s->x, s->x, s->y, n, s->ctx, NULL) &&
                         BN_sub(s->y, n, s->x);
         PSI_TRY(PSI_OPENSSL(ok, "test a prime", err));
         *prime = BN_is_one(s->x) || BN_is_one(s->y);

@@ -66,10 +66,7 @@ static psi_limbs load(const psi_big *x) {
 
 void psi_ring_init(psi_ring *out, const psi_big *modulus) {
     out->modulus = load(modulus);
-    const psi_limb lowest = out->modulus.of[0];
-    psi_limb inverse = lowest; /* right in three bits, which each of Newton's steps doubles */
-    for (int i = 0; i < 5; i++) inverse *= 2 - lowest * inverse;
-    out->factor = -inverse;
+    out->factor = (psi_limb)psi_negative_inverse(out->modulus.of[0]);
 
     /* From R - modulus, which is R, to 2 R, and by squaring to 2^2048 R. */
     psi_limbs *x = &out->square;

@@ -1,4 +1,4 @@
-/* Making an RSA-2048 key with e = 65537. OpenSSL's own maker cannot be given a psi_rng. */
+/* Making an RSA-2048 key with e = 65537. OpenSSL's own generator cannot be given a psi_rng. */
 #ifndef PSI_PK_RSA_KEY_H
 #define PSI_PK_RSA_KEY_H
 

@@ -3,7 +3,6 @@
 #include "base/secret.h"
 #include "ot/base.h"
 #include "ot/check.h"
-#include "ot/endemic.h"
 #include "ot/iknp.h"
 #include "ot/random.h"
 #include "tests/two_party.h"
@@ -12,8 +11,8 @@
 /* ---- Random keys ---- */
 
 typedef struct kind {
-    __typeof__(psi_base_ot_send) *send;
-    __typeof__(psi_base_ot_receive) *receive;
+    psi_ot_send *send;
+    psi_ot_receive *receive;
     size_t large;
 } kind;
 

@@ -108,15 +108,15 @@ static void bad_points_are_refused(void) {
     check_refused(wrapped);
 }
 
-static void seeds_give_points_of_their_own(void) {
+static void strings_map_to_points_of_their_own(void) {
     psi_error err;
     psi_point_bytes last = point_bytes(gi_hex);
     for (uint8_t i = 0; i < 16; i++) {
-        const uint8_t seed[PSI_HASH_SIZE] = {[PSI_HASH_SIZE - 1] = i};
-        CHECK_OK(psi_point_from_seed_vartime(be, &p[0], seed, &err));
+        const psi_uniform string = {{1, [sizeof string - 1] = i}};
+        CHECK_OK(psi_points_map(be, &p[0], &string, 1, &err));
         CHECK(!same_point(&p[0], last));
         psi_point_encode(&last, &p[0]);
-        CHECK_OK(psi_point_from_seed_vartime(be, &p[1], seed, &err));
+        CHECK_OK(psi_points_map(be, &p[1], &string, 1, &err));
         CHECK(same_point(&p[1], last));
     }
 }
@@ -147,6 +147,6 @@ int main(void) {
     RUN(the_published_exchange);
     RUN(subtraction_and_the_identity);
     RUN(bad_points_are_refused);
-    RUN(seeds_give_points_of_their_own);
+    RUN(strings_map_to_points_of_their_own);
     RUN(scalars_out_of_range_are_drawn_again);
 }

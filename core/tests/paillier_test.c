@@ -41,23 +41,23 @@ static void check_operations(const psi_backend *be) {
         CHECK(BN_is_word(plaintext_of(&book, c + i * 2 * size), bits[i]));
 
     CHECK_OK(psi_paillier_public_new(&key, &arena, be, modulus, size, &err));
-    const psi_wide *w = &key->square;
+    const psi_mp *w = &key->square;
     const psi_block *y = seeded_blocks(&arena, LANES, seed);
     uint8_t *r = NEW(&arena, uint8_t, 2 * LANES * size);
-    psi_batch *x = NEW(&arena, psi_batch, 2 + PSI_MAX_CHOICES);
+    psi_batch *x = NEW(&arena, psi_batch, 2 + PSI_MAX_LOOKUP);
     const psi_rng rng = seeded_rng(&seed);
     CHECK_OK(psi_draw_below(&rng, r, modulus, size, 2 * LANES, &err));
     for (size_t l = 0; l < LANES; l++)
-        psi_wide_load(x->limbs, w->modulus.limbs, l, c + l * w->size, w->size);
-    psi_wide_multiply(w, x->limbs, x->limbs, w->square.limbs, LANES);
-    psi_wide_power(w, x->limbs, (psi_exponents){r, size, size}, LANES, (void *)&x[2]);
+        psi_mp_load(x->limbs, w->modulus.limbs, l, c + l * w->size, w->size);
+    psi_mp_multiply(w, x->limbs, x->limbs, w->square.limbs, LANES);
+    psi_mp_power(w, x->limbs, (psi_exponents){r, size, size}, LANES, (void *)&x[2]);
     psi_paillier_add(key, x->limbs, y, LANES);
     psi_paillier_zeros(key, x[1].limbs, r + LANES * size, LANES, (void *)&x[2]);
-    psi_wide_multiply(w, x->limbs, x->limbs, x[1].limbs, LANES);
-    psi_wide_multiply(w, x->limbs, x->limbs, w->unit.limbs, LANES);
+    psi_mp_multiply(w, x->limbs, x->limbs, x[1].limbs, LANES);
+    psi_mp_multiply(w, x->limbs, x->limbs, w->unit.limbs, LANES);
     uint8_t *replies = NEW(&arena, uint8_t, LANES * w->size);
     uint8_t *halves = NEW(&arena, uint8_t, LANES * size / 2);
-    psi_wide_store(w, replies, x->limbs, LANES);
+    psi_mp_store(w, replies, x->limbs, LANES);
     CHECK_OK(psi_paillier_decrypt_vartime(be, new_pool(&arena, 1), &secret, size, halves, replies,
                                           LANES, &err));
 

@@ -2,8 +2,8 @@
 #ifndef PSI_TESTS_TEXTBOOK_H
 #define PSI_TESTS_TEXTBOOK_H
 
+#include "pk/bn.h"
 #include "pk/paillier.h"
-#include "pk/prime_search.h"
 #include "tests/fixtures.h"
 
 typedef struct textbook {
@@ -23,11 +23,8 @@ static inline BIGNUM *new_number(const textbook *t) { return number(t, "", 0); }
 static inline textbook textbook_of(psi_arena *arena, const psi_paillier_secret *key, size_t size) {
     psi_error err;
     textbook t = {.size = size};
-    CHECK_OK(psi_temporaries_new(&t.temporaries, arena, &err));
+    CHECK_OK(PSI_NEW_NUMBERS(&t.temporaries, arena, &err, &t.n, &t.square, &t.order));
     for (size_t i = 0; i < 2; i++) t.primes[i] = number(&t, key->primes[i], size / 2);
-    t.n = new_number(&t);
-    t.square = new_number(&t);
-    t.order = new_number(&t);
     CHECK(BN_mul(t.n, t.primes[0], t.primes[1], t.temporaries) &&
           BN_sqr(t.square, t.n, t.temporaries) && BN_sub(t.order, t.n, t.primes[0]) &&
           BN_sub(t.order, t.order, t.primes[1]) && BN_add_word(t.order, 1));

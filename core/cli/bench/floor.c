@@ -21,15 +21,15 @@ static void keep_best(double *best, double units, double seconds) {
     *best = fmax(*best, units / fmax(seconds, 1e-9));
 }
 
-typedef struct ends {
+typedef struct endpoints {
     psi_connection *connections[2];
     uint8_t (*buffers)[BUFFER];
     double cpu_seconds[2];
-} ends;
+} endpoints;
 
 /* Worker 0 sends and worker 1 receives. */
-static psi_status pump(void *context, psi_slice slice, psi_error *err) {
-    ends *e = context;
+static psi_status transfer(void *context, psi_slice slice, psi_error *err) {
+    endpoints *e = context;
     const double began = psi_clock(CLOCK_THREAD_CPUTIME_ID);
     const bool sending = slice.worker == 0;
     const psi_stream stream = psi_socket_stream(&e->connections[slice.worker]->socket);
@@ -52,14 +52,14 @@ static psi_status pump(void *context, psi_slice slice, psi_error *err) {
 
 static psi_status measure_loopback(double best[FLOORS], psi_error *err) {
     PSI_SCRATCH(arena);
-    ends e;
+    endpoints e;
     psi_pool *pool;
     PSI_TRY(PSI_NEW(&arena, e.buffers, 2, err));
     PSI_TRY(psi_pool_new(&pool, &arena, 2, err));
     PSI_TRY(psi_loopback_pair(e.connections, &arena, err));
     for (int sample = 0; sample < SAMPLES; sample++) {
         const double began = psi_now();
-        PSI_TRY(psi_parallel(pool, 2, pump, &e, err));
+        PSI_TRY(psi_parallel(pool, 2, transfer, &e, err));
         keep_best(&best[FLOOR_LOOPBACK], TOTAL, psi_now() - began);
         keep_best(&best[FLOOR_SEND], TOTAL, e.cpu_seconds[0]);
         keep_best(&best[FLOOR_RECEIVE], TOTAL, e.cpu_seconds[1]);

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "gc/aes_circuit.h"
 #include "ot/matrix.h"
+#include "pk/p256.h"
 
 enum { KEYS = 128, BLOCKS = 1024, POINTS = 64, NUMBERS = 8, DEGREE = 4096 };
 enum { SLOW_symmetric = false, SLOW_p256 = true, SLOW_bignum = true, SLOW_ntt = false };
@@ -85,21 +86,19 @@ static size_t run_evaluate(bench *b) {
 
 /* ---- p256 ---- */
 
-static size_t run_map_to_curve(bench *b) {
-    return b->be.p256->map_to_curve(b->points, b->random->strings, POINTS) ? POINTS : 0;
-}
-
 static psi_status set_up_p256(bench *b, psi_arena *arena, psi_error *err) {
     (void)arena;
-    const psi_p256_kernels *k;
-    PSI_TRY(psi_p256_kernels_of(&k, &b->be, err));
-    if (!run_map_to_curve(b)) return psi_kernel_failed(k->name, "hash to P-256", err);
+    PSI_TRY(psi_points_map(&b->be, b->points, b->random->strings, POINTS, err));
     for (size_t i = 0; i < POINTS; i++) {
         b->random->scalars[i].bytes[0] = 0x7f;
         b->encodings[i].bytes[0] = 2;
         memcpy(b->encodings[i].bytes + 1, b->points[i].x, sizeof b->points[i].x);
     }
     return PSI_OK;
+}
+
+static size_t run_map_to_curve(bench *b) {
+    return b->be.p256->map_to_curve(b->points, b->random->strings, POINTS) ? POINTS : 0;
 }
 
 static size_t run_decompress(bench *b) {
@@ -169,9 +168,9 @@ static size_t run_multiply_add(bench *b) {
 }
 
 static size_t run_montgomery(bench *b) {
-    b->be.ntt->montgomery(&(psi_wide_modulus){.limbs = 41}, b->residues, b->prime.roots.values,
-                          b->prime.inverse_roots.values, PSI_WIDE_LANES);
-    return PSI_WIDE_LANES;
+    b->be.ntt->montgomery(&(psi_mp_modulus){.limbs = 41}, b->residues, b->prime.roots.values,
+                          b->prime.inverse_roots.values, PSI_MP_LANES);
+    return PSI_MP_LANES;
 }
 
 #define WORKLOAD(family, result, member, parameters, arguments, name, work, unit, bytes)           \

@@ -3,7 +3,7 @@
 #include "protocols/paillier/paillier.h"
 #include "sort/records.h"
 
-enum { LANES = PSI_WIDE_LANES };
+enum { LANES = PSI_MP_LANES };
 
 typedef struct server {
     psi_run *run;
@@ -56,10 +56,10 @@ static psi_status shuffle_vartime(server *s, psi_error *err) {
 /* A sum takes each slice's ciphertext as it is, which divides it by R. So it starts as R^(k + 1).
  */
 static void start_sums(const server *s) {
-    const psi_wide *w = &s->key->square;
+    const psi_mp *w = &s->key->square;
     memcpy(s->sums, w->one.limbs, batch_words(s) * sizeof *s->sums);
     for (size_t i = 0; i < s->plan.slices; i++)
-        psi_wide_multiply(w, s->sums, s->sums, w->square.limbs, LANES);
+        psi_mp_multiply(w, s->sums, s->sums, w->square.limbs, LANES);
     for (size_t i = LANES; i < s->run->server_size; i += LANES)
         memcpy(s->sums + i / LANES * batch_words(s), s->sums, batch_words(s) * sizeof *s->sums);
 }
@@ -71,7 +71,7 @@ static psi_status make_room(server *s, psi_error *err) {
     PSI_TRY(PSI_NEW(party->arena, s->sums, (n / LANES + 1) * batch_words(s), err));
     PSI_TRY(PSI_NEW(party->arena, s->zeros, (n / LANES + 1) * batch_words(s), err));
     PSI_TRY(PSI_NEW(party->arena, s->rooms,
-                    (uint64_t)psi_pool_size(party->pool) * PSI_MAX_CHOICES * batch_words(s), err));
+                    (uint64_t)psi_pool_size(party->pool) * PSI_MAX_LOOKUP * batch_words(s), err));
     PSI_TRY(PSI_NEW(party->arena, s->slice, (uint64_t)s->plan.cells * 2 * s->plan.size, err));
     PSI_TRY(PSI_NEW(party->arena, s->cells, n, err));
     PSI_TRY(PSI_NEW(party->arena, s->randoms, at_once * s->plan.size, err));
@@ -92,21 +92,21 @@ static void make_zeros(const server *s, batch b) {
 }
 
 static void add_cells_vartime(const server *s, batch b) {
-    const psi_wide *w = &s->key->square;
+    const psi_mp *w = &s->key->square;
     for (size_t l = 0; l < b.lanes; l++)
-        psi_wide_load(b.room, w->modulus.limbs, l, s->slice + s->cells[b.i + l] * w->size, w->size);
-    psi_wide_multiply(w, b.sum, b.sum, b.room, b.lanes);
+        psi_mp_load(b.room, w->modulus.limbs, l, s->slice + s->cells[b.i + l] * w->size, w->size);
+    psi_mp_multiply(w, b.sum, b.sum, b.room, b.lanes);
 }
 
 static void make_replies(const server *s, batch b) {
-    const psi_wide *w = &s->key->square;
+    const psi_mp *w = &s->key->square;
     const size_t size = s->run->op == PSI_UNION_OP ? PSI_UNION_FACTOR_SIZE : s->plan.size;
-    psi_wide_power(w, b.sum, (psi_exponents){s->randoms + b.i * size, size, size}, b.lanes, b.room);
+    psi_mp_power(w, b.sum, (psi_exponents){s->randoms + b.i * size, size, size}, b.lanes, b.room);
     if (s->run->op == PSI_INTERSECT_OP)
         psi_paillier_add(s->key, b.sum, s->items + s->first + b.i, b.lanes);
-    psi_wide_multiply(w, b.sum, b.sum, b.zero, b.lanes);
-    psi_wide_multiply(w, b.sum, b.sum, w->unit.limbs, b.lanes);
-    psi_wide_store(w, s->replies + b.i * w->size, b.sum, b.lanes);
+    psi_mp_multiply(w, b.sum, b.sum, b.zero, b.lanes);
+    psi_mp_multiply(w, b.sum, b.sum, w->unit.limbs, b.lanes);
+    psi_mp_store(w, s->replies + b.i * w->size, b.sum, b.lanes);
 }
 
 typedef struct job {
@@ -121,7 +121,7 @@ static psi_status work_on_slice(void *context, psi_slice slice, psi_error *err) 
     for (size_t i = slice.begin * LANES; i < slice.end * LANES; i += LANES) {
         const size_t at = (s->first + i) / LANES * batch_words(s);
         j->work(s, (batch){i, (size_t)psi_min(LANES, s->count - i), s->sums + at, s->zeros + at,
-                           s->rooms + (size_t)slice.worker * PSI_MAX_CHOICES * batch_words(s)});
+                           s->rooms + (size_t)slice.worker * PSI_MAX_LOOKUP * batch_words(s)});
     }
     return PSI_OK;
 }

@@ -1,32 +1,34 @@
-/* The kernels of table.h for wide numbers, over integers.h or doubles.h. Those give a running sum
- * of products of limbs:
+/* The kernels of table.h for multi-precision numbers, over integers.h or doubles.h. Those give a
+ * running sum of products of limbs:
  *
- *     left, right    a limb, as either factor        add_product    to a sum that starts as {0}
- *     halves_of      a sum of so many products, as a signed low part and the multiple of 2^51 */
-#ifndef PSI_ACCEL_NTT_WIDE_H
-#define PSI_ACCEL_NTT_WIDE_H
+ *     as_left, as_right   a limb, as either factor
+ *     add_product         to a sum that starts as {0}
+ *     halves_of           a sum of so many products, as a signed low part and the multiple of 2^51
+ */
+#ifndef PSI_ACCEL_NTT_MP_H
+#define PSI_ACCEL_NTT_MP_H
 
-static const uint64_t limb_mask = (UINT64_C(1) << PSI_WIDE_BITS) - 1;
+static const uint64_t limb_mask = (UINT64_C(1) << PSI_MP_BITS) - 1;
 
-INLINE words carry_of(words x) { return (words)((signed_words)x >> PSI_WIDE_BITS); }
+INLINE words carry_of(words x) { return (words)((signed_words)x >> PSI_MP_BITS); }
 
 /* Product scanning, with the reduction in the same columns. The multiple of the modulus that clears
  * a column is needed last in the next, so that the rest of that need not wait for it. */
-static void multiply_lanes(const psi_wide_modulus *m, uint64_t *out, const uint64_t *a,
+static void multiply_lanes(const psi_mp_modulus *m, uint64_t *out, const uint64_t *a,
                            const uint64_t *b) {
     struct {
         words x, multiple;
-    } lefts[PSI_MAX_WIDE_LIMBS];
+    } lefts[PSI_MAX_MP_LIMBS];
     struct {
         words y, modulus;
-    } rights[PSI_MAX_WIDE_LIMBS];
+    } rights[PSI_MAX_MP_LIMBS];
     const size_t n = m->limbs;
-    const words clearer = right(spread(m->factor));
-    words carry = spread(0);
+    const words m_factor = as_right(splat(m->factor));
+    words carry = splat(0);
     for (size_t i = 0; i < n; i++) {
-        lefts[i].x = left(load(a + i * PSI_WIDE_LANES));
-        rights[i].y = right(load(b + i * PSI_WIDE_LANES));
-        rights[i].modulus = right(spread(m->value[i]));
+        lefts[i].x = as_left(load(a + i * PSI_MP_LANES));
+        rights[i].y = as_right(load(b + i * PSI_MP_LANES));
+        rights[i].modulus = as_right(splat(m->value[i]));
     }
     for (size_t k = 0; k < 2 * n; k++) {
         const size_t first = k < n ? 0 : k - n + 1;
@@ -42,27 +44,27 @@ static void multiply_lanes(const psi_wide_modulus *m, uint64_t *out, const uint6
         if (k < n) {
             running_sum quotient = {0};
             running_sum clearing = {0};
-            add_product(&quotient, left(column.low & limb_mask), clearer);
-            lefts[k].multiple = left(halves_of(quotient, 1).low & limb_mask);
+            add_product(&quotient, as_left(column.low & limb_mask), m_factor);
+            lefts[k].multiple = as_left(halves_of(quotient, 1).low & limb_mask);
             add_product(&clearing, lefts[k].multiple, rights[0].modulus);
             column.low += halves_of(clearing, 1).low;
             column.high += halves_of(clearing, 1).high;
         } else {
-            store(out + (k - n) * PSI_WIDE_LANES, column.low & limb_mask);
+            store(out + (k - n) * PSI_MP_LANES, column.low & limb_mask);
         }
         carry = column.high + carry_of(column.low);
     }
 }
 
-static void montgomery(const psi_wide_modulus *m, uint64_t *out, const uint64_t *a,
-                       const uint64_t *b, size_t lanes) {
+static void montgomery(const psi_mp_modulus *m, uint64_t *out, const uint64_t *a, const uint64_t *b,
+                       size_t lanes) {
     for (size_t l = 0; l < lanes; l += LANES) multiply_lanes(m, out + l, a + l, b + l);
 }
 
-INLINE void choose_with(uint64_t *out, psi_wide_table t, const uint64_t *indices, bool shared) {
+INLINE void lookup_lanes(uint64_t *out, psi_mp_table t, const uint64_t *indices, bool shared) {
     enum { AT_ONCE = 4 };
-    const size_t step = shared ? 1 : PSI_WIDE_LANES;
-    words masks[PSI_MAX_CHOICES];
+    const size_t step = shared ? 1 : PSI_MP_LANES;
+    words masks[PSI_MAX_LOOKUP];
     for (size_t e = 0; e < t.count; e++)
         masks[e] = (words)((signed_words)((load(indices) ^ e) - 1) >> 63);
     __asm__("" : : "r"(masks) : "memory"); /* so that no compiler sees a choice, and branches */
@@ -72,18 +74,18 @@ INLINE void choose_with(uint64_t *out, psi_wide_table t, const uint64_t *indices
         words found[AT_ONCE] = {0};
         for (size_t e = 0; e < t.count; e++, entry += t.limbs * step)
             for (size_t j = 0; j < AT_ONCE; j++)
-                found[j] |= masks[e] & (shared ? spread(entry[j]) : load(entry + j * step));
-        for (size_t j = 0; j < AT_ONCE; j++) store(out + (first + j) * PSI_WIDE_LANES, found[j]);
+                found[j] |= masks[e] & (shared ? splat(entry[j]) : load(entry + j * step));
+        for (size_t j = 0; j < AT_ONCE; j++) store(out + (first + j) * PSI_MP_LANES, found[j]);
     }
 }
 
-static void lookup(uint64_t *out, psi_wide_table table, const uint64_t *indices, size_t lanes) {
+static void lookup(uint64_t *out, psi_mp_table table, const uint64_t *indices, size_t lanes) {
     for (size_t l = 0; l < lanes; l += LANES) {
         if (table.shared) {
-            choose_with(out + l, table, indices + l, true);
+            lookup_lanes(out + l, table, indices + l, true);
             continue;
         }
-        choose_with(out + l, table, indices + l, false);
+        lookup_lanes(out + l, table, indices + l, false);
         table.entries += LANES;
     }
 }

@@ -1,6 +1,7 @@
 /* P-256's field one element at a time, for any CPU. */
-#include "accel/p256/p256.h"
+#include "accel/p256/native.h"
 
+#define P256_KERNEL(name) psi_p256_##name
 enum { LANES = 1 };
 struct element {
     psi_residue residue;
@@ -37,20 +38,8 @@ ALWAYS_INLINE void combine(element out, int j, const element a, int k, const ele
     out->residue = add_multiple(add_multiple((psi_residue){{0}}, j, a->residue), k, b->residue);
 }
 
-static void choose(element out, const element if0, const element if1, lane_bits bits) {
+static void ct_select(element out, const element if0, const element if1, lane_bits bits) {
     out->residue = select_number(if0->residue, if1->residue, bits);
-}
-
-bool psi_p256_to_affine(psi_affine *out, const psi_jacobian *in, size_t n) {
-    return to_affine_in_lanes(out, in, n);
-}
-
-bool psi_p256_map(psi_affine *out, const psi_uniform *strings, size_t n) {
-    return map_in_lanes(out, strings, n);
-}
-
-bool psi_p256_decompress(psi_affine *out, const psi_compressed *in, size_t n) {
-    return decompress_in_lanes(out, in, n);
 }
 
 bool psi_p256_subtract(psi_affine *out, const psi_affine *from, size_t step,

@@ -15,7 +15,7 @@ static psi_status power(const psi_backend *be, psi_big *out, const psi_big *base
     return psi_kernel_failed(kernels->name, "compute a power", err);
 }
 
-static psi_status refuse(psi_error *err) {
+static psi_status not_in_group(psi_error *err) {
     return psi_fail(err, PSI_ERR_PEER, "the peer sent a number that is 1 or not in the group");
 }
 
@@ -50,7 +50,7 @@ static psi_status check_squares(const psi_backend *be, const void *elements, siz
     for (size_t i = 0; i < n; i++)
         if (!psi_big_between_vartime(1, &x[i], &psi_ffdhe2048) ||
             psi_jacobi_vartime(&x[i], &psi_ffdhe2048) != 1)
-            return refuse(err);
+            return not_in_group(err);
     return PSI_OK;
 }
 
@@ -77,7 +77,7 @@ static psi_status check_order(const psi_backend *be, const void *elements, size_
     static const psi_big one = {.bytes[sizeof one - 1] = 1};
     const psi_big *x = elements;
     for (size_t i = 0; i < n; i++)
-        if (!psi_big_between_vartime(1, &x[i], &psi_schnorr_prime)) return refuse(err);
+        if (!psi_big_between_vartime(1, &x[i], &psi_schnorr_prime)) return not_in_group(err);
 
     PSI_SCRATCH(arena);
     psi_big *powers;
@@ -86,7 +86,7 @@ static psi_status check_order(const psi_backend *be, const void *elements, size_
         const size_t count = psi_pk_batch(n - i);
         PSI_TRY(power(be, powers, x + i, &psi_schnorr_order, 0, &psi_schnorr_prime, count, err));
         for (size_t j = 0; j < count; j++)
-            if (memcmp(&powers[j], &one, sizeof one) != 0) return refuse(err);
+            if (memcmp(&powers[j], &one, sizeof one) != 0) return not_in_group(err);
     }
     return PSI_OK;
 }

@@ -1,8 +1,8 @@
 /* Our own kernels for P-256, from which the tables are made. They leave
- * secrets on the stack: the scalar ones within the reach of psi_wipe_stack, the others within
+ * secrets on the stack: the one-lane ones within the reach of psi_wipe_stack, the others within
  * PSI_IFMA_STACK bytes. */
-#ifndef PSI_ACCEL_P256_P256_H
-#define PSI_ACCEL_P256_P256_H
+#ifndef PSI_ACCEL_P256_NATIVE_H
+#define PSI_ACCEL_P256_NATIVE_H
 
 #include "accel/p256/table.h"
 

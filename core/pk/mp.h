@@ -1,10 +1,10 @@
-/* Batches of wide numbers modulo one odd number, in constant time (accel/ntt/table.h has the
- * layout).
+/* Batches of multi-precision numbers modulo one odd number, in constant time.
+ * accel/ntt/table.h has the layout.
  *
  * A batch "of residues" is in Montgomery's form, and below twice the modulus. Bytes are big-endian,
  * and a batch's lie end to end. */
-#ifndef PSI_PK_WIDE_H
-#define PSI_PK_WIDE_H
+#ifndef PSI_PK_MP_H
+#define PSI_PK_MP_H
 
 #include <openssl/bn.h>
 
@@ -14,33 +14,31 @@
 enum { PSI_WINDOW_BITS = 5 };
 
 typedef struct psi_batch {
-    _Alignas(64) uint64_t limbs[PSI_MAX_WIDE_LIMBS * PSI_WIDE_LANES];
+    _Alignas(64) uint64_t limbs[PSI_MAX_MP_LIMBS * PSI_MP_LANES];
 } psi_batch;
 
-typedef struct psi_wide {
+typedef struct psi_mp {
     const psi_ntt_kernels *k;
-    psi_wide_modulus modulus;
+    psi_mp_modulus modulus;
     size_t size;                 /* of a number, in bytes */
     psi_batch unit, one, square; /* 1, R and R^2, in every lane */
-} psi_wide;
+} psi_mp;
 
 /* The modulus has all the bits of so many bytes, or one fewer. */
-PSI_MUST_USE psi_status psi_wide_init(psi_wide *w, const psi_backend *be, const BIGNUM *modulus,
-                                      size_t size, BN_CTX *temporaries, psi_error *err);
-static inline size_t psi_batch_words(const psi_wide *w) {
-    return w->modulus.limbs * PSI_WIDE_LANES;
-}
+PSI_MUST_USE psi_status psi_mp_init(psi_mp *w, const psi_backend *be, const BIGNUM *modulus,
+                                    size_t size, BN_CTX *ctx, psi_error *err);
+static inline size_t psi_batch_words(const psi_mp *w) { return w->modulus.limbs * PSI_MP_LANES; }
 
 /* Plain numbers, into and out of so many limbs of one lane. Storing first reduces them from below
  * four times the modulus, and their limbs may be sums of two. */
-void psi_wide_load(uint64_t *batch, size_t limbs, size_t lane, const uint8_t *bytes, size_t size);
-void psi_wide_store(const psi_wide *w, uint8_t *bytes, const uint64_t *batch, size_t lanes);
+void psi_mp_load(uint64_t *batch, size_t limbs, size_t lane, const uint8_t *bytes, size_t size);
+void psi_mp_store(const psi_mp *w, uint8_t *bytes, const uint64_t *batch, size_t lanes);
 /* The same in every lane. */
-PSI_MUST_USE psi_status psi_wide_spread(const psi_wide *w, uint64_t *batch, const BIGNUM *x,
-                                        psi_error *err);
+PSI_MUST_USE psi_status psi_mp_broadcast(const psi_mp *w, uint64_t *batch, const BIGNUM *x,
+                                         psi_error *err);
 
-static inline void psi_wide_multiply(const psi_wide *w, uint64_t *out, const uint64_t *a,
-                                     const uint64_t *b, size_t lanes) {
+static inline void psi_mp_multiply(const psi_mp *w, uint64_t *out, const uint64_t *a,
+                                   const uint64_t *b, size_t lanes) {
     w->k->montgomery(&w->modulus, out, a, b, lanes);
 }
 
@@ -50,8 +48,8 @@ typedef struct psi_exponents {
     size_t size, step;
 } psi_exponents;
 
-/* Raises residues, in place. `room` is for PSI_MAX_CHOICES batches. */
-void psi_wide_power(const psi_wide *w, uint64_t *x, psi_exponents e, size_t lanes, uint64_t *room);
+/* Raises residues, in place. `scratch` is for PSI_MAX_LOOKUP batches. */
+void psi_mp_power(const psi_mp *w, uint64_t *x, psi_exponents e, size_t lanes, uint64_t *scratch);
 
 /* Every window's multiples of one base, so that a power needs no squaring. */
 typedef struct psi_fixed_base {
@@ -59,10 +57,10 @@ typedef struct psi_fixed_base {
     size_t windows;
 } psi_fixed_base;
 /* For exponents of this size. The base is a residue, in the first lane. */
-PSI_MUST_USE psi_status psi_fixed_base_new(psi_fixed_base *out, psi_arena *arena, const psi_wide *w,
+PSI_MUST_USE psi_status psi_fixed_base_new(psi_fixed_base *out, psi_arena *arena, const psi_mp *w,
                                            const uint64_t *base, size_t size, psi_error *err);
 /* Gives n residues, in as many batches as they need. */
-void psi_fixed_power(const psi_wide *w, const psi_fixed_base *base, psi_batch *out, psi_exponents e,
+void psi_fixed_power(const psi_mp *w, const psi_fixed_base *base, psi_batch *out, psi_exponents e,
                      size_t n);
 
 /* n numbers, each uniform below a bound whose top bit is set. */
