@@ -12,7 +12,7 @@ from psilab.errors import (
     TransferError,
     UsageError,
 )
-from psilab.run.records import load_records
+from psilab.run.dataframe import load_records
 
 __all__ = [
     "Client",

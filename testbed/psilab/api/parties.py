@@ -15,7 +15,6 @@ from psilab.api.database import Database
 from psilab.api.native import Handle, call, interruptibly, library, new, start, string
 from psilab.api.values import Item, Labels, Option, bytes_of, config_of, kind_of, listed, set_of
 from psilab.errors import InputError, PeerError, PsilabError, TransferError, UsageError
-from psilab.run.records import Record
 
 TIMEOUT = 30.0
 WITHDRAWAL_TIMEOUT = 2.0
@@ -51,8 +50,8 @@ def _run(
     return result
 
 
-def _record_of(result: Handle) -> Record:
-    record: Record = json.loads(library().psi_result_record(result))
+def _record_of(result: Handle) -> dict[str, Any]:
+    record: dict[str, Any] = json.loads(library().psi_result_record(result))
     return record
 
 
@@ -108,10 +107,10 @@ class Server:
         )
         return connection
 
-    def _answer(self, connection: Handle) -> Record:
+    def _answer(self, connection: Handle) -> dict[str, Any]:
         return _record_of(_run(self._function, lambda: connection, self._held, self._config))
 
-    def serve_one(self, timeout: float | None = None) -> Record:
+    def serve_one(self, timeout: float | None = None) -> dict[str, Any]:
         """Waits for a client, by default for ever, answers it, and returns the run's record."""
         return self._answer(self._accept(0 if timeout is None else max(timeout, 1e-9)))
 
@@ -162,7 +161,7 @@ class Client:
         _refuse_op(options)
         self._config = config_of({**options, "timeout": timeout})
         self._state = None if state is None else string(state)
-        self.record: Record | None = None
+        self.record: dict[str, Any] | None = None
         """Of the last run that succeeded."""
 
     def _connect(self, timeout: float) -> Handle:

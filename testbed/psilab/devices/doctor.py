@@ -64,9 +64,9 @@ def _examine_link(
     return Finding(
         "ok",
         f"reaches {server.name} on {link}{f' through {interface}' if interface else ''}: "
-        f"{measured['down_bits_per_second'] / 1e6:,.1f} Mbit/s down, "
-        f"{measured['up_bits_per_second'] / 1e6:,.1f} up, "
-        f"{measured['rtt_seconds'] * 1e3:.2f} ms round trip",
+        f"{(measured.down_bits_per_second or 0) / 1e6:,.1f} Mbit/s down, "
+        f"{(measured.up_bits_per_second or 0) / 1e6:,.1f} up, "
+        f"{(measured.rtt_seconds or 0) * 1e3:.2f} ms round trip",
     )
 
 

@@ -3,40 +3,40 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from pydantic import StrictBool
+
 from psilab.devices.shell import Shell
+from psilab.model import Amount, Count, Model, Number
 
 NUMBER = r"(-?\d+(?:\.\d+)?)"
 ON_THE_CPU = re.compile("cpu|soc|x86_pkg", re.IGNORECASE)
 PI_IS_THROTTLED_NOW = 0b1111  # under-voltage, capped frequency, throttled, soft temperature limit
 
 
-@dataclass(frozen=True)
-class Facts:
-    model: str | None
-    os: str | None
-    cpu: str | None
-    features: list[str] | None
-    cores: int | None
-    online: list[int] | None
-    governor: str | None
-    max_mhz: float | None
-    memory_bytes: int | None
+class Facts(Model):
+    model: str | None = None
+    os: str | None = None
+    cpu: str | None = None
+    features: list[str] | None = None
+    cores: Count | None = None
+    online: list[Count] | None = None
+    governor: str | None = None
+    max_mhz: Amount | None = None
+    memory_bytes: Count | None = None
 
     def lacks(self, cpus: str | None) -> bool:
         """Whether some of these cores are known not to be online."""
         return bool(cpus and self.online and not set(parse_cpu_list(cpus)) <= set(self.online))
 
 
-@dataclass(frozen=True)
-class State:
-    temperature_celsius: float | None
-    throttled: bool | None
-    throttle_events: int | None
-    wifi_signal_dbm: float | None
-    wifi_bits_per_second: float | None
+class State(Model):
+    temperature_celsius: Number | None = None
+    throttled: StrictBool | None = None
+    throttle_events: Count | None = None
+    wifi_signal_dbm: Number | None = None
+    wifi_bits_per_second: Amount | None = None
 
 
 def parse_cpu_list(text: str) -> list[int]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from psilab.devices.fleet import parse_json
+from psilab.devices.link import Rates
 from psilab.devices.route import Route, with_port
 from psilab.devices.shell import Outcome, RunError, Shell
 
@@ -64,8 +65,7 @@ class Exchange:
             return parse_json(self.client.name, client.lines)
         raise RunError(f"client {self.client.name}: {client.complaint}")
 
-    def probe(self) -> dict[str, float]:
+    def probe(self) -> Rates:
         _, client = self.run(["probe"], ["probe", "--json"], PROBE_SECONDS + self.timeout)
         measured = self.result(client)
-        keys = ("down_bits_per_second", "up_bits_per_second", "rtt_seconds")
-        return {key: measured[key] for key in keys}
+        return Rates(**{name: measured[name] for name in Rates.model_fields})

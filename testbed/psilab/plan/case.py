@@ -85,6 +85,10 @@ class Case:
             fields["peer"] = self.peer.as_json()
         return fields
 
+    @property
+    def key(self) -> str:
+        return case_key(self.as_json())
+
     def __str__(self) -> str:
         def party(role: Role) -> str:
             pinned = f", cpus {cpus}" if (cpus := self.cpus_of(role)) else ""

@@ -18,7 +18,7 @@ from psilab.report.results import collect_results
 from psilab.report.runs import Run, read_runs
 from psilab.report.spreadsheet import to_csv
 from psilab.report.text import counted
-from psilab.run.records import FILE_NAME, read_records
+from psilab.run.journal import FILE_NAME, read_records
 
 PAGE = "report.html"
 TABLE_FORMATS = {"md": to_markdown, "csv": to_csv, "tex": to_latex}

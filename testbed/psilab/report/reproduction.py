@@ -27,7 +27,8 @@ from psilab.report.spreadsheet import to_csv
 from psilab.report.table import Column, Table
 from psilab.report.terminal import LONGEST_REASON
 from psilab.report.text import clip, counted
-from psilab.run.records import FILE_NAME, Record
+from psilab.run.journal import FILE_NAME
+from psilab.run.records import Record
 
 STYLES = {
     Verdict.HOLDS: "green",
@@ -39,7 +40,7 @@ STYLES = {
 
 def paper_of(records: Sequence[Record]) -> str | None:
     """The paper that all of the records reproduce, if there is one."""
-    marks = [record.get("paper") for record in records]
+    marks = [record.as_json().get("paper") for record in records]
     names = {str(mark.get("name")) if isinstance(mark, dict) else None for mark in marks}
     return names.pop() if len(names) == 1 else None
 

@@ -14,7 +14,7 @@ from psilab.report.options import (
     read_security,
 )
 from psilab.report.units import RATE, SECONDS
-from psilab.run.records import Record
+from psilab.run.records import Record, parse_record
 
 PHASES = ("base", "setup", "online")
 """Those that every run has."""
@@ -90,7 +90,10 @@ class Run:
 
 
 def read_runs(records: Iterable[Record]) -> list[Run]:
-    numbered = [Fields(record, number) for number, record in enumerate(records, start=1)]
+    numbered = [
+        Fields(parse_record(record, f"record {number}").as_json(), number)
+        for number, record in enumerate(records, start=1)
+    ]
     fixed = fixed_options(numbered)
     caption = describe_fixed(fixed)
     runs = [_run(record, fixed[record.name("protocol")], caption) for record in numbered]

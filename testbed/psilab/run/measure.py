@@ -1,11 +1,11 @@
 """Turns one run of one case into its record, whatever happens to it."""
 
-from dataclasses import asdict
 from datetime import UTC, datetime
 
 from psilab.devices.fleet import Fleet, parse_json
+from psilab.devices.link import Link
 from psilab.devices.route import CannotRun, find_route, is_emulated
-from psilab.devices.sensors import Readings, sense
+from psilab.devices.sensors import Readings, State, sense
 from psilab.devices.shell import RunError
 from psilab.devices.two_device_run import Exchange
 from psilab.plan.case import ROLES, Case, Role
@@ -13,7 +13,7 @@ from psilab.plan.catalog import Catalog
 from psilab.plan.experiment import Experiment
 from psilab.plan.peer import PROTOCOL
 from psilab.run import checks
-from psilab.run.records import SCHEMA, Record
+from psilab.run.records import Party, Record, new_record, parse_record
 
 ITEM_BYTES = 16
 
@@ -23,27 +23,24 @@ class Bench:
         self._experiment = experiment
         self._fleet = fleet
         self._catalog = catalog
-        self._links: dict[tuple[str, str, str], Record] = {}
+        self._links: dict[tuple[str, str, str], Link] = {}
 
     def _blank(self, case: Case, repeat: int) -> Record:
-        return {
-            "schema": SCHEMA,
-            "protocol": case.protocol,
-            "backend": case.backend,
-            "server_size": case.server_size,
-            "client_size": case.client_size,
-            "correct": None,
-            "link": {
-                "name": case.link,
-                "emulated": is_emulated(case.link, self._fleet.devices[case.server]),
-            },
-            "clock": case.clock or PROTOCOL,
-            "case": case.as_json(),
-            "repeat": repeat,
-            "experiment": self._experiment.title,
-            "started": datetime.now(UTC).isoformat(timespec="seconds"),
-            "flags": [],
-        }
+        emulated = is_emulated(case.link, self._fleet.devices[case.server])
+        return new_record(
+            protocol=case.protocol,
+            backend=case.backend,
+            server_size=case.server_size,
+            client_size=case.client_size,
+            correct=None,
+            link=Link(name=case.link, emulated=emulated),
+            clock=case.clock or PROTOCOL,
+            case=case.as_json(),
+            repeat=repeat,
+            experiment=self._experiment.title,
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            flags=[],
+        )
 
     def skip(self, case: Case, repeat: int, reason: str) -> Record:
         return self._blank(case, repeat) | {"status": "skipped", "error": reason}
@@ -73,11 +70,11 @@ class Bench:
         if (memory := survey.facts.memory_bytes) and size * ITEM_BYTES > memory:
             raise CannotRun(f"{name} has {memory >> 20} MiB, too little to hold {size:,} items")
 
-    def _measure_link(self, case: Case, exchange: Exchange) -> Record:
+    def _measure_link(self, case: Case, exchange: Exchange) -> Link:
         key = (case.server, case.client, case.link)
         if key not in self._links:
             interface = sense(exchange.client, "route", exchange.route.host).interface()
-            self._links[key] = {"measured": exchange.probe(), "interface": interface}
+            self._links[key] = Link(name=case.link, measured=exchange.probe(), interface=interface)
         return self._links[key]
 
     def _play(self, case: Case, exchange: Exchange) -> Record:
@@ -87,9 +84,8 @@ class Bench:
             case.bench_words("client", exchange.client.installation.scratch),
             self._experiment.time_limit,
         )
-        record: Record = exchange.result(queried)
-        record["server"] = parse_json(case.server, served.lines)["server"]
-        return record
+        server = parse_json(case.server, served.lines)["server"]
+        return parse_record(exchange.result(queried) | {"server": server}, "psi's record")
 
     def _run(self, case: Case, warming_up: bool) -> Record:
         fleet = self._fleet
@@ -101,23 +97,25 @@ class Bench:
         exchange = Exchange(shells["server"], shells["client"], route, self._experiment.timeout)
         link = self._measure_link(case, exchange)
 
-        def state(role: Role) -> Record:
-            interface = link["interface"] if role == "client" else None
+        def state(role: Role) -> State:
+            interface = link.interface if role == "client" else None
             readings = Readings([]) if warming_up else sense(shells[role], "state", interface or "")
-            return asdict(readings.state())
+            return readings.state()
 
         before = {role: state(role) for role in ROLES}
         record = self._play(case, exchange)
         for role in ROLES:
-            record[role].setdefault("sha256", shells[role].installation.sha256)
-            record[role] |= {
-                "name": case.device_of(role),
-                "device": asdict(fleet.survey(case.device_of(role)).facts),
-                "before": before[role],
-                "after": state(role),
-            }
-        record["link"] |= link | {"name": case.link}
+            device = Party(
+                name=case.device_of(role),
+                sha256=None if case.peer else shells[role].installation.sha256,
+                device=fleet.survey(case.device_of(role)).facts,
+                before=before[role],
+                after=state(role),
+            )
+            record |= {role: record.party(role) | device}
+        record |= {"link": record.link | link}
         if not route.emulation:
-            record["link"] |= link["measured"]
-            record["link"]["seconds"] = None if case.peer else checks.link_time(record)
+            record |= {"link": record.link | link.measured}
+            seconds = None if case.peer else checks.link_time(record)
+            record |= {"link": record.link | {"seconds": seconds}}
         return record

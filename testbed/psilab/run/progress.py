@@ -75,14 +75,14 @@ class Progress:
         self._bar.update(self._task, description=description, left=self._time_left(), refresh=True)
 
     def end(self, case: Case, record: Record, seconds: float) -> None:
-        status = record["status"]
+        status = record.status
         self._left[case] = 0 if status == "skipped" else self._left[case] - 1
         if status == "ok":
             self._seconds[case] = seconds
         done = self._total - self._left.total()
         self._bar.update(self._task, completed=done)
 
-        outcome = f"{record['seconds']:.3f} s" if status == "ok" else f"{status}: {record['error']}"
+        outcome = f"{record.seconds:.3f} s" if status == "ok" else f"{status}: {record.error}"
         if not self._console.is_terminal:
             say(self._console, f"[{done}/{self._total}, {self._time_left()}] {case}: {outcome}")
         elif status == "failed":

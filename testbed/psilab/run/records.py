@@ -1,103 +1,151 @@
-"""records.jsonl: one JSON object a run, only ever appended to. docs/record.md lists the fields."""
+"""The record of one run. docs/record.md says what each field means.
 
-import fcntl
+A field that a record lacks reads as its default here; `at` tells the two apart.
+"""
+
 import json
-import os
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
-from psilab.errors import PsilabError, UsageError
+from pydantic import StrictBool, ValidationError
 
-if TYPE_CHECKING:
-    import pandas
+from psilab.devices.link import Link
+from psilab.devices.sensors import Facts, State
+from psilab.errors import UsageError
+from psilab.model import Amount, Count, Model, Number, first_mistake
+from psilab.plan.case import Role, case_key
 
 SCHEMA = 1
-FILE_NAME = "records.jsonl"
-
-Record = dict[str, Any]
+LONGEST_QUOTE = 40
 
 
-def read_records(folder: Path) -> list[Record]:
-    """Warns of each line that is not a record, as a power cut may leave, and passes over it."""
-    return _read_file(folder / FILE_NAME)
+class Phase(Model):
+    seconds: Amount
+    bytes: Count
 
 
-def load_records(path: str | os.PathLike[str]) -> "pandas.DataFrame":
-    """A row for each run in a folder of results or a file of --stats, with columns such as
-    `protocol` and `phases.online.seconds`."""
+class KernelUse(Model):
+    seconds: Amount
+    units: Amount
+
+
+class PhaseProfile(Model):
+    seconds: Amount = 0
+    thread_seconds: Amount = 0
+    kernels: dict[str, KernelUse] = {}
+    transfer_seconds: Number = 0
+    waiting_seconds: Number = 0
+    other_seconds: Number = 0
+
+
+class Machine(Model):
+    arch: str | None = None
+    cpu: str | None = None
+    cores: Count | None = None
+    emulated: StrictBool = False
+
+
+class Party(Model):
+    bytes_sent: Count | None = None
+    backend: str | None = None
+    backend_variant: str | None = None
+    threads: Count | None = None
+    cpu_seconds: Amount | None = None
+    peak_memory_bytes: Amount | None = None
+    storage_bytes: Amount | None = None
+    setup_seconds: dict[str, Number] = {}
+    decryption_seconds: Amount | None = None
+    profile: dict[str, PhaseProfile] = {}
+    machine: Machine = Machine()
+    build: dict[str, str | None] = {}
+    name: str | None = None
+    sha256: str | None = None
+    device: Facts = Facts()
+    before: State = State()
+    after: State = State()
+
+
+class RecordedCase(Model):
+    protocol: str = ""
+    options: dict[str, Any] = {}
+    server_size: Count = 0
+    client_size: Count = 0
+    server: str = ""
+    client: str = ""
+    backend: str = ""
+    server_backend: str = ""
+    threads: Count | None = None
+    link: str = ""
+    cpus: str | None = None
+    server_cpus: str | None = None
+    prepared: Count | None = None
+    updates: Count | None = None
+    clock: str | None = None
+    peer: dict[str, Any] | None = None
+
+    @property
+    def key(self) -> str:
+        return case_key(self.as_json())
+
+
+class PeerDetails(Model):
+    version: Any = None
+    idle_seconds: Amount = 0
+    connections: Count = 0
+
+
+class PaperDetails(Model):
+    name: str
+    phone: StrictBool = False
+    defaults: dict[str, Any] = {}
+
+
+class Record(Model):
+    """It has `schema` too, which pydantic's models cannot take as a name: use `new_record`."""
+
+    protocol: str = ""
+    op: str | None = None
+    backend: str = ""
+    server_size: Count = 0
+    client_size: Count = 0
+    matches: Count | None = None
+    correct: StrictBool | None = None
+    seconds: Amount = 0
+    bytes: Count | None = None
+    rounds: Count | None = None
+    precomputed: StrictBool = False
+    phases: dict[str, Phase] = {}
+    parameters: dict[str, Any] = {}
+    link: Link = Link()
+    server: Party = Party()
+    client: Party = Party()
+
+    status: Literal["ok", "failed", "skipped"] = "ok"
+    error: str | None = None
+    case: RecordedCase | None = None
+    clock: Literal["protocol", "files"] = "protocol"
+    repeat: Count | None = None
+    experiment: str = ""
+    started: str = ""
+    flags: list[str] = []
+    reported_seconds: Amount | None = None
+    peer: PeerDetails | None = None
+    paper: PaperDetails | None = None
+
+    def party(self, role: Role) -> Party:
+        return self.server if role == "server" else self.client
+
+
+def new_record(**fields: Any) -> Record:
+    return Record.model_validate({"schema": SCHEMA, **fields})
+
+
+def parse_record(fields: object, name: str) -> Record:
+    """The error calls it by `name`, and says which field is wrong."""
     try:
-        import pandas
-    except ImportError as error:
-        raise ImportError("load_records needs pandas: pip install pandas") from error
-    path = Path(path)
-    return pandas.json_normalize(read_records(path) if path.is_dir() else _read_file(path))
-
-
-def _read_file(path: Path) -> list[Record]:
-    try:
-        lines = path.read_bytes().splitlines()
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from error
-
-    records = []
-    for number, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict) or "schema" not in record:
-            warnings.warn(f"{path}, line {number}: not a record, so left out", stacklevel=2)
-        elif record["schema"] != SCHEMA:
-            raise UsageError(
-                f"{path}, line {number}: schema {record['schema']!r} is not {SCHEMA}; "
-                "a newer psilab may read it"
-            )
-        else:
-            records.append(record)
-    return records
-
-
-class Journal:
-    """The open file of one run. A record is on the disk by the time append returns."""
-
-    def __init__(self, path: Path, descriptor: int) -> None:
-        self._path = path
-        self._descriptor = descriptor
-
-    def append(self, record: Record) -> None:
-        size = os.fstat(self._descriptor).st_size
-        torn = size > 0 and os.pread(self._descriptor, 1, size - 1) != b"\n"
-        rest = b"\n" * torn + json.dumps(record).encode() + b"\n"
-        try:
-            while rest:
-                rest = rest[os.write(self._descriptor, rest) :]
-            os.fsync(self._descriptor)
-        except OSError as error:
-            os.ftruncate(self._descriptor, size)
-            raise PsilabError(f"cannot write {self._path}: {error.strerror}") from error
-
-
-@contextmanager
-def open_journal(folder: Path) -> Iterator[Journal]:
-    """Makes the folder if need be, and keeps other runs out of it."""
-    path = folder / FILE_NAME
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o666)
-    except FileExistsError as error:
-        raise UsageError(f"{folder} is a file, not a folder") from error
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from error
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise UsageError(f"another psilab is running into {folder}") from error
-        yield Journal(path, descriptor)
-    finally:
-        os.close(descriptor)
+        return Record.model_validate(fields)
+    except ValidationError as error:
+        field, value, expected, message = first_mistake(error)
+        if value is None:
+            raise UsageError(f"{name} lacks the field {field}") from error
+        found = json.dumps(value)[:LONGEST_QUOTE]
+        raise UsageError(f"{name}: {field} is {found}, not {expected or message}") from error

@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 from psilab.devices.device import Device
 from psilab.devices.route import is_emulated
-from psilab.plan.case import Case, case_key
+from psilab.plan.case import Case
 from psilab.plan.experiment import Experiment
+from psilab.run.journal import Journal
 from psilab.run.progress import Progress
-from psilab.run.records import Journal, Record
+from psilab.run.records import Record
 
 Run = tuple[Case, int]
-
-
-def _with_status(records: Sequence[Record], status: str) -> list[Record]:
-    return [record for record in records if record.get("status") == status and "case" in record]
 
 
 def runs_left(
@@ -26,16 +23,13 @@ def runs_left(
     the one do not stand for the other.
     """
     done = {
-        (case_key(record["case"]), record["link"].get("emulated") is True, record["repeat"])
-        for record in _with_status(records, "ok")
-        if record.get("correct") is True
-        and isinstance(record.get("link"), dict)
-        and isinstance(record.get("repeat"), int)
+        (record.case.key, record.link.emulated, record.repeat)
+        for record in records
+        if record.case and record.status == "ok" and record.correct
     }
     by_name = {device.name: device for device in devices}
     keys = {
-        case: (case_key(case.as_json()), is_emulated(case.link, by_name[case.server]))
-        for case in experiment.cases
+        case: (case.key, is_emulated(case.link, by_name[case.server])) for case in experiment.cases
     }
     return [
         (case, repeat)
@@ -54,7 +48,7 @@ def run_all(
     progress: Progress,
 ) -> int:
     """Returns how many runs failed. A warm-up leaves a record only if it fails."""
-    listed_as_skipped = {case_key(record["case"]) for record in _with_status(earlier, "skipped")}
+    listed_as_skipped = {r.case.key for r in earlier if r.case and r.status == "skipped"}
     warm: set[Case] = set()
     skipped: set[Case] = set()
     failures = 0
@@ -65,16 +59,16 @@ def run_all(
         for warming_up in [True] * (0 if case in warm else warmup) + [False]:
             began = time.monotonic()
             record = measure(case, repeat, warming_up)
-            if record["status"] != "ok":
+            if record.status != "ok":
                 break
 
-        if record["status"] == "ok":
+        if record.status == "ok":
             warm.add(case)
-        elif record["status"] == "skipped":
+        elif record.status == "skipped":
             skipped.add(case)
         else:
             failures += 1
-        if case not in skipped or case_key(record["case"]) not in listed_as_skipped:
+        if case not in skipped or case.key not in listed_as_skipped:
             journal.append(record)
         progress.end(case, record, time.monotonic() - began)
     return failures

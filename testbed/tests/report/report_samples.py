@@ -6,7 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from psilab.run.records import FILE_NAME, Record
+from psilab.run.journal import FILE_NAME
+
+Record = dict[str, Any]
 
 HOSTILE = (
     "=_<script>document.title='run'</script><img src=http://127.0.0.1:9/x> | [a](b) [bold red]"

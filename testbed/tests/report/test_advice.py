@@ -10,7 +10,7 @@ import pytest
 from psilab import paths
 from psilab.commands.advise import RECORDS
 from psilab.commands.advise.fit import Fit
-from psilab.run.records import read_records
+from psilab.run.journal import read_records
 
 HELD_OUT = paths.CHECKOUT / "results/advice-check"
 SIZES = ("--server-size", "2^20", "--client-size", 100)

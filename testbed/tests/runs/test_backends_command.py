@@ -9,7 +9,7 @@ from psilab.commands.backends.plan import make_plan
 from psilab.devices.fleet import LOCAL
 from psilab.errors import UsageError
 from psilab.plan.catalog import Catalog
-from psilab.run.records import read_records
+from psilab.run.journal import read_objects
 
 WATCHED = """
 [ "$1" = kernels ] && [ -e refuse ] && { echo "psi: no kernels today"; exit 1; }
@@ -33,7 +33,7 @@ def test_a_comparison_runs_retries_and_resumes(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "row hash" in printed
     assert "no kernels today" not in printed
-    (timed,), (profiled,) = lab.records, read_records(lab.out / "profiles")
+    (timed,), (profiled,) = lab.records, read_objects(lab.out / "profiles/records.jsonl")
     assert timed["correct"] is profiled["correct"] is True
     assert "profile" not in timed["server"] | timed["client"]
     assert profiled["client"]["profile"]["online"]["transfer_seconds"] > 0

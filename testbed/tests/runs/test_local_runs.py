@@ -7,7 +7,8 @@ import pytest
 
 from local_lab import PROGRAMS, Lab, eventually, finish, is_running
 from psilab.run.checks import link_time
-from psilab.run.records import open_journal
+from psilab.run.journal import open_journal
+from psilab.run.records import Record
 
 TINY = 'protocols = "bark"\nsizes = [[100, 10], [100, 20]]\nrepeats = 1\nwarmup = 0\n'
 QUICK_PROBE = """case "$*" in probe*--listen*) echo listening on 127.0.0.1:1; exit ;;
@@ -78,7 +79,7 @@ def test_a_stored_run_counts_all_its_connections_and_leaves_no_store(lab):
     assert record["precomputed"]
     assert record["phases"]["update"]["bytes"] > 50 * 32
     assert record["server"]["bytes_sent"] + record["client"]["bytes_sent"] == record["bytes"]
-    assert record["link"]["seconds"] == pytest.approx(link_time(record))
+    assert record["link"]["seconds"] == pytest.approx(link_time(Record(**record)))
     assert "Client encryption" in (lab.out / "tables/setup.md").read_text()
     folders = (lab.folder / "scratch").read_text().splitlines()
     assert [Path(folder).exists() for folder in folders] == [False, False]

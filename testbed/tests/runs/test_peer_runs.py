@@ -73,17 +73,17 @@ def session(lab):
 def test_a_peer_is_compared_with_psi_on_each_clock(session):
     text = 'protocols = "bark"\npeers = "mine"\nclocks = ["files", "protocol"]\n'
     records = session.measure(text + program())
-    assert [(r["status"], r["matches"]) for r in records] == [("ok", 10)] * 4
+    assert [(r.status, r.matches) for r in records] == [("ok", 10)] * 4
     our_files, our_protocol, files, protocol = records
-    assert our_files["seconds"] > our_files["reported_seconds"]
-    assert our_protocol["seconds"] == our_protocol["reported_seconds"]
-    assert (protocol["seconds"], protocol["bytes"]) == (12.5, 7)
-    assert files["seconds"] != files["reported_seconds"] == 12.5
+    assert our_files.seconds > our_files.reported_seconds
+    assert our_protocol.seconds == our_protocol.reported_seconds
+    assert (protocol.seconds, protocol.bytes) == (12.5, 7)
+    assert files.seconds != files.reported_seconds == 12.5
 
     rows = peer_table(collect_results(read_runs(records))).rows
     assert [(row["Peer"], row["Ours"], row["Timed"], row["Time / ours"]) for row in rows] == [
-        ("mine (peer 3.1)", "bark", "file to file", files["seconds"] / our_files["seconds"]),
-        ("mine (peer 3.1)", "bark", "protocol alone", 12.5 / our_protocol["seconds"]),
+        ("mine (peer 3.1)", "bark", "file to file", files.seconds / our_files.seconds),
+        ("mine (peer 3.1)", "bark", "protocol alone", 12.5 / our_protocol.seconds),
     ]
     assert not peer_table(collect_results(read_runs([our_files, protocol]))).rows
 
@@ -96,9 +96,9 @@ def test_a_peer_is_compared_with_psi_on_each_clock(session):
 def test_an_emulated_link_shapes_and_counts_a_peers_bytes(session, habit):
     # A run that beat the link's 0.1 s for the server's 1,600 bytes would be a failure.
     (record,) = session.measure('peers = "mine"\nlinks = "128kbit/1gbit,1ms"\n' + program(habit))
-    assert (record["status"], record["error"]) == ("ok", None)
-    sent = [record[role]["bytes_sent"] for role in ("server", "client")]
-    assert (sent, record["bytes"]) == ([1600, 1], 1601)
+    assert (record.status, record.error) == ("ok", None)
+    sent = [record.party(role).bytes_sent for role in ("server", "client")]
+    assert (sent, record.bytes) == ([1600, 1], 1601)
 
 
 def test_the_server_dials_over_the_link_turned_round():
@@ -124,14 +124,14 @@ def test_the_server_dials_over_the_link_turned_round():
 )
 def test_a_bad_run_is_a_failure(session, text, error):
     (record,) = session.measure(f'peers = "mine"\n{text}')
-    assert record["status"] == "failed"
-    assert error in record["error"]
+    assert record.status == "failed"
+    assert error in record.error
 
 
 def test_a_peer_that_hangs_is_timed_out(session):
     text = 'peers = "mine"\ntime_limit = 0.05\nprograms.mine.both = ["tail", "-F", "{out}"]'
     (record,) = session.measure(text)
-    assert (record["status"], record["error"]) == (
+    assert (record.status, record.error) == (
         "failed",
         "timed out at the time_limit of 0.05 s",
     )
@@ -151,7 +151,7 @@ def test_no_process_is_left(lab, session, ending):
     else:
         waits = ["sh", "-c", 'until [ -s "$0" ]; do sleep 0.01; done; exit 1', str(pids), "{out}"]
         (record,) = session.measure(f"{text.rpartition('client =')[0]}client = {json.dumps(waits)}")
-        assert record["error"] == "client: exit status 1"
+        assert record.error == "client: exit status 1"
     eventually(lambda: not any(map(is_running, pids.read_text().split())))
 
 
@@ -166,12 +166,12 @@ def test_no_process_is_left(lab, session, ending):
 )
 def test_a_peer_that_cannot_run_is_skipped(session, text, reason):
     (record,) = session.measure(text)
-    assert record["status"] == "skipped"
-    assert reason in record["error"]
+    assert record.status == "skipped"
+    assert reason in record.error
 
 
 def test_on_devices_psi_runs_and_peers_are_skipped(session):
     board = Device("board", serves=True, queries=True)
     ours, peer = session.measure('protocols = "bark"\npeers = "mine"\n' + program(), board)
-    assert (ours["status"], ours["clock"], peer["status"]) == ("ok", "protocol", "skipped")
-    assert "controller alone" in peer["error"]
+    assert (ours.status, ours.clock, peer.status) == ("ok", "protocol", "skipped")
+    assert "controller alone" in peer.error

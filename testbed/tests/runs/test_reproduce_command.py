@@ -19,7 +19,7 @@ from psilab.devices.device import Device
 from psilab.devices.fleet import LOCAL
 from psilab.errors import PsilabError, UsageError
 from psilab.plan.catalog import Catalog
-from psilab.run.records import read_records
+from psilab.run.journal import read_records
 
 
 @pytest.fixture(scope="module")

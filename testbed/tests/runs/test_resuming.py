@@ -5,17 +5,18 @@ import pytest
 from psilab.devices.fleet import LOCAL
 from psilab.plan.case import Case, Lifetime
 from psilab.plan.experiment import Experiment
+from psilab.run.records import new_record
 from psilab.run.schedule import runs_left
 
 CASE = Case("bark", (), 10, 10, "local", "local", "auto", "auto", 1, "wifi", None, None)
 EXPERIMENT = Experiment("trial", [CASE], repeats=2, warmup=0, timeout=30, time_limit=60)
-DONE = {
-    "status": "ok",
-    "correct": True,
-    "case": CASE.as_json(),
-    "repeat": 0,
-    "link": {"name": "wifi", "emulated": True},
-}
+DONE = new_record(
+    status="ok",
+    correct=True,
+    case=CASE.as_json(),
+    repeat=0,
+    link={"name": "wifi", "emulated": True},
+)
 
 
 def test_a_good_record_stands_for_its_repeat():
@@ -35,7 +36,7 @@ def test_a_stored_run_stands_only_for_the_same_lifetime():
 
 
 @pytest.mark.parametrize(
-    "change", [{"status": "failed"}, {"correct": False}, {"repeat": [0]}, {"link": None}]
+    "change", [{"status": "failed"}, {"correct": False}, {"repeat": None}, {"link": {}}]
 )
 def test_a_doubtful_record_stands_for_nothing(change):
     assert runs_left(EXPERIMENT, [LOCAL], [DONE | change]) == [(CASE, 0), (CASE, 1)]

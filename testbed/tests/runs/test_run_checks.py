@@ -1,6 +1,7 @@
 import pytest
 
 from psilab.run import checks
+from psilab.run.records import new_record
 
 COOL = {"throttled": False, "throttle_events": 3}
 
@@ -8,14 +9,14 @@ COOL = {"throttled": False, "throttle_events": 3}
 def run_of(seconds, emulated, after=COOL, **measured):
     """Its link needs 2 s down and 1 s up."""
     link = {"down_bits_per_second": 8e6, "up_bits_per_second": 4e6, "rtt_seconds": 0.1}
-    return {
-        "correct": True,
-        "seconds": seconds,
-        "rounds": 5,
-        "link": link | {"emulated": emulated, "measured": link | measured},
-        "server": {"name": "big", "bytes_sent": 2e6, "before": COOL, "after": COOL},
-        "client": {"name": "pi", "bytes_sent": 0.5e6, "before": COOL, "after": after},
-    }
+    return new_record(
+        correct=True,
+        seconds=seconds,
+        rounds=5,
+        link=link | {"emulated": emulated, "measured": link | measured},
+        server={"name": "big", "bytes_sent": 2e6, "before": COOL, "after": COOL},
+        client={"name": "pi", "bytes_sent": 0.5e6, "before": COOL, "after": after},
+    )
 
 
 def test_link_time_adds_both_directions_and_the_round_trips():
@@ -24,7 +25,7 @@ def test_link_time_adds_both_directions_and_the_round_trips():
 
 def test_a_link_without_a_cap_is_held_only_to_its_round_trip():
     record = run_of(0.3, emulated=True, rtt_seconds=0.2)
-    record["link"] |= {"down_bits_per_second": None, "up_bits_per_second": None}
+    record |= {"link": record.link | {"down_bits_per_second": None, "up_bits_per_second": None}}
     assert checks.failure(record) is None
     assert checks.flags(record) == ["the emulated round trip was 200 ms, not 100"]
 

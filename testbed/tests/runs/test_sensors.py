@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from psilab import paths
-from psilab.devices.sensors import Readings, State
+from psilab.devices.sensors import Readings
 
 CPUS = "sys/devices/system/cpu"
 PI = {
@@ -50,11 +50,11 @@ def test_a_boards_facts(tmp_path):
 def test_a_boards_state(tmp_path):
     tools = {"vcgencmd": "throttled=0x50004", "iw": "\tsignal: -50 dBm\n\ttx bitrate: 433.5 MBit/s"}
     state = sense(tmp_path, PI, tools, "state", "wlan0").state()
-    assert state == State(61.348, True, None, -50, 433.5e6)
+    assert tuple(state.as_json().values()) == (61.348, True, None, -50, 433.5e6)
 
     only_in_the_past = {"vcgencmd": "throttled=0x50000"}
     state = sense(tmp_path, PI, only_in_the_past, "state").state()
-    assert state == State(61.348, False, None, -52, None)
+    assert tuple(state.as_json().values()) == (61.348, False, None, -52, None)
 
 
 def test_a_phones_state(tmp_path):
@@ -65,7 +65,13 @@ def test_a_phones_state(tmp_path):
         f"Current temperatures from HAL:\n{temperature(44.5, 0, 'BIG')}{temperature(60.0, 2, 'b')}",
         "cmd": "WifiInfo: SSID: lab, RSSI: -61, Link speed: 866Mbps, Tx Link speed: 866Mbps",
     }
-    assert sense(tmp_path, {}, tools, "state").state() == State(44.5, True, None, -61, 866e6)
+    assert tuple(sense(tmp_path, {}, tools, "state").state().as_json().values()) == (
+        44.5,
+        True,
+        None,
+        -61,
+        866e6,
+    )
     assert sense(tmp_path, {}, tools, "facts").facts().os == "Android 14"
 
 
@@ -75,7 +81,13 @@ def test_the_route_names_the_interface(tmp_path):
 
 
 def test_a_device_that_reveals_nothing(tmp_path):
-    assert sense(tmp_path, {}, {}, "state").state() == State(None, None, None, None, None)
+    assert tuple(sense(tmp_path, {}, {}, "state").state().as_json().values()) == (
+        None,
+        None,
+        None,
+        None,
+        None,
+    )
     readings = sense(tmp_path, {}, {}, "facts")
     assert set(vars(readings.facts()).values()) == {None}
     assert readings.loopback_id() is None

@@ -20,7 +20,7 @@ from psilab.plan.catalog import INTERSECT, OPS, Catalog
 from psilab.report.results import grouped
 from psilab.report.text import counted
 from psilab.report.units import BYTES, RATIO, SECONDS
-from psilab.run.records import read_records
+from psilab.run.journal import read_records
 from psilab.terminal import plain, say, stdout
 
 PLOTTED_LINKS = ("lan", "wifi", "lte")

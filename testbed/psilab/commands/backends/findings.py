@@ -14,7 +14,7 @@ from psilab.report.fields import Fields
 from psilab.report.results import grouped
 from psilab.report.runs import PHASES, Run, read_runs
 from psilab.report.units import Summary, summarise
-from psilab.run.records import FILE_NAME, read_records
+from psilab.run.journal import FILE_NAME, read_records
 
 OUTSIDE_KERNELS = ("other", "transfer", "waiting")
 
@@ -237,7 +237,7 @@ def read_findings(folder: Path) -> Findings:
     timed, kernels, profiled = map(read_records, (folder, folder / KERNELS, folder / PROFILES))
     with blaming(folder / KERNELS):
         for number, record in enumerate(kernels, start=1):
-            _add_backend(findings, Fields(record, number))
+            _add_backend(findings, Fields(record.as_json(), number))
     with blaming(folder):
         findings.timed_runs = read_runs(timed)
         _add_timings(findings)

@@ -16,7 +16,7 @@ from psilab.report.problems import collect_problems, problem_table, tally
 from psilab.report.results import collect_results
 from psilab.report.table import Table
 from psilab.report.text import counted
-from psilab.run.records import FILE_NAME
+from psilab.run.journal import FILE_NAME
 from psilab.terminal import say, stdout
 
 

@@ -16,9 +16,10 @@ from psilab.devices.shell import RunError
 from psilab.errors import UsageError
 from psilab.plan.case import Case
 from psilab.plan.experiment import Experiment
+from psilab.run.journal import open_journal, read_records
 from psilab.run.measure import Bench
 from psilab.run.progress import Progress
-from psilab.run.records import SCHEMA, Record, open_journal, read_records
+from psilab.run.records import new_record
 from psilab.run.schedule import run_all, runs_left
 from psilab.terminal import say, stderr
 
@@ -46,7 +47,7 @@ class _Study:
         self._inventory, self._programs = inventory, programs
         self.failures = 0
         self._journals = {out: stack.enter_context(open_journal(out))}
-        if any(record.get("experiment") != TITLE for record in read_records(out)):
+        if any(record.experiment != TITLE for record in read_records(out)):
             raise UsageError(f"{out} holds another experiment's records; choose a new folder")
         for folder in (out / KERNELS, out / PROFILES):
             self._journals[folder] = stack.enter_context(open_journal(folder))
@@ -62,9 +63,9 @@ class _Study:
     def _having(self, status: str, repeat: int) -> list[tuple[Device, str]]:
         """The devices and back ends whose kernels have such a record."""
         found = [
-            (record.get("device"), record.get("backend"))
+            (record.at("device"), record.backend)
             for record in read_records(self._out / KERNELS)
-            if record.get("status") == status and record.get("repeat") == repeat
+            if record.status == status and record.repeat == repeat
         ]
         return [
             (device, backend) for device, backend in self._all if (device.name, backend) in found
@@ -79,18 +80,14 @@ class _Study:
         for device, backend in self._having("ok", 0) if repeat else self._all:
             if (device, backend) in done:
                 continue
-            record = {
-                "schema": SCHEMA,
-                "device": device.name,
-                "backend": backend,
-                "repeat": repeat,
-                "started": datetime.now(UTC).isoformat(timespec="seconds"),
-            } | self._ask_kernels(device, backend)
+            started = datetime.now(UTC).isoformat(timespec="seconds")
+            record = new_record(device=device.name, backend=backend, repeat=repeat, started=started)
+            record |= self._ask_kernels(device, backend)
             self._journals[self._out / KERNELS].append(record)
-            self.failures += record["status"] == "failed"
-            say(stderr, f"kernels of {backend} on {device.name}: {record['error'] or 'measured'}")
+            self.failures += record.status == "failed"
+            say(stderr, f"kernels of {backend} on {device.name}: {record.error or 'measured'}")
 
-    def _ask_kernels(self, device: Device, backend: str) -> Record:
+    def _ask_kernels(self, device: Device, backend: str) -> dict[str, object]:
         fleet = self._fleet
         try:
             if reason := fleet.survey(device.name).backends.get(backend):

@@ -10,13 +10,12 @@ from pathlib import Path
 from psilab.commands.regress import builds, exact, timing
 from psilab.commands.regress.counts import ARMS, Counting
 from psilab.commands.regress.findings import Finding, Status, Verdict, status_of, token_of
-from psilab.commands.regress.program import SIDES, Program, RunError
+from psilab.commands.regress.program import SIDES, Program, Record, RunError
 from psilab.commands.regress.revisions import Revision, find_revision
 from psilab.commands.regress.runs import Runs, timed_measures
 from psilab.commands.regress.suite import Case
 from psilab.errors import UsageError
 from psilab.report.text import counted
-from psilab.run.records import Record
 from psilab.terminal import say, stderr
 
 # No count is begun later than this after the builds, so that all ends within three minutes.

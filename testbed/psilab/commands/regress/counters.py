@@ -13,13 +13,13 @@ from psilab.commands.regress.program import (
     PATIENCE_SECONDS,
     HungError,
     Program,
+    Record,
     RunError,
     finish,
     read_record,
     started,
 )
 from psilab.commands.regress.suite import Case
-from psilab.run.records import Record
 
 PLUGIN = Path(__file__).with_name("count_plugin.c")
 LISTENING = re.compile(r"listening on (\S+)\n")

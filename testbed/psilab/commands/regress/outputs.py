@@ -15,7 +15,7 @@ from psilab.report.folder import PAGE, PLOT_FORMATS, TABLE_FORMATS, publish
 from psilab.report.markdown import SPECIAL, to_markdown
 from psilab.report.page import to_html
 from psilab.report.text import counted
-from psilab.run import records
+from psilab.run import journal
 
 SUMMARY = "summary.md"
 RUNS = "runs.jsonl"
@@ -29,7 +29,7 @@ MOST_ROWS_A_VERDICT = 5
 
 def clear(folder: Path) -> None:
     """Sees that the folder can be used, and leaves no earlier verdict in it."""
-    if (folder / records.FILE_NAME).exists():
+    if (folder / journal.FILE_NAME).exists():
         raise UsageError(f"{folder} holds an experiment, whose report would be lost")
     try:
         folder.mkdir(parents=True, exist_ok=True)

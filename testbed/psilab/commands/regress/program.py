@@ -14,7 +14,9 @@ from typing import IO, Any
 
 from psilab.commands.regress.suite import Case
 from psilab.errors import PsilabError
-from psilab.run.records import SCHEMA, Record
+from psilab.run.records import SCHEMA
+
+Record = dict[str, Any]
 
 SIDES = ("base", "head")
 ROLES = ("server", "client")

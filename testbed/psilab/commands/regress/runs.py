@@ -3,9 +3,17 @@
 from collections.abc import Mapping
 
 from psilab.commands.regress.findings import Finding, Verdict
-from psilab.commands.regress.program import ROLES, SIDES, HungError, Program, RefusedError, RunError
+from psilab.commands.regress.program import (
+    ROLES,
+    SIDES,
+    HungError,
+    Program,
+    Record,
+    RefusedError,
+    RunError,
+)
 from psilab.commands.regress.suite import Case, exact_cases, timed_cases
-from psilab.run.records import SCHEMA, Record
+from psilab.run.records import SCHEMA
 
 TIMES = ("wall time", "CPU time")
 MEMORIES = tuple(f"{role} memory" for role in ROLES)

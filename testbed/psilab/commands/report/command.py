@@ -7,7 +7,7 @@ from psilab.commands import backends
 from psilab.report import print_summary, write_report
 from psilab.report.folder import PAGE
 from psilab.report.reproduction import paper_of, write_reproduction
-from psilab.run.records import read_records
+from psilab.run.journal import read_records
 from psilab.terminal import say, stdout
 
 

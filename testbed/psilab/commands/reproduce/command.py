@@ -30,9 +30,10 @@ from psilab.report.reproduction import paper_of
 from psilab.report.runs import read_runs
 from psilab.report.text import counted
 from psilab.report.units import BYTES
+from psilab.run.journal import FILE_NAME, open_journal, read_records
 from psilab.run.measure import Bench
 from psilab.run.progress import Progress
-from psilab.run.records import FILE_NAME, Record, open_journal, read_records
+from psilab.run.records import Record
 from psilab.run.schedule import Run, run_all, runs_left
 from psilab.terminal import say, stderr, stdout
 

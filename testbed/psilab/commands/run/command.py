@@ -12,9 +12,9 @@ from psilab.devices.route import is_emulated
 from psilab.errors import UsageError
 from psilab.plan.catalog import Catalog
 from psilab.plan.experiment import Experiment, read_experiment
+from psilab.run.journal import FILE_NAME, open_journal, read_records
 from psilab.run.peers.bench import PeerBench
 from psilab.run.progress import Progress
-from psilab.run.records import FILE_NAME, open_journal, read_records
 from psilab.run.schedule import run_all, runs_left
 from psilab.terminal import say, stderr, stdout
 

@@ -78,8 +78,8 @@ class PeerBench(Bench):
             with tempfile.TemporaryDirectory(dir=here.scratch) as folder:
                 trial = Trial(case, self._experiment, here.psi, link, sets, Path(folder))
                 if not (peer := case.peer):
-                    return trial.of_psi()
+                    return Record.model_validate(trial.of_psi())
                 version = self._installed_version(peer.package) if peer.package else peer.version
-                return trial.of_peer(peer, self._starts(peer), version)
+                return Record.model_validate(trial.of_peer(peer, self._starts(peer), version))
         except OSError as error:
             raise RunError(str(error)) from error

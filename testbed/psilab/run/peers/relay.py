@@ -3,12 +3,13 @@
 import json
 import subprocess
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from psilab.devices.route import LOOPBACK
 from psilab.devices.shell import RunError
 from psilab.devices.two_device_run import LISTENING
-from psilab.run.records import Record
+
+Record = dict[str, Any]
 
 
 class Counts(NamedTuple):

@@ -16,7 +16,8 @@ from psilab.plan.peer import FILES, Program
 from psilab.run.peers.processes import Group, Process, free_ports
 from psilab.run.peers.relay import Counts, Relay, reversed_link
 from psilab.run.peers.sets import SUFFIXES, Sets
-from psilab.run.records import Record
+
+Record = dict[str, Any]
 
 DETAILS = ("setup_seconds", "online_seconds", "memory_bytes")
 LEAST_REPORTED = {"seconds": 1e-9, "idle_seconds": 0, "bytes": 0} | dict.fromkeys(DETAILS, 0)

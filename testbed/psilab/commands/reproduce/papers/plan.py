@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from psilab.commands.reproduce.papers.paper import Paper, Trial
 from psilab.devices.device import Device
 from psilab.errors import UsageError
-from psilab.plan.case import Case, case_key
+from psilab.plan.case import Case
 from psilab.plan.catalog import Catalog, Choice
 from psilab.run.records import Record
 
@@ -108,7 +108,7 @@ class Estimates:
     """The paper's model, scaled by how the most similar finished run compared with it."""
 
     def __init__(self, jobs: Iterable[Job], records: Iterable[Record]) -> None:
-        self._jobs = {case_key(job.case.as_json()): job for job in jobs}
+        self._jobs = {job.case.key: job for job in jobs}
         self._finished: dict[Case, tuple[Job, float]] = {}
         for record in records:
             self.learn(record)
@@ -118,9 +118,9 @@ class Estimates:
         return len(self._finished)
 
     def learn(self, record: Record) -> None:
-        job = self._jobs.get(case_key(record.get("case", {})))
-        if job and record.get("status") == "ok":
-            self._finished[job.case] = job, record["seconds"]
+        job = self._jobs.get(record.case.key) if record.case else None
+        if job and record.status == "ok":
+            self._finished[job.case] = job, record.seconds
 
     def _scales(self, case: Case) -> Iterator[tuple[tuple[bool, bool, float], float]]:
         for other, (job, seconds) in self._finished.items():
