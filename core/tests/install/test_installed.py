@@ -108,7 +108,7 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
     output("psilab", "run", "tiny.toml", "--out", "out", **away)
     assert (tmp_path / "out/report.html").exists()
     assert (packages / "psilab/experiments/smallest.toml").exists()
-    assert (packages / "psilab/commands/reproduce/papers/kkrt16/published.toml").exists()
+    assert (packages / "psilab/commands/reproduce/papers/kkrt16/paper.toml").exists()
 
     # The copy of the sources has the playbooks, and all that builds a device's program.
     where = "from psilab.devices import build_tree; print(build_tree.folder())"

@@ -1,6 +1,5 @@
-"""Tables, plots and a page, from the records alone. docs/reports.md describes them."""
+"""One document model and its writers. It knows no command and no paper.
 
-from psilab.report.folder import write_report
-from psilab.report.terminal import print_summary
-
-__all__ = ["print_summary", "write_report"]
+A command builds a `document.Report` from tables and plots, and `document.write_report` puts it on
+the disk in every format. `results` reads records into the cases that those tables show.
+"""

@@ -1,28 +1,50 @@
 """A table, apart from any format."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from psilab.report.units import Summary, Unit
-
-Value = str | float | Summary | None
 
 ABSENT = "\N{EN DASH}"
 
 
 class Cell(NamedTuple):
+    """A value as it is shown."""
+
     text: str
-    spread: str = ""
+    small_print: str = ""
+    footnotes: str = ""
+    """Their letters."""
+    style: str = ""
+    """The page's CSS classes."""
+    hint: str = ""
+    """Small print that only the page has room for."""
+
+    @property
+    def marked(self) -> str:
+        return f"{self.text} ({self.footnotes})" if self.footnotes else self.text
 
     def __str__(self) -> str:
-        return f"{self.text} {self.spread}".rstrip()
+        return f"{self.marked} {self.small_print}".rstrip()
+
+
+class Noted(NamedTuple):
+    """A number with small print, which CSV leaves out."""
+
+    value: float
+    note: str
+
+
+Value = str | float | Summary | Noted | Cell | None
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
+    """In `Setup: Encryption`, the first part is a heading that it shares with its neighbours."""
     unit: Unit | None = None
     """None for text."""
     summary: bool = False
@@ -32,13 +54,19 @@ class Column:
     label: bool = False
     """Says what a row is about, and so may move to the caption."""
     csv_only: bool = False
-    group: str = ""
-    """A heading that it shares with its neighbours. Its name then starts with this and a colon."""
+
+    @property
+    def heading(self) -> str:
+        return self.name.rpartition(": ")[2]
 
     def cell(self, value: Value) -> Cell:
+        if isinstance(value, Cell):
+            return value
         if value is None or isinstance(value, str):
             return Cell(value or (ABSENT if self.unit or self.label else ""))
         assert self.unit is not None
+        if isinstance(value, Noted):
+            return Cell(self.unit.show(value.value), value.note)
         if not isinstance(value, Summary):
             return Cell(self.unit.show(value))
         if not self.as_range:
@@ -47,33 +75,58 @@ class Column:
         return Cell(least if least == most else f"{least} to {most}")
 
 
+Row = dict[Column | str, Value]
+"""A plain name stands for a column of text."""
+
+
 @dataclass(frozen=True)
 class Table:
+    """False if it has no rows."""
+
     name: str
     """Of its files."""
     title: str
     explanation: str
-    columns: Sequence[Column]
-    rows: Sequence[Mapping[str, Value]]
-    """Each by the columns' names."""
+    rows: Sequence[Mapping[Any, Value]]
+    """Each is a `Row`, and all have the same columns."""
     notes: Sequence[str] = ()
     """Plain text, shown under it."""
+    data: "Table | None" = None
+    """What CSV holds in its place, if its cells are laid out for reading alone."""
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+    @cached_property
+    def values(self) -> dict[Column, list[Value]]:
+        return {
+            key if isinstance(key, Column) else Column(key): [row[key] for row in self.rows]
+            for key in (self.rows[0] if self.rows else ())
+        }
+
+    @property
+    def records(self) -> list[dict[str, Value]]:
+        """The rows, by the columns' names."""
+        names = [column.name for column in self.values]
+        return [
+            dict(zip(names, row, strict=True)) for row in zip(*self.values.values(), strict=True)
+        ]
 
     @cached_property
     def _filled(self) -> list[Column]:
         return [
             column
-            for column in self.columns
-            if not column.csv_only and any(row[column.name] not in (None, "") for row in self.rows)
+            for column, values in self.values.items()
+            if not column.csv_only and any(value not in (None, "") for value in values)
         ]
 
     @cached_property
     def constants(self) -> dict[str, str]:
         """The labels that every row shares. The first column stays, to head its row."""
         return {
-            column.name: column.cell(self.rows[0][column.name]).text
+            column.name: column.cell(self.values[column][0]).text
             for column in self._filled[1:]
-            if column.label and len({row[column.name] for row in self.rows}) == 1
+            if column.label and len(set(self.values[column])) == 1
         }
 
     @cached_property
@@ -81,8 +134,14 @@ class Table:
         return [column for column in self._filled if column.name not in self.constants]
 
     @cached_property
-    def cells(self) -> list[list[Cell]]:
-        return [[column.cell(row[column.name]) for column in self.shown] for row in self.rows]
+    def cells(self) -> list[tuple[Cell, ...]]:
+        return list(zip(*(map(each.cell, self.values[each]) for each in self.shown), strict=True))
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each shared heading, or gap, with the columns that it spans; none if none is shared."""
+        names = [column.name.rpartition(": ")[0] for column in self.shown]
+        return [(name, len(list(run))) for name, run in itertools.groupby(names) if any(names)]
 
     @property
     def facts(self) -> list[str]:

@@ -1,11 +1,22 @@
 """Text that is safe to show, before each format adds its own escapes."""
 
+import json
+
 
 def printable(text: str) -> str:
     """Spells out control codes, direction overrides and lone surrogates, as Python would."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def shown(value: object) -> str:
+    """Any JSON value; empty for null."""
+    if isinstance(value, list):
+        return ",".join(map(shown, value))
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, sort_keys=True)
 
 
 def code_point(character: str) -> str:

@@ -6,6 +6,8 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+TIMES = "\N{MULTIPLICATION SIGN}"
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -38,6 +40,8 @@ class Unit:
     """Rising factors, each with its suffix. A unit without any is a count."""
 
     def show(self, value: float) -> str:
+        if self.symbol == "%":
+            return f"{value:.1f}%"
         if not self.scales:
             return f"{value:,.1f}".removesuffix(".0") + f" {self.symbol}".rstrip()
         if value == 0:
@@ -53,6 +57,15 @@ class Unit:
         return re.sub(r"(\.\d*[1-9])0+(?!\d)|\.0+(?!\d)", r"\1", self.show(value), count=1)
 
 
+def power(size: int) -> str:
+    """A set's size as papers write it: 2²⁰, 10⁶, or else in full."""
+    superscripts = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+    for base, least in ((2, 256), (10, 10_000)):
+        if size >= least and base ** (exponent := round(math.log(size, base))) == size:
+            return f"{base}{str(exponent).translate(superscripts)}"
+    return f"{size:,}"
+
+
 def _decimal(symbol: str) -> Unit:
     prefixes = enumerate(("", "k", "M", "G", "T"))
     return Unit(symbol, tuple((1000.0**power, f" {prefix}{symbol}") for power, prefix in prefixes))
@@ -61,8 +74,9 @@ def _decimal(symbol: str) -> Unit:
 SECONDS = Unit("s", ((1e-6, " µs"), (1e-3, " ms"), (1, " s")))
 BYTES = _decimal("B")
 RATE = _decimal("bit/s")
-RATIO = Unit("", ((1, "\N{MULTIPLICATION SIGN}"),))
+RATIO = Unit("", ((1, TIMES),))
 COUNT = Unit("")
+PERCENT = Unit("%")
 CELSIUS = Unit("°C")
 DBM = Unit("dBm")
 MEGAHERTZ = Unit("MHz")

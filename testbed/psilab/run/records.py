@@ -4,7 +4,7 @@ A field that a record lacks reads as its default here; `at` tells the two apart.
 """
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import StrictBool, ValidationError
 
@@ -16,6 +16,7 @@ from psilab.plan.case import Role, case_key
 
 SCHEMA = 1
 LONGEST_QUOTE = 40
+Parsed = TypeVar("Parsed", bound=Model)
 
 
 class Phase(Model):
@@ -140,9 +141,13 @@ def new_record(**fields: Any) -> Record:
 
 
 def parse_record(fields: object, name: str) -> Record:
+    return parse_as(Record, fields, name)
+
+
+def parse_as(kind: type[Parsed], fields: object, name: str) -> Parsed:
     """The error calls it by `name`, and says which field is wrong."""
     try:
-        return Record.model_validate(fields)
+        return kind.model_validate(fields)
     except ValidationError as error:
         field, value, expected, message = first_mistake(error)
         if value is None:

@@ -6,6 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from psilab.commands.report.command import run as report_folder
+from psilab.commands.reproduce.papers.measurements import Measurements
+from psilab.report.results.runs import read_runs
 from psilab.run.journal import FILE_NAME
 
 Record = dict[str, Any]
@@ -133,6 +136,16 @@ def hostile_runs() -> list[Record]:
 def save_records(folder: Path, records: list[Record]) -> Path:
     (folder / FILE_NAME).write_text("".join(json.dumps(record) + "\n" for record in records))
     return folder
+
+
+def write_experiment(folder: Path) -> Path:
+    """Returns the page."""
+    assert report_folder(folder) == 0
+    return folder / "report.html"
+
+
+def measurements(records: list[Record]) -> Measurements:
+    return Measurements(read_runs(records))
 
 
 def csv_rows(text: str) -> list[dict[str, str]]:

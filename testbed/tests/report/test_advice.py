@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from psilab import paths
-from psilab.commands.advise import RECORDS
+from psilab.commands.advise.command import RECORDS
 from psilab.commands.advise.fit import Fit
 from psilab.run.journal import read_records
 

@@ -6,17 +6,17 @@ import json
 import pytest
 
 from psilab.commands.backends import floors, links, tables
-from psilab.commands.backends.findings import Key, read_findings
+from psilab.commands.backends.measurements import Key, read_measurements
 from psilab.commands.report.command import run as report_folder
 from psilab.errors import UsageError
-from psilab.report.markdown import to_markdown
+from psilab.report.writers.markdown import to_markdown
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 
-def kernels(device, backend, per_second, cycles=None, lender=None):
+def kernels(device, backend, per_second, cycles=None, borrowed_from=None):
     row = {"backend": backend, "variant": "v", "kernel": "row_hash", "unit": "rows"}
-    row |= {"per_second": per_second, "bytes_per_unit": 64, "borrowed_from": lender}
+    row |= {"per_second": per_second, "bytes_per_unit": 64, "borrowed_from": borrowed_from}
     row |= {"cycles_per_byte": cycles, "why_no_cycles": None if cycles else "no counter"}
     rows = [row | {"emulated": device == "pi"}]
     for name, rate in (("send", per_second), ("receive", 2 * per_second)):
@@ -67,8 +67,8 @@ def folder(tmp_path):
         tmp_path / "kernels",
         [
             kernels("pc", "portable", 2e6, cycles=30),
-            kernels("pc", "ipp", 8e6, cycles=5, lender="vaes"),
-            kernels("pc", "ipp", 7e6, cycles=6, lender="vaes"),
+            kernels("pc", "ipp", 8e6, cycles=5, borrowed_from="vaes"),
+            kernels("pc", "ipp", 7e6, cycles=6, borrowed_from="vaes"),
             kernels("pi", "portable", 1e5),
             absent | {"error": "back end ipp is unavailable: not built"},
         ],
@@ -88,23 +88,27 @@ def folder(tmp_path):
 
 
 def test_rates_lead_and_speed_ups_stay_within_a_device(folder):
-    findings = read_findings(folder)
-    protocols = to_markdown(tables.protocol_table(findings))
+    measured = read_measurements(folder)
+    protocols = to_markdown(tables.protocol_table(measured))
     assert f"| pc | 3.23 k | 10.0 k (3.1{TIMES})\\* |" in protocols
     assert "| pi (emulated CPU) | 250 | \N{EN DASH} |" in protocols
-    speeds = to_markdown(tables.kernel_table(findings))
+    speeds = to_markdown(tables.kernel_table(measured))
     assert f"| pc | 2.00 M | 8.00 M (4.0{TIMES})\\* |" in speeds
     assert "on pi (emulated CPU): no counter" in speeds
-    assert [(row["portable"], row["ipp"]) for row in tables.cycle_table(findings).rows] == [(30, 5)]
+    cycles = tables.cycle_table(measured).records
+    assert [(row["portable"].value, row["ipp"].value) for row in cycles] == [(30, 5)]
 
 
 def test_an_insecure_protocol_is_marked(folder):
     write(folder, [run("pc", "ipp", 1, protocol="naive", parameters={"insecure": 1})])
-    assert tables.protocol_table(read_findings(folder)).rows[0]["Protocol"] == "naive (insecure)"
+    assert (
+        tables.protocol_table(read_measurements(folder)).records[0]["Protocol"]
+        == "naive (insecure)"
+    )
 
 
 def test_at_the_threshold_portable_takes_a_tenth_longer(folder):
-    timings, key = read_findings(folder).timings, Key("bark", "pc", "ipp")
+    timings, key = read_measurements(folder).timings, Key("bark", "pc", "ipp")
     rate = links.threshold(timings, key)
     assert rate == pytest.approx(4e6)
     assert links.predicted_seconds(timings[key], rate) == pytest.approx(2.1)
@@ -117,10 +121,10 @@ def test_at_the_threshold_portable_takes_a_tenth_longer(folder):
 )
 def test_a_small_or_doubtful_gain_has_no_threshold(folder, seconds, word):
     write(folder, [run("pc", "portable", 1), *(run("pc", "ipp", each) for each in seconds)])
-    findings = read_findings(folder)
-    assert tables.threshold_table(findings).rows[0]["ipp"] == word
-    assert ("?" in tables.protocol_table(findings).rows[0]["ipp"].note) == (word == "unclear")
-    assert links.point_to_confirm(findings.timings) is None
+    measured = read_measurements(folder)
+    assert tables.threshold_table(measured).records[0]["ipp"] == word
+    assert ("?" in tables.protocol_table(measured).records[0]["ipp"].note) == (word == "unclear")
+    assert links.point_to_confirm(measured.timings) is None
 
 
 def test_a_floor_is_the_busier_partys_kernels_and_bytes_at_their_best_rates(folder):
@@ -128,8 +132,8 @@ def test_a_floor_is_the_busier_partys_kernels_and_bytes_at_their_best_rates(fold
     setup = {"seconds": 0.5, "kernels": {"row_hash": {"seconds": 0.4, "units": 8e4}}}
     record["server"] = {"profile": record["server"]["profile"] | {"setup": setup}}
     write(folder / "profiles", [profiled("pc", "portable"), record])
-    findings, key = read_findings(folder), Key("bark", "pc", "ipp")
-    found = floors.floors(findings)
+    measured, key = read_measurements(folder), Key("bark", "pc", "ipp")
+    found = floors.floors(measured)
     assert list(found[key]) == ["setup", "online", floors.WHOLE]
     assert found[key]["setup"] == ("server", {"row_hash": 0.01}, 0, 0.5)
     assert found[key]["online"].seconds == pytest.approx(2e5 / 8e6 + 1e6 / 16e6)
@@ -138,12 +142,12 @@ def test_a_floor_is_the_busier_partys_kernels_and_bytes_at_their_best_rates(fold
     assert (whole.role, whole.measured) == ("client", 0.1)
     assert whole.seconds == pytest.approx(2e5 / 8e6 + 8e5 / 8e6 + 2e5 / 16e6)
     assert found[key.baseline][floors.WHOLE].kernels == {"row_hash": 0.1}
-    assert list(floors.of_fastest(findings)) == [key]
+    assert list(floors.of_fastest(measured)) == [key]
 
 
 def test_without_a_kernels_rate_there_is_no_floor(folder):
     write(folder / "profiles", [profiled("pc", "aesni")])
-    assert not tables.floor_table(read_findings(folder)).rows
+    assert not tables.floor_table(read_measurements(folder)).records
 
 
 def test_psilab_report_rebuilds_it_all(folder, capsys):
@@ -169,10 +173,10 @@ def test_psilab_report_rebuilds_it_all(folder, capsys):
     [
         ("profiles", profiled("pc", "ipp") | {"protocol": "../x"}, "protocol .* not a plain name"),
         ("kernels", kernels("pc", "ipp", 0), "per_second is 0"),
-        ("kernels", kernels("pc", "ipp", 1) | {"kernels": [1]}, "a list of objects"),
+        ("kernels", kernels("pc", "ipp", 1) | {"kernels": [1]}, "kernels is 1, not an object"),
     ],
 )
 def test_a_damaged_record_is_named(folder, place, record, complaint):
     write(folder / place, [record])
     with pytest.raises(UsageError, match=f"{place}/records.jsonl: record 1: .*{complaint}"):
-        read_findings(folder)
+        read_measurements(folder)

@@ -5,13 +5,11 @@ import subprocess
 
 import pytest
 
+from psilab.commands.reproduce.papers import load
 from psilab.commands.reproduce.papers.claims import Verdict
-from psilab.commands.reproduce.papers.evidence import Evidence
-from psilab.commands.reproduce.papers.figure import Kind, agrees
-from psilab.commands.reproduce.papers.kiss17 import PAPER, accounts, published, variants
-from psilab.commands.reproduce.papers.kiss17.published import KIB, Cell, Cost, tabled
-from psilab.commands.reproduce.papers.kiss17.readings import Readings
-from psilab.commands.reproduce.papers.kiss17.variants import (
+from psilab.commands.reproduce.papers.comparison import Comparison
+from psilab.commands.reproduce.papers.kiss17 import DATA, benchmarks, traffic
+from psilab.commands.reproduce.papers.kiss17.benchmarks import (
     DH,
     ECC,
     GC,
@@ -21,80 +19,97 @@ from psilab.commands.reproduce.papers.kiss17.variants import (
     RSA,
     SERVER_SIZE,
 )
+from psilab.commands.reproduce.papers.kiss17.costs import KIB, SIZES, Costs, printed
+from psilab.commands.reproduce.papers.quantity import Origin, agrees
 from psilab.paths import BUILD
-from report_samples import good_run
+from report_samples import good_run, measurements
 
+PAPER = load("kiss17")
 DEFAULTS = {"fpr": LOW}
-QUICK = [trial.point for trial in PAPER.trials if not trial.full and not trial.point.phone]
-PHONE = [trial.point for trial in PAPER.trials if not trial.full and trial.point.phone]
+QUICK = [
+    benchmark.workload
+    for benchmark in PAPER.benchmarks
+    if not benchmark.full and not benchmark.workload.phone
+]
+PHONE = [
+    benchmark.workload
+    for benchmark in PAPER.benchmarks
+    if not benchmark.full and benchmark.workload.phone
+]
 
 
-def variant_of(point):
+def variant_of(workload):
     return next(
         each
-        for each in variants.ALL
-        if each.protocol == point.protocol and each.options.items() <= dict(point.options).items()
+        for each in benchmarks.ALL
+        if each.protocol == workload.protocol
+        and each.options.items() <= dict(workload.options).items()
     )
 
 
-def asked(point):
-    """What marks a record as this point's."""
+def asked(workload):
+    """What marks a record as this workload's."""
     record = good_run(
-        protocol=point.protocol,
-        options=DEFAULTS | dict(point.options),
-        server_size=point.server_size,
-        client_size=point.client_size,
-        client="phone" if point.phone else "desk",
-        link=point.link,
-        **(point.lifetime._asdict() if point.lifetime else {}),
+        protocol=workload.protocol,
+        options=DEFAULTS | dict(workload.options),
+        server_size=workload.server_size,
+        client_size=workload.client_size,
+        client="phone" if workload.phone else "desk",
+        link=workload.link,
+        **(workload.lifetime._asdict() if workload.lifetime else {}),
     )
-    return record | {"paper": {"name": "kiss17", "phone": point.phone, "defaults": DEFAULTS}}
+    return record | {"paper": {"name": "kiss17", "phone": workload.phone, "defaults": DEFAULTS}}
 
 
-def as_published(point, change=lambda variant, point, record: None):
+def as_published(workload, change=lambda variant, workload, record: None):
     """A run that costs what the paper's tables and formulas say."""
-    variant, rate = variant_of(point), dict(point.options).get("fpr", LOW)
-    like = variant if variant in variants.PAPERS else GC
-    times = published.DATA["table4" if point.phone else "table3"][like.name]
+    variant, rate = variant_of(workload), dict(workload.options).get("fpr", LOW)
+    like = variant if variant in benchmarks.PAPERS else GC
+    times = DATA["table4" if workload.phone else "table3"]["rows"][like.name]
     base, encryption, building, _, online, update, _ = (float(ms) / 1000 for ms in times)
-    slots, updates = point.lifetime or (point.client_size, 0)
+    slots, updates = workload.lifetime or (workload.client_size, 0)
     share, filter_size = (
-        point.server_size / SERVER_SIZE,
-        published.filter_bytes(point.server_size, rate),
+        workload.server_size / SERVER_SIZE,
+        traffic.filter_bytes(workload.server_size, rate),
     )
     phases = {
-        "base": (base * slots / 1024, published.base_bytes(like, slots)),
-        "setup": (1, filter_size if like.sends_filter else 256 * point.server_size),
-        "online": (online * point.client_size, published.online_bytes(like, point.client_size)),
+        "base": (base * slots / 1024, traffic.base_bytes(like, slots)),
+        "setup": (1, filter_size if like.sends_filter else 256 * workload.server_size),
+        "online": (online * workload.client_size, traffic.online_bytes(like, workload.client_size)),
         "update": (update * updates, 16 * updates),
     }
-    record = asked(point) | {"service": {"added": updates}}
-    record["phases"] = {name: {"seconds": s, "bytes": b} for name, (s, b) in phases.items()}
+    record = asked(workload) | {"service": {"added": updates}}
+    record["phases"] = {name: {"seconds": s, "bytes": round(b)} for name, (s, b) in phases.items()}
     steps = {"encryption": encryption * share, "filter": building * share, "transfer": 0}
     record["server"]["setup_seconds"] = steps
     record["client"]["setup_seconds"] = steps | {"encryption": 0, "storage": 0}
-    record["client"]["storage_bytes"] = slots * published.slot_bytes(like) + filter_size
-    change(variant, point, record)
+    record["client"]["storage_bytes"] = (
+        slots * traffic.SLOT_BITS.get(like.protocol, 0) / 8 + filter_size
+    )
+    change(variant, workload, record)
     return record
 
 
 def verdict(records, words):
-    (claim,) = (claim for claim in PAPER.claims(Evidence(records)) if words in claim.text)
+    (claim,) = (claim for claim in PAPER.claims(measurements(records)) if words in claim.text)
     return claim
 
 
-def grid(records, name):
-    return next(each for each in PAPER.exhibits(Evidence(records)) if each.name == name)
+def tables(records):
+    """The rows of each comparison, by its name."""
+    found = (each for each in PAPER.sections(measurements(records)) if isinstance(each, Comparison))
+    return {each.frame.name: list(each.rows.values()) for each in found}
 
 
 def inflating(target, path, factor):
-    """Multiplies a field of one variant's records by a function of the point."""
+    """Multiplies a field of one variant's records by a function of the workload."""
 
-    def change(variant, point, record):
+    def change(variant, workload, record):
         *parents, name = path.split(".")
         for parent in parents:
             record = record[parent]
-        record[name] *= factor(point) if variant == target else 1
+        value = record[name] * (factor(workload) if variant == target else 1)
+        record[name] = round(value) if name == "bytes" else value
 
     return change
 
@@ -116,9 +131,9 @@ def inflating(target, path, factor):
     ],
 )
 def test_a_claim_can_come_out_either_way(words, target, path, factor):
-    points = [p for p in QUICK if variant_of(p) in variants.PAPERS]
-    assert verdict(list(map(as_published, points)), words).verdict is Verdict.HOLDS
-    spoiled = [as_published(point, inflating(target, path, factor)) for point in points]
+    workloads = [p for p in QUICK if variant_of(p) in benchmarks.PAPERS]
+    assert verdict(list(map(as_published, workloads)), words).verdict is Verdict.HOLDS
+    spoiled = [as_published(workload, inflating(target, path, factor)) for workload in workloads]
     assert verdict(spoiled, words).verdict is Verdict.FAILS
 
 
@@ -141,7 +156,7 @@ def test_a_claim_under_other_conditions_says_whether_it_is_met(words, target, pa
 
 
 def test_an_extrapolation_decides_nothing():
-    tabled_runs = [each.database(SERVER_SIZE, LOW) for each in variants.PAPERS]
+    tabled_runs = [each.database(SERVER_SIZE, LOW) for each in benchmarks.PAPERS]
     assert verdict(list(map(as_published, QUICK)), "the most").verdict is Verdict.NOT_MEASURED
     assert verdict(list(map(as_published, tabled_runs)), "the most").verdict is Verdict.HOLDS
     heavy = inflating(NR, "phases.base.bytes", lambda p: 100)
@@ -151,52 +166,52 @@ def test_an_extrapolation_decides_nothing():
 
 
 def test_scattered_repeats_refute_no_scaling():
-    points = [each.query(size) for each in variants.PAPERS for size in (1, 64, 1024)]
+    workloads = [each.query(size) for each in benchmarks.PAPERS for size in (1, 64, 1024)]
     quick = inflating(DH, "phases.online.seconds", lambda p: 0.2)
-    records = [*map(as_published, points), as_published(DH.query(64), quick)]
+    records = [*map(as_published, workloads), as_published(DH.query(64), quick)]
     assert "differ too much" in verdict(records, "with the client's set").finding
 
 
 def test_cells_of_sizes_that_did_not_run_are_marked():
-    table = grid(list(map(as_published, QUICK)), "table3")
-    for variant, row in zip(variants.PAPERS, table.rows, strict=False):
-        theirs, ours = row.cells[1]
+    table = tables(list(map(as_published, QUICK)))["table3"]
+    for variant, row in zip(benchmarks.PAPERS, table, strict=False):
+        theirs, ours = row[1]
         assert ours.value == pytest.approx(theirs.value)
-        assert ours.kind is (Kind.MEASURED if variant == GC else Kind.EXTRAPOLATED)
+        assert ours.origin is (Origin.MEASURED if variant == GC else Origin.EXTRAPOLATED)
         assert ("from the run with" in ours.note) == (variant != GC)
-        assert ("a server's set of 2¹⁰" in row.cells[0].ours.note) == (variant != GC)
+        assert ("a server's set of 2¹⁰" in row[0].ours.note) == (variant != GC)
 
 
 def test_traffic_from_a_smaller_server_says_so():
-    table = grid(list(map(as_published, QUICK)), "table5")
-    for variant, row in zip(variants.ALL, table.rows, strict=True):
-        for cell, (_, ours) in zip(published.SIZES, row.cells, strict=True):
-            smaller = not variant.symmetric and cell.cost is not Cost.SETUP
+    table = tables(list(map(as_published, QUICK)))["table5"]
+    for variant, row in zip(benchmarks.ALL, table, strict=True):
+        for (cost, _), (_, ours) in zip(SIZES, row, strict=True):
+            smaller = not variant.symmetric and cost != "setup"
             assert ("a server's set of 2¹⁰" in ours.note) == smaller
 
 
 def test_the_slides_measured_a_setup_time_only_on_the_pc():
     kinds = {
-        each.name: {(row.cells[2].paper.kind, row.cells[3].paper.kind) for row in each.rows[:4]}
-        for each in PAPER.exhibits(Evidence([]))
-        if each.name.startswith(("malware", "messaging"))
+        name: {(row[2].paper.origin, row[3].paper.origin) for row in rows[:4]}
+        for name, rows in tables([]).items()
+        if name.startswith(("malware", "messaging"))
     }
     assert kinds == {
-        "malware": {(Kind.PUBLISHED, Kind.PUBLISHED)},
-        "malware-phone": {(Kind.EXTRAPOLATED, Kind.PUBLISHED)},
-        "messaging": {(Kind.EXTRAPOLATED, Kind.EXTRAPOLATED)},
-        "messaging-phone": {(Kind.EXTRAPOLATED, Kind.EXTRAPOLATED)},
+        "malware": {(Origin.PUBLISHED, Origin.PUBLISHED)},
+        "malware-phone": {(Origin.EXTRAPOLATED, Origin.PUBLISHED)},
+        "messaging": {(Origin.EXTRAPOLATED, Origin.EXTRAPOLATED)},
+        "messaging-phone": {(Origin.EXTRAPOLATED, Origin.EXTRAPOLATED)},
     }
 
 
 def test_an_emulated_server_gives_the_same_bytes_and_no_times():
-    def emulate(variant, point, record):
+    def emulate(variant, workload, record):
         record["server"]["machine"]["emulated"] = True
 
-    points = [*QUICK, RSA.database(SERVER_SIZE, LOW)]
-    emulated = [as_published(point, emulate) for point in points]
-    assert grid(emulated, "table5") == grid(list(map(as_published, points)), "table5")
-    cells = [cell.ours for row in grid(emulated, "table3").rows for cell in row.cells]
+    workloads = [*QUICK, RSA.database(SERVER_SIZE, LOW)]
+    emulated = [as_published(workload, emulate) for workload in workloads]
+    assert tables(emulated)["table5"] == tables(list(map(as_published, workloads)))["table5"]
+    cells = [cell.ours for row in tables(emulated)["table3"] for cell in row]
     assert not any(cells)
     assert all("emulated CPU" in cell.note for cell in cells)
     for words in ("fastest base", "Encryption grows"):
@@ -206,78 +221,80 @@ def test_an_emulated_server_gives_the_same_bytes_and_no_times():
 
 
 def test_the_default_run_fills_every_table_but_the_phones_and_fits_its_time():
-    exhibits = {
-        each.name: each for each in PAPER.exhibits(Evidence(list(map(as_published, QUICK))))
-    }
+    found = tables(list(map(as_published, QUICK)))
     for name in ("table3", "table3-per-item", "table5", "malware", "messaging"):
-        assert all(cell.ours for row in exhibits[name].rows for cell in row.cells), name
-    quick = (trial for trial in PAPER.trials if trial.point in QUICK)
-    assert sum(trial.seconds * trial.repeats for trial in quick) < 200
+        assert all(cell.ours for row in found[name] for cell in row), name
+    quick = (benchmark for benchmark in PAPER.benchmarks if benchmark.workload in QUICK)
+    assert sum(benchmark.seconds * benchmark.repeats for benchmark in quick) < 200
 
 
 @pytest.mark.parametrize("name", ["table3", "table5", "malware", "messaging"])
 def test_only_one_table_runs_all_that_it_needs(name):
-    points = [t.point for t in PAPER.trials if name in t.tables and t.point in QUICK]
-    table = grid(list(map(as_published, points)), name)
-    assert all(cell.ours for row in table.rows for cell in row.cells)
+    workloads = [
+        t.workload for t in PAPER.benchmarks if name in t.needed_by and t.workload in QUICK
+    ]
+    table = tables(list(map(as_published, workloads)))[name]
+    assert all(cell.ours for row in table for cell in row)
 
 
 def test_only_a_real_device_fills_the_phone_tables():
     def filled(records):
         names = ("table4", "malware-phone", "messaging-phone")
-        tables = (each for each in PAPER.exhibits(Evidence(records)) if each.name in names)
-        return {bool(cell.ours) for each in tables for row in each.rows for cell in row.cells}
+        found = tables(records)
+        return {bool(cell.ours) for name in names for row in found[name] for cell in row}
 
-    def emulate(variant, point, record):
+    def emulate(variant, workload, record):
         record["client"]["machine"]["emulated"] = True
 
     assert filled(list(map(as_published, QUICK))) == {False}
     assert filled(list(map(as_published, PHONE))) == {True}
-    emulated = [as_published(point, emulate) for point in PHONE]
+    emulated = [as_published(workload, emulate) for workload in PHONE]
     assert filled(emulated) == {False}
     assert verdict(emulated, "On a phone").verdict is Verdict.NOT_MEASURED
 
 
 def test_no_records_give_no_verdict():
-    assert {claim.verdict for claim in PAPER.claims(Evidence([]))} == {Verdict.NOT_MEASURED}
-    assert not any(cell.ours for row in grid([], "table5").rows for cell in row.cells)
+    assert {claim.verdict for claim in PAPER.claims(measurements([]))} == {Verdict.NOT_MEASURED}
+    assert not any(cell.ours for row in tables([])["table5"] for cell in row)
 
 
 def test_the_formulas_give_the_papers_figures_and_its_slips():
     for rate in (HIGH, LOW):
-        size = published.filter_bytes(SERVER_SIZE, rate) / KIB
-        assert agrees(tabled("table5", GC, Cell(Cost.SETUP, rate)), size, 0)
-    assert round(published.base_bytes(NR, 64) / KIB) == 680
-    assert round(published.base_bytes(NR, 1024) / KIB) == 8390
-    assert round(published.storage_bytes(NR, SERVER_SIZE, HIGH) / KIB) == 3904
-    updates = (published.update_bytes(RSA, SERVER_SIZE, rate) / KIB for rate in (HIGH, LOW))
+        size = traffic.filter_bytes(SERVER_SIZE, rate) / KIB
+        assert agrees(printed("table5", GC, ("setup", rate)), size, 0)
+    assert round(traffic.base_bytes(NR, 64) / KIB) == 680
+    assert round(traffic.base_bytes(NR, 1024) / KIB) == 8390
+    assert round(traffic.storage_bytes(NR, HIGH) / KIB) == 3904
+    updates = (traffic.update_bytes(RSA, rate) / KIB for rate in (HIGH, LOW))
     assert [round(size, 3) for size in updates] == [0.029, 0.093]
 
 
-def measured(point, scratch):
+def measured(workload, scratch):
     """Without the link, which changes no byte."""
-    flags = dict(point.options) | point.lifetime._asdict() | {"scratch": scratch}
-    flags |= {"server-size": point.server_size, "client-size": point.client_size}
+    flags = dict(workload.options) | workload.lifetime._asdict() | {"scratch": scratch}
+    flags |= {"server-size": workload.server_size, "client-size": workload.client_size}
     words = [f"--{name}={value}" for name, value in flags.items()]
-    command = [BUILD / "gcc/bin/psi", "bench", "--json", f"--protocol={point.protocol}", *words]
+    command = [BUILD / "gcc/bin/psi", "bench", "--json", f"--protocol={workload.protocol}", *words]
     real = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    record = asked(point) | {"phases": real["phases"]}
+    record = asked(workload) | {"phases": real["phases"]}
     record["client"]["storage_bytes"] = real["client"]["storage_bytes"]
     return record
 
 
 def test_the_programs_bytes_are_accounted_for(tmp_path):
-    points = [each.database(variants.SMALL_SERVER, LOW) for each in (RSA, DH, ECC, NR)]
-    records = [measured(point, tmp_path) for point in (*points, GC.database(SERVER_SIZE, LOW))]
+    workloads = [each.database(benchmarks.SMALL_SERVER, LOW) for each in (RSA, DH, ECC, NR)]
+    records = [
+        measured(workload, tmp_path) for workload in (*workloads, GC.database(SERVER_SIZE, LOW))
+    ]
 
     def unexplained():
-        found = list(accounts.accounts(Readings(Evidence(records))))
-        assert {account.variant.name for account in found} == {v.name for v in variants.PAPERS}
-        for account in found:
-            assert account.theirs + sum(account.items.values()) == round(account.ours.value)
-        return [each.cell.cost for each in found if accounts.UNEXPLAINED in each.items]
+        found = list(traffic.differences(Costs(measurements(records))))
+        assert {each.variant.name for each in found} == {v.name for v in benchmarks.PAPERS}
+        for each in found:
+            assert each.theirs + sum(each.items.values()) == round(each.ours.value)
+        return [each.column for each in found if traffic.UNEXPLAINED in each.items]
 
     assert unexplained() == []
     records[-1]["phases"]["online"]["bytes"] += 100
     records[-1]["client"]["storage_bytes"] += 100_000
-    assert unexplained()[-2:] == [Cost.ONLINE, Cost.STORAGE]
+    assert unexplained()[-2:] == ["Online", "Client storage: 10⁻⁹"]

@@ -2,23 +2,25 @@
 
 import pytest
 
-from psilab.report.axis import measure_axis, size_axis
-from psilab.report.charts import MOST_BARS, MOST_LINES, MOST_PANELS, plan_charts
-from psilab.report.results import collect_results
-from psilab.report.runs import read_runs
+from psilab.commands.report.plots import MOST_BARS, MOST_LINES, MOST_PANELS, plots_of
+from psilab.report.plots.axis import log_axis
+from psilab.report.results.cases import collect_results
+from psilab.report.results.runs import read_runs
 from psilab.report.units import SECONDS
 from report_samples import good_run, matrix
 
 
 def charts_of(records):
-    return {chart.name: chart for chart in plan_charts(collect_results(read_runs(records)))}
+    return {chart.name: chart for chart in plots_of(collect_results(read_runs(records))) if chart}
 
 
 def lines_of(chart):
     return {
-        (panel.axis, entry): [size for size, _ in line]
+        (panel.axis, entry): list(line.points)
         for panel in chart.panels
-        for entry, line in panel.lines.items()
+        for line in panel.lines
+        for entry, style in chart.legend.items()
+        if line.style == style
     }
 
 
@@ -71,8 +73,8 @@ def test_hundreds_of_cases_are_capped_and_say_so():
 
 
 def test_axes_are_logarithmic_with_a_place_for_zero():
-    sizes = size_axis([10_000, 0, 100, 1000])
+    sizes = log_axis([10_000, 0, 100, 1000], None)
     assert list(sizes.places.values()) == pytest.approx([0.05, 0.35, 0.65, 0.95])
     assert list(sizes.ticks.values()) == ["0", "100", "1,000", "10⁴"]
-    ticks = measure_axis([0.03, 0.4], SECONDS).ticks
+    ticks = log_axis([0.03, 0.4], SECONDS).ticks
     assert list(ticks.values()) == ["20 ms", "50 ms", "100 ms", "200 ms", "500 ms"]

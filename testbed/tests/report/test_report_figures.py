@@ -2,15 +2,20 @@
 
 import pytest
 
-from psilab.report.case_tables import overall_table, phase_table, resource_table, setup_table
-from psilab.report.charts import plan_charts
-from psilab.report.condition_tables import device_table, link_table
-from psilab.report.markdown import to_markdown
-from psilab.report.problems import collect_problems, problem_table
-from psilab.report.results import collect_results
-from psilab.report.runs import read_runs
-from psilab.report.spreadsheet import to_csv
+from psilab.commands.report.plots import plots_of
+from psilab.report.results.case_tables import (
+    overall_table,
+    phase_table,
+    resource_table,
+    setup_table,
+)
+from psilab.report.results.cases import collect_results
+from psilab.report.results.condition_tables import device_table, link_table
+from psilab.report.results.problems import collect_problems, problem_table
+from psilab.report.results.runs import read_runs
 from psilab.report.units import BYTES, SECONDS
+from psilab.report.writers.csv import to_csv
+from psilab.report.writers.markdown import to_markdown
 from report_samples import bare_run, csv_rows, good_run, lost_run, stored_run
 
 
@@ -138,14 +143,15 @@ def test_the_update_phase_shows_only_if_a_run_had_one():
     for updates, times in ((0, [None, None]), (10, ["0 s", "10.0 ms"])):
         results = results_of([good_run(), stored_run(updates=updates)])
         assert [row.get("Update time") for row in cells(phase_table(results))] == times
-        charts = {chart.name: chart for chart in plan_charts(results)}
+        charts = {chart.name: chart for chart in plots_of(results)}
         assert ("update" in charts["phases"].legend) == bool(updates)
 
 
 def test_a_precomputed_run_brings_a_plot_of_the_online_phase():
-    assert "online" not in {chart.name for chart in plan_charts(results_of([good_run()]))}
-    charts = {chart.name: chart for chart in plan_charts(results_of([stored_run()]))}
-    [[(size, seconds)]] = charts["online"].panels[0].lines.values()
+    assert "online" not in {chart.name for chart in plots_of(results_of([good_run()])) if chart}
+    charts = {chart.name: chart for chart in plots_of(results_of([stored_run()]))}
+    [line] = charts["online"].panels[0].lines
+    [(size, seconds)] = line.points.items()
     assert (size, seconds.median) == (4096, 0.75)
 
 

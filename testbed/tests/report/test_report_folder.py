@@ -6,8 +6,7 @@ import os
 import pytest
 
 from psilab.errors import PsilabError, UsageError
-from psilab.report import write_report
-from report_samples import bare_run, good_run, lost_run, save_records
+from report_samples import bare_run, good_run, lost_run, save_records, write_experiment
 
 
 def contents(folder):
@@ -21,16 +20,16 @@ def test_the_same_records_give_the_same_bytes(tmp_path, monkeypatch):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", moment)
         (folder := tmp_path / moment).mkdir()
         save_records(folder, [bare_run(1), bare_run(2)])
-        assert write_report(folder) == folder / "report.html"
+        assert write_experiment(folder).is_file()
         built.append(contents(folder))
     assert built[0] == built[1]
     assert built[0]["plots/time.pdf"].startswith(b"%PDF")
 
 
 def test_a_rebuild_removes_its_own_stale_files_and_no_others(tmp_path):
-    write_report(save_records(tmp_path, [good_run()]))
+    write_experiment(save_records(tmp_path, [good_run()]))
     (tmp_path / "plots/mine.svg").write_text("mine")
-    write_report(save_records(tmp_path, [lost_run("failed", "timed out")]))
+    write_experiment(save_records(tmp_path, [lost_run("failed", "timed out")]))
     left = contents(tmp_path)
     problems = {f"tables/problems.{suffix}" for suffix in ("md", "csv", "tex")}
     assert left.keys() == {"records.jsonl", "report.html", "plots/mine.svg", *problems}
@@ -38,7 +37,7 @@ def test_a_rebuild_removes_its_own_stale_files_and_no_others(tmp_path):
 
 
 def test_a_full_disk_leaves_the_old_report_whole(tmp_path, monkeypatch):
-    write_report(save_records(tmp_path, [lost_run("failed", "old")]))
+    write_experiment(save_records(tmp_path, [lost_run("failed", "old")]))
     before = contents(save_records(tmp_path, [lost_run("failed", "new")]))
     room = [None, None]
 
@@ -49,7 +48,7 @@ def test_a_full_disk_leaves_the_old_report_whole(tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", fill_up)
     with pytest.raises(PsilabError, match=r"cannot write .*problems\.tex: No space left"):
-        write_report(tmp_path)
+        write_experiment(tmp_path)
     assert contents(tmp_path) == before
 
 
@@ -69,5 +68,5 @@ def test_a_full_disk_leaves_the_old_report_whole(tmp_path, monkeypatch):
 )
 def test_unusable_records_are_named_and_nothing_is_written(tmp_path, records, message):
     with pytest.raises(UsageError, match=message):
-        write_report(save_records(tmp_path, records))
+        write_experiment(save_records(tmp_path, records))
     assert contents(tmp_path).keys() == {"records.jsonl"}

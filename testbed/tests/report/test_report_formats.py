@@ -11,13 +11,12 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from psilab.report import write_report
-from psilab.report.case_tables import phase_table
-from psilab.report.latex import to_latex
-from psilab.report.results import collect_results
-from psilab.report.runs import read_runs
+from psilab.report.results.case_tables import phase_table
+from psilab.report.results.cases import collect_results
+from psilab.report.results.runs import read_runs
 from psilab.report.text import printable
-from report_samples import HOSTILE, csv_rows, hostile_runs, matrix, save_records
+from psilab.report.writers.latex import to_latex
+from report_samples import HOSTILE, csv_rows, hostile_runs, matrix, save_records, write_experiment
 
 SHOWN = printable(HOSTILE)
 TABLES = ("overall", "phases", "resources", "links", "devices", "problems")
@@ -42,7 +41,7 @@ onload = () => {
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    return write_report(save_records(tmp_path_factory.mktemp("hostile"), hostile_runs())).parent
+    return write_experiment(save_records(tmp_path_factory.mktemp("hostile"), hostile_runs())).parent
 
 
 def installed(program):

@@ -4,12 +4,12 @@ import io
 
 from rich.console import Console
 
-from psilab.report import print_summary
-from psilab.report.case_tables import overall_table
-from psilab.report.charts import plan_charts
-from psilab.report.peer_table import peer_table
-from psilab.report.results import collect_results
-from psilab.report.runs import read_runs
+from psilab.commands.report.peers import peer_table
+from psilab.commands.report.plots import plots_of
+from psilab.commands.report.summary import print_summary
+from psilab.report.results.case_tables import overall_table
+from psilab.report.results.cases import collect_results
+from psilab.report.results.runs import read_runs
 from report_samples import good_run
 
 
@@ -30,12 +30,12 @@ def results(*records):
 def test_a_ratio_needs_the_same_conditions():
     others = [ours(1, link="lte"), ours(1, client_size=9), ours(1, cpus="0"), ours(1, "protocol")]
     others += [good_run(1), ours(4, threads=2)]
-    (row,) = peer_table(results(ours(2), peer(10, ["x", "{threads}"]), *others)).rows
+    (row,) = peer_table(results(ours(2), peer(10, ["x", "{threads}"]), *others)).records
     assert (row["Peer"], row["Time / ours"], row["Traffic / ours"]) == ("rival (peer 2.0)", 5, None)
 
 
 def test_every_row_names_its_clock():
-    rows = overall_table(results(good_run(1), ours(2), peer(10))).rows
+    rows = overall_table(results(good_run(1), ours(2), peer(10))).records
     assert [(row["Protocol"], row["Timed"]) for row in rows] == [
         ("bark", "file to file"),
         ("bark", "protocol alone"),
@@ -48,14 +48,14 @@ def test_two_templates_under_one_name_stay_apart():
 
 
 def test_plots_keep_the_clocks_apart_and_draw_only_what_is_known():
-    charts = {chart.name: chart for chart in plan_charts(results(good_run(1), ours(2), peer(10)))}
+    charts = {chart.name: chart for chart in plots_of(results(good_run(1), ours(2), peer(10)))}
     assert sorted(len(panel.lines) for panel in charts["time"].panels) == [1, 2]
     assert sorted(len(bars) for _, bars in charts["links"].panels) == [1, 2]
-    assert charts["traffic"].legend == ["bark"]
+    assert list(charts["traffic"].legend) == ["bark"]
     assert [len(bars) for _, bars in charts["phases"].panels] == [1]
 
 
 def test_the_summary_gives_the_ratio():
     out = io.StringIO()
-    print_summary([ours(2), peer(10)], Console(file=out, width=80))
+    print_summary(read_runs([ours(2), peer(10)]), Console(file=out, width=80))
     assert "5.00\N{MULTIPLICATION SIGN}  rival (peer 2.0)" in out.getvalue()

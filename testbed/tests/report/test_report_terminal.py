@@ -7,14 +7,15 @@ import sys
 
 from rich.console import Console
 
+from psilab.commands.report.summary import print_summary
 from psilab.paths import PACKAGE
-from psilab.report import print_summary
+from psilab.report.results.runs import read_runs
 from report_samples import good_run, hostile_runs, lost_run, stored_run
 
 
 def summary(records, width=80):
     out = io.StringIO()
-    print_summary(records, Console(file=out, width=width, color_system=None))
+    print_summary(read_runs(records), Console(file=out, width=width, color_system=None))
     return out.getvalue()
 
 
@@ -44,8 +45,8 @@ def test_markup_and_escape_codes_stay_text():
 
 def test_it_does_without_matplotlib():
     code = (
-        "import sys, rich.console, psilab.report;"
-        "psilab.report.print_summary([], rich.console.Console());"
+        "import sys, rich.console, psilab.commands.report.command as report;"
+        "report.print_summary([], rich.console.Console());"
         "print('matplotlib' in sys.modules)"
     )
     environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}

@@ -8,19 +8,8 @@ import pytest
 
 from psilab.commands.report.command import run as report_folder
 from psilab.commands.reproduce.papers import load
-from psilab.commands.reproduce.papers.evidence import Evidence
-from psilab.commands.reproduce.papers.figure import (
-    EMPTY,
-    Figure,
-    Kind,
-    agrees,
-    extrapolate,
-    formula,
-    published,
-)
-from psilab.commands.reproduce.papers.kkrt16 import formulas, parameters, times, traffic
-from psilab.commands.reproduce.papers.kkrt16.formulas import DATA, MIB, SIZES
-from psilab.commands.reproduce.papers.kkrt16.trials import (
+from psilab.commands.reproduce.papers.kkrt16 import DATA, formulas, sections, traffic
+from psilab.commands.reproduce.papers.kkrt16.benchmarks import (
     AS_PUBLISHED,
     BARK,
     DEFAULT,
@@ -28,9 +17,19 @@ from psilab.commands.reproduce.papers.kkrt16.trials import (
     PSSZ,
     SETTINGS,
 )
-from psilab.commands.reproduce.papers.point import Point
+from psilab.commands.reproduce.papers.kkrt16.formulas import MIB, SIZES
+from psilab.commands.reproduce.papers.quantity import (
+    EMPTY,
+    Origin,
+    Quantity,
+    agrees,
+    extrapolate,
+    formula,
+    published,
+)
+from psilab.commands.reproduce.papers.workload import Workload
 from psilab.plan.case import ROLES, Lifetime
-from report_samples import HOSTILE, csv_rows, good_run, lost_run, save_records
+from report_samples import HOSTILE, csv_rows, good_run, lost_run, measurements, save_records
 
 PAPER = load("kkrt16")
 BASE_BYTES = 17_000
@@ -40,15 +39,15 @@ def mark(record, phone=False, **defaults):
     return record | {"paper": {"name": "kkrt16", "phone": phone, "defaults": defaults}}
 
 
-def asked(point):
+def asked(workload):
     names = ("protocol", "server_size", "client_size", "link")
-    return {name: getattr(point, name) for name in names} | {"options": dict(point.options)}
+    return {name: getattr(workload, name) for name in names} | {"options": dict(workload.options)}
 
 
 def as_published(variant, setting, n, slower=1, heavier=1, cpu="Xeon E5-2699 v3", **changed):
     """The run that the paper's authors would have recorded."""
-    seconds = slower * DATA["table3"][setting][variant.row][SIZES.index(n)] / 1000
-    record = good_run(seconds, client="desk", **asked(variant.point(n, setting)))
+    seconds = slower * DATA["table3"]["rows"][f"{setting} {variant.row}"][SIZES.index(n)] / 1000
+    record = good_run(seconds, client="desk", **asked(variant.workload(n, setting)))
     record["bytes"] = BASE_BYTES + round(heavier * variant.formula(n).total)
     for role in ROLES:
         record[role]["machine"]["cpu"] = cpu
@@ -73,7 +72,7 @@ def runs(sizes=SIZES, odd=None, **changes):
 
 
 def claims_of(records):
-    return PAPER.claims(Evidence(records))
+    return PAPER.claims(measurements(records))
 
 
 def claim_of(records, words):
@@ -89,12 +88,12 @@ def on(records, **machine):
 
 
 def measured(value):
-    return Figure(value, Kind.MEASURED)
+    return Quantity(value, Origin.MEASURED)
 
 
 def test_arithmetic_keeps_the_less_firm_origin():
-    assert (measured(6) / published(3)).kind is Kind.MEASURED
-    assert (measured(6) + formula(1, "one")).kind is Kind.FORMULA
+    assert (measured(6) / published(3)).origin is Origin.MEASURED
+    assert (measured(6) + formula(1, "one")).origin is Origin.FORMULA
     assert "one" in (measured(6) + formula(1, "one")).note
     assert not measured(6) * EMPTY
     assert not measured(6) / measured(0)
@@ -102,7 +101,7 @@ def test_arithmetic_keeps_the_less_firm_origin():
 
 def test_extrapolation_needs_two_runs_and_growth_and_says_so():
     guess = extrapolate({10: measured(100), 256: measured(3), 512: measured(5)}, 1024)
-    assert (guess.value, guess.kind, str(guess)) == (9, Kind.EXTRAPOLATED, "≈9")
+    assert (guess.value, guess.origin, str(guess)) == (9, Origin.EXTRAPOLATED, "≈9")
     assert "2⁸ and 2⁹" in guess.note
     assert extrapolate({1: measured(3), 2: measured(5), 4: measured(1)}, 4) == measured(1)
     assert not extrapolate({1: measured(3)}, 4)
@@ -117,12 +116,12 @@ def test_agreement_is_within_three_percent_or_the_rounding(printed, ours, agreed
     assert agrees(published(Decimal(printed)), ours) is agreed
 
 
-def test_a_point_finds_only_its_own_runs():
-    point = Point.of("gc", 4096, 256, {"filter": "bloom"}, link="wifi", phone=True)
+def test_a_workload_finds_only_its_own_runs():
+    workload = Workload("gc", 4096, 256, {"filter": "bloom"}, link="wifi", phone=True)
     defaults = {"filter": "cuckoo", "batch": 1024}
-    own = asked(point) | {"options": {"filter": "bloom", "batch": 1024}}
+    own = asked(workload) | {"options": {"filter": "bloom", "batch": 1024}}
     others = [{"options": defaults}, {"link": "lte"}, {"threads": 2}, {"prepared": 1, "updates": 0}]
-    evidence = Evidence(
+    found = measurements(
         [
             *(mark(good_run(seconds, **own), True, **defaults) for seconds in (1, 2, 6)),
             mark(good_run(7, **own, client="tablet"), True, **defaults),
@@ -130,11 +129,11 @@ def test_a_point_finds_only_its_own_runs():
             *(mark(good_run(60, **own | other), True, **defaults) for other in others),
         ]
     )
-    assert evidence.phones == ["pi", "tablet"]
-    assert [evidence.figure(point, "seconds", name).value for name in evidence.phones] == [2, 7]
-    stored = Point(**vars(point) | {"lifetime": Lifetime(1, 0)})
-    assert evidence.figure(stored, "seconds").value == 60
-    assert not evidence.figure(stored, "seconds", "tablet")
+    assert found.phones == ["pi", "tablet"]
+    assert [found.get(workload, "seconds", name).value for name in found.phones] == [2, 7]
+    stored = Workload(**vars(workload) | {"lifetime": Lifetime(1, 0)})
+    assert found.get(stored, "seconds").value == 60
+    assert not found.get(stored, "seconds", "tablet")
 
 
 def test_the_formulas_give_table_2():
@@ -143,13 +142,13 @@ def test_the_formulas_give_table_2():
 
 
 def test_the_formulas_give_tables_1_and_5_but_for_the_papers_slips():
-    nothing = Evidence([])
-    every = [cell for variant in AS_PUBLISHED for cell in traffic.cells(nothing, variant)]
-    assert [(cell.variant, cell.n) for cell in every if cell.is_slip] == [
+    nothing = measurements([])
+    every = traffic.cells(nothing, *AS_PUBLISHED)
+    assert [(cell.variant, cell.n) for cell in every if cell.is_misprinted] == [
         (NAIVE, 256),
         (PSSZ[64], 256),
     ]
-    papers = (cell.paper for row in parameters.table1(nothing).rows for cell in row.cells)
+    papers = (cell.paper for row in sections.table1(nothing).rows.values() for cell in row)
     assert [str(paper) for paper in papers if "slip" in paper.note] == ["0.54", "576", "0.76"]
 
 
@@ -202,20 +201,20 @@ def test_no_ratio_mixes_two_machines(other):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_phones_times_come_from_its_latest_pair_of_machines(role):
-    old, new = (Point("gc", n, 1, link="wifi", phone=True) for n in (1, 2))
-    records = [mark(good_run(**asked(point)), True) for point in (old, new)]
+    old, new = (Workload("gc", n, 1, link="wifi", phone=True) for n in (1, 2))
+    records = [mark(good_run(**asked(workload)), True) for workload in (old, new)]
     records[1][role]["machine"]["cpu"] = "Z80"
-    evidence = Evidence([*records, as_published(BARK, "LAN", 256)])
-    assert [bool(evidence.figure(point, "seconds", "pi")) for point in (old, new)] == [False, True]
-    assert evidence.figure(old, "bytes", "pi")
+    found = measurements([*records, as_published(BARK, "LAN", 256)])
+    assert [bool(found.get(workload, "seconds", "pi")) for workload in (old, new)] == [False, True]
+    assert found.get(old, "bytes", "pi")
 
 
 def test_an_emulated_cpu_gives_bytes_and_no_times():
     emulated = on(runs(odd=BARK, slower=9), emulated=True)
-    evidence = Evidence(emulated)
-    for row in times.table3(evidence).rows[: len(AS_PUBLISHED)]:
-        assert all(not ours and "emulated CPU" in ours.note for _, ours in row.cells)
-    assert not any(cell.ours for row in times.table4(evidence).rows for cell in row.cells)
+    found = measurements(emulated)
+    for row in list(sections.table3(found).rows.values())[: len(AS_PUBLISHED)]:
+        assert all(not ours and "emulated CPU" in ours.note for _, ours in row)
+    assert not any(cell.ours for row in sections.table4(found).rows.values() for cell in row)
     timed = [c for c in claims_of(emulated) if "fast" in c.text.lower() or " take" in c.text]
     assert {claim.verdict for claim in timed} == {"not measured"}
     assert claim_of(emulated, "Table 5 prints").verdict == "holds"
@@ -228,12 +227,12 @@ def test_the_cell_where_pssz_needs_a_second_ot_decides_nothing():
     assert "two OTs a bin" in claim.finding
     assert "In 28 of 28" in claim_of(runs(odd=PSSZ[32], slower=9), "almost every").finding
     noted = [
-        (row.labels, n)
-        for row in times.table3(Evidence(runs())).rows
-        for n, cell in zip(SIZES, row.cells, strict=True)
+        (labels, n)
+        for labels, row in sections.table3(measurements(runs())).rows.items()
+        for n, cell in zip(SIZES, row, strict=True)
         if "two OTs" in cell.ours.note
     ]
-    assert noted == [([setting, "PSSZ", "32"], 2**24) for setting in SETTINGS]
+    assert noted == [((setting, "PSSZ", "32"), 2**24) for setting in SETTINGS]
 
 
 def test_that_cell_is_extrapolated_with_two_ots():
@@ -242,20 +241,22 @@ def test_that_cell_is_extrapolated_with_two_ots():
         record["seconds"] = PSSZ[32].formula(record["server_size"]).total / 1e6
     n = 2**24
     sent = PSSZ[32].formula(n).total + 32 * (1.2 * n + formulas.stash(n))
-    assert times.seconds(Evidence(records), PSSZ[32], "LAN", n).value == pytest.approx(sent / 1e6)
+    assert sections.seconds(measurements(records), PSSZ[32], "LAN")[n].value == pytest.approx(
+        sent / 1e6
+    )
 
 
 def test_every_speed_up_names_what_favours_pssz():
     against = [c for c in claims_of(runs()) if "PSSZ" in c.text and "fast" in c.text.lower()]
     assert ["lists of masks" in claim.finding for claim in against] == [True] * 6
-    assert any("list of masks" in difference for difference in PAPER.differences)
+    assert any("list of masks" in difference for difference in PAPER.data["caveats"])
 
 
 def test_parameters_do_not_pass_for_measurements():
-    evidence = Evidence(runs())
-    for table in (parameters.table1(evidence), parameters.table2(evidence)):
-        kinds = {cell.ours.kind for row in table.rows for cell in row.cells if cell.ours}
-        assert kinds == {Kind.FORMULA}
+    found = measurements(runs())
+    for table in (sections.table1(found), sections.table2(found)):
+        kinds = {cell.ours.origin for row in table.rows.values() for cell in row if cell.ours}
+        assert kinds == {Origin.FORMULA}
     derived = [c for c in claims_of(runs()) if c.finding.startswith("By formula: ")]
     assert [claim.source for claim in derived] == ["§6.1", "Abstract", "§5.3"]
     assert "takes s from the paper" in derived[0].finding
@@ -266,7 +267,7 @@ def test_a_difference_in_traffic_is_put_down_to_its_cause():
     n = 2**20
     record = as_published(BARK, "LAN", n, stash=4)
     record["bytes"] += 10 * n + 56 + 1000
-    (row,) = traffic.difference_table(Evidence([record])).rows
+    (row,) = traffic.differences(measurements([record])).records
     assert (row["OT matrix"], row["Masks"], row["Rest"]) == (56, 10 * n, 1000)
     steps = ("Printed", "Rounding or slip", "OT matrix", "Masks", "Compression", "Rest")
     assert sum(row[step] for step in steps) == row["psilab"] == record["bytes"] - BASE_BYTES
@@ -274,7 +275,7 @@ def test_a_difference_in_traffic_is_put_down_to_its_cause():
 
 
 def test_psilab_report_rebuilds_a_reproduction(tmp_path, capsys):
-    skipped = lost_run("skipped", f"no memory {HOSTILE}", **asked(DEFAULT.point(256)))
+    skipped = lost_run("skipped", f"no memory {HOSTILE}", **asked(DEFAULT.workload(256)))
     records = [
         as_published(BARK, "LAN", 256, cpu="Z80"),
         *on(runs(SIZES[2:4], odd=BARK, slower=0.5), cpu=f"Cortex-A72 {HOSTILE}"),

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 from local_lab import PROGRAMS, Lab, eventually, finish, is_running
+from psilab.commands.report.peers import peer_table
 from psilab.devices.device import Device
 from psilab.devices.fleet import LOCAL, Fleet, local_installation
 from psilab.plan.catalog import Catalog
 from psilab.plan.experiment import read_experiment
-from psilab.report.peer_table import peer_table
-from psilab.report.results import collect_results
-from psilab.report.runs import read_runs
+from psilab.report.results.cases import collect_results
+from psilab.report.results.runs import read_runs
 from psilab.run.peers.bench import PeerBench
 from psilab.run.peers.relay import reversed_link
 from psilab.run.schedule import runs_left
@@ -80,12 +80,14 @@ def test_a_peer_is_compared_with_psi_on_each_clock(session):
     assert (protocol.seconds, protocol.bytes) == (12.5, 7)
     assert files.seconds != files.reported_seconds == 12.5
 
-    rows = peer_table(collect_results(read_runs(records))).rows
+    rows = peer_table(collect_results(read_runs(each.as_json() for each in records))).records
     assert [(row["Peer"], row["Ours"], row["Timed"], row["Time / ours"]) for row in rows] == [
         ("mine (peer 3.1)", "bark", "file to file", files.seconds / our_files.seconds),
         ("mine (peer 3.1)", "bark", "protocol alone", 12.5 / our_protocol.seconds),
     ]
-    assert not peer_table(collect_results(read_runs([our_files, protocol]))).rows
+    assert not peer_table(
+        collect_results(read_runs([our_files.as_json(), protocol.as_json()]))
+    ).records
 
     assert not runs_left(session.read(text + program()), [LOCAL], records)
     changed = runs_left(session.read(text + program("misses")), [LOCAL], records)

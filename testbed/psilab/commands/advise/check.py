@@ -1,4 +1,4 @@
-"""Holds the advice against runs that it was not fitted to."""
+"""Tests the advice on runs that it was not fitted to."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,9 +6,8 @@ from typing import NamedTuple
 from psilab.commands.advise.fit import Sizes
 from psilab.commands.advise.model import fit_models, name_of, op_of, rank, secure_results
 from psilab.plan.catalog import OPS, Catalog
-from psilab.report.results import grouped
-from psilab.report.runs import Link
-from psilab.run.records import Record
+from psilab.report.results.cases import grouped
+from psilab.report.results.runs import Link, Run
 
 TOLERANCE = 1.2
 
@@ -37,16 +36,12 @@ class Outcome(NamedTuple):
         return self.ratio is not None and self.ratio <= TOLERANCE
 
 
-def check(
-    fitted: Sequence[Record], held_out: Sequence[Record], catalog: Catalog
-) -> Iterator[Outcome]:
+def check(fitted: Sequence[Run], held_out: Sequence[Run], catalog: Catalog) -> Iterator[Outcome]:
     plain = (result for result in secure_results(held_out) if not result.setting.lifetime)
     for op, results in grouped(plain, op_of).items():
         models = fit_models(fitted, catalog, op) if op in OPS else []
         cases = grouped(results, lambda result: (result.sizes, result.setting.link))
         for (sizes, link), rivals in sorted(cases.items()) if models else ():
-            model, forecast = rank(models, sizes, rivals[0].samples[0].fields.part("link").values)[
-                0
-            ]
+            (model, forecast), *_ = rank(models, sizes, rivals[0].record.link.as_json())
             measured = {name_of(rival): rival.total("seconds").median for rival in rivals}
             yield Outcome(op, sizes, link, model.name, forecast.first, measured)

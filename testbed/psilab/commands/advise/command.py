@@ -6,23 +6,22 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich import box
-from rich.table import Table
-
-from psilab.commands.advise import RECORDS
 from psilab.commands.advise.check import TOLERANCE, Outcome, check
 from psilab.commands.advise.fit import Sizes
 from psilab.commands.advise.model import Forecast, Model, fit_models, rank
-from psilab.commands.advise.winners import draw
+from psilab.commands.advise.winners import winner_plot
 from psilab.commands.common_args import add_programs
 from psilab.errors import UsageError
 from psilab.plan.catalog import INTERSECT, OPS, Catalog
-from psilab.report.results import grouped
+from psilab.report.results.cases import grouped
+from psilab.report.results.runs import load_runs
 from psilab.report.text import counted
 from psilab.report.units import BYTES, RATIO, SECONDS
-from psilab.run.journal import read_records
+from psilab.report.writers.terminal import print_rows
 from psilab.terminal import plain, say, stdout
 
+RECORDS = Path(__file__).resolve().parent
+"""The folder of those that psilab comes with: a run of experiments/advice.toml."""
 PLOTTED_LINKS = ("lan", "wifi", "lte")
 FAR = 16
 
@@ -50,15 +49,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_programs(parser)
 
 
-def _table(words: Sequence[str], figures: Sequence[str]) -> Table:
-    table = Table(
-        *words, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
-    )
-    for header in figures:
-        table.add_column(header, justify="right")
-    return table
-
-
 def _source(models: Sequence[Model]) -> str:
     client = models[0].setting.client
     threads = counted(int(client.threads), "thread")
@@ -71,12 +61,13 @@ def _is_far(model: Model, sizes: Sizes) -> bool:
 
 def _show(ranking: Sequence[tuple[Model, Forecast]], sizes: Sizes) -> None:
     models = [model for model, _ in ranking]
-    table = _table(["protocol"], ["first run", "repeat", "traffic", "client stores", "security"])
+    rows = []
     for model, (first, repeat, traffic, storage) in ranking:
-        name = plain(model.name + " *" * _is_far(model, sizes))
+        name = model.name + " *" * _is_far(model, sizes)
         figures = *map(SECONDS.show, (first, repeat)), *map(BYTES.show, (traffic, storage))
-        table.add_row(name, *figures, model.setting.security or "128 bits")
-    stdout.print(table, "")
+        rows.append(map(plain, (name, *figures, model.setting.security or "128 bits")))
+    headers = ["first run", "repeat", "traffic", "client stores", "security"]
+    print_rows(["protocol"], headers, rows, stdout)
     leaks = grouped(models, lambda m: (m.protocol.server_learns, m.protocol.client_learns))
     for (server, client), alike in leaks.items():
         say(stdout, ", ".join(model.name for model in alike), "bold")
@@ -95,16 +86,14 @@ def _show(ranking: Sequence[tuple[Model, Forecast]], sizes: Sizes) -> None:
 def _show_check(outcomes: Sequence[Outcome]) -> int:
     if not outcomes:
         raise UsageError("those records have no good run of a secure protocol")
-    table = _table(["case", "choice", "best"], ["predicted", "took", "over best"])
+    rows = []
     for each in outcomes:
         case = f"{each.sizes[0]:,} x {each.sizes[1]:,} {each.op}, {each.link.name}"
         took = ("not run", "")
         if each.ratio:
             took = SECONDS.show(each.measured[each.chosen]), RATIO.show(each.ratio)
-        table.add_row(
-            *map(plain, (case, each.chosen, each.best, SECONDS.show(each.predicted), *took))
-        )
-    stdout.print(table, "")
+        rows.append(map(plain, (case, each.chosen, each.best, SECONDS.show(each.predicted), *took)))
+    print_rows(["case", "choice", "best"], ["predicted", "took", "over best"], rows, stdout)
     if emulated := sorted({each.link.name for each in outcomes if each.link.emulated}):
         say(stdout, f"Emulated links: {', '.join(emulated)}.", "dim")
     passed = sum(each.passes for each in outcomes)
@@ -117,8 +106,8 @@ def _plot(path: Path, models: Sequence[Model], catalog: Catalog) -> int:
     if path.suffix not in (".svg", ".pdf"):
         raise UsageError(f"--plot: {path} does not end in .svg or .pdf")
     caption = f"{_source(models)} The links are emulated, and the largest sizes extrapolated."
-    files = draw(models, {name: catalog.link(name) for name in PLOTTED_LINKS}, caption)
-    path.write_bytes(files[path.suffix[1:]])
+    plot = winner_plot(models, {name: catalog.link(name) for name in PLOTTED_LINKS}, caption)
+    path.write_bytes(plot.render()[path.suffix[1:]])
     return 0
 
 
@@ -134,9 +123,9 @@ def run(
     held_out: Path | None,
     programs: Path | None,
 ) -> int:
-    catalog, fitted = Catalog(programs), read_records(records)
+    catalog, fitted = Catalog(programs), load_runs(records)
     if held_out:
-        return _show_check(list(check(fitted, read_records(held_out), catalog)))
+        return _show_check(list(check(fitted, load_runs(held_out), catalog)))
     models = fit_models(fitted, catalog, op)
     if plot:
         return _plot(plot, models, catalog)

@@ -1,17 +1,15 @@
 """What a protocol is expected to cost, at any sizes and on any link."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from psilab.commands.advise.fit import Fit, Sizes
 from psilab.errors import UsageError
-from psilab.plan.case import ROLES
 from psilab.plan.catalog import INTERSECT, Catalog, Protocol
-from psilab.report.options import read_marks
-from psilab.report.results import Result, collect_results, grouped, measure
-from psilab.report.runs import read_runs
-from psilab.run.records import Record
+from psilab.report.results.cases import Result, collect_results, grouped
+from psilab.report.results.options import read_marks
+from psilab.report.results.runs import Run
 
 LEAST_SIZES = 4
 Link = Mapping[str, Any]
@@ -28,27 +26,19 @@ class Forecast(NamedTuple):
 
 
 def op_of(result: Result) -> str:
-    return result.samples[0].fields.text("op") or INTERSECT
+    return result.record.op or INTERSECT
 
 
 def name_of(result: Result) -> str:
     """The protocol, and the options that tell it from others in its records."""
-    marks = read_marks(result.samples[0].fields)
+    marks = read_marks(result.record)
     options = (word for word in result.setting.options.split(", ") if word not in marks)
     return " ".join([result.setting.protocol, *options]).strip()
 
 
-def _reader(*fields: str) -> Callable[[Result], float]:
-    def read(result: Result) -> float:
-        summaries = (measure(result.samples, field) for field in fields)
-        return sum(summary.median for summary in summaries if summary)
-
-    return read
-
-
 def _fit(results: Sequence[Result], *fields: str) -> Fit:
-    read = _reader(*fields)
-    return Fit({result.sizes: read(result) for result in results})
+    """Of the fields' sum."""
+    return Fit({each.sizes: sum(each.median(field) or 0 for field in fields) for each in results})
 
 
 class Cost(NamedTuple):
@@ -59,9 +49,9 @@ class Cost(NamedTuple):
     up: Fit
     rounds: Fit
 
-    def on(self, sizes: Sizes, link: Link, spared: float = 0) -> float:
-        """`spared` bytes need not come down. Work and transfer overlap, but not fully."""
-        down = max(self.down(sizes) - spared, 0)
+    def on(self, sizes: Sizes, link: Link, saved: float = 0) -> float:
+        """`saved` bytes need not come down. Work and transfer overlap, but not fully."""
+        down = max(self.down(sizes) - saved, 0)
         transfer = 8 * down / (link.get("down_bits_per_second") or math.inf)
         transfer += 8 * self.up(sizes) / (link.get("up_bits_per_second") or math.inf)
         waiting: float = self.rounds(sizes) / 2 * (link.get("rtt_seconds") or 0)
@@ -76,47 +66,38 @@ class Model:
     ) -> None:
         self.name, self.op, self.protocol = name_of(plain[0]), op_of(plain[0]), protocol
         self.setting = plain[0].setting
-        self.cpu = plain[0].samples[0].fields.part("server").part("machine").text("cpu")
+        self.cpu = plain[0].record.server.machine.cpu
         self.largest = max(r.sizes[0] for r in plain), max(r.sizes[1] for r in plain)
         fields = ("seconds", "server.bytes_sent", "client.bytes_sent", "rounds")
         self._first = self._repeat = Cost(*(_fit(plain, field) for field in fields))
-        self._storage = self._spared = _fit(plain)
+        self._storage = self._saved = _fit(plain)
         if len(stored) >= LEAST_SIZES:
             work = _fit(stored, "phases.base.seconds", "phases.online.seconds")
             self._repeat = self._first._replace(seconds=work)
             self._storage = _fit(stored, "client.storage_bytes")
-            self._spared = _fit(plain, "phases.setup.bytes")
-        elif _reader("client.decryption_seconds")(plain[0]):  # it can keep its own filter
+            self._saved = _fit(plain, "phases.setup.bytes")
+        elif plain[0].median("client.decryption_seconds"):  # it can keep its own filter
             work = _fit(plain, "server.cpu_seconds", "client.decryption_seconds")
             self._repeat = self._first._replace(seconds=work)
             self._storage = _fit(plain, "client.storage_bytes")
 
     def forecast(self, sizes: Sizes, link: Link) -> Forecast:
         first = self._first.on(sizes, link)
-        repeat = self._repeat.on(sizes, link, self._spared(sizes))
+        repeat = self._repeat.on(sizes, link, self._saved(sizes))
         traffic = self._first.down(sizes) + self._first.up(sizes)
         return Forecast(first, min(first, repeat), traffic, self._storage(sizes))
 
 
-def secure_results(records: Sequence[Record]) -> list[Result]:
+def secure_results(runs: Sequence[Run]) -> list[Result]:
     """Of psi bench, on real CPUs."""
-
-    def counts(result: Result) -> bool:
-        fields = result.samples[0].fields
-        machines = (fields.part(role).part("machine") for role in ROLES)
-        return (
-            result.has_phases
-            and not fields.part("parameters").number("insecure")
-            and not any(machine.flag("emulated") for machine in machines)
-        )
-
-    return list(filter(counts, collect_results(read_runs(records))))
+    real = [run for run in runs if not run.is_emulated and not run.record.at("parameters.insecure")]
+    return [result for result in collect_results(real) if result.has_phases]
 
 
-def fit_models(records: Sequence[Record], catalog: Catalog, op: str) -> list[Model]:
+def fit_models(runs: Sequence[Run], catalog: Catalog, op: str) -> list[Model]:
     usable = (
         result
-        for result in secure_results(records)
+        for result in secure_results(runs)
         if op_of(result) == op
         and result.setting.link.name == "loopback"
         and result.setting.protocol in catalog.protocols

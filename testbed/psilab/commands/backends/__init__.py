@@ -2,7 +2,3 @@
 
 `plan` and `measuring` make the records. All else works from those alone.
 """
-
-from psilab.commands.backends.folder import holds_comparison, report
-
-__all__ = ["holds_comparison", "report"]

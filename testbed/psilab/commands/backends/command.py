@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from psilab.commands.backends import report
 from psilab.commands.backends.measuring import measure_all
 from psilab.commands.backends.plan import make_plan
+from psilab.commands.backends.report import report_comparison
 from psilab.commands.common_args import add_inventory, add_programs, devices_of
 from psilab.plan.catalog import Catalog
 from psilab.terminal import say, stderr
@@ -37,5 +37,5 @@ def run(
     failures = measure_all(plan, out, inventory, programs)
     if failures:
         say(stderr, f"psilab: {failures} of the runs failed; the same command retries them")
-    report(out)
+    report_comparison(out)
     return 1 if failures else 0

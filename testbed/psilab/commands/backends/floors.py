@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from psilab.commands.backends.findings import Findings, Key, Phase
+from psilab.commands.backends.measurements import Key, Measurements, PhaseProfile
 from psilab.plan.case import ROLES, Role
-from psilab.report.runs import PHASES
+from psilab.report.results.runs import PHASES
 
 WHOLE = "whole run"
 DEFINITION = (
@@ -35,45 +35,47 @@ class Floor(NamedTuple):
         return self.measured / self.seconds
 
 
-def _kernel_seconds(findings: Findings, key: Key, phases: list[Phase]) -> dict[str, float]:
+def _kernel_seconds(
+    measured: Measurements, key: Key, phases: list[PhaseProfile]
+) -> dict[str, float]:
     seconds: dict[str, float] = {}
     for kernel, units in (item for phase in phases for item in phase.units.items()):
-        rate = findings.speeds[key._replace(subject=kernel)].per_second
+        rate = measured.kernels[key._replace(subject=kernel)].per_second
         seconds[kernel] = seconds.get(kernel, 0) + units / rate
     return seconds
 
 
-def _of_party(findings: Findings, key: Key, role: Role) -> dict[str, Floor]:
-    send, receive = (findings.machine[key.device, end].per_second for end in ("send", "receive"))
-    phases = {name: phase for (name, of), phase in findings.profiles[key].items() if of == role}
+def _of_party(measured: Measurements, key: Key, role: Role) -> dict[str, Floor]:
+    send, receive = (measured.machine[key.device, end].per_second for end in ("send", "receive"))
+    phases = {name: phase for (name, of), phase in measured.profiles[key].items() if of == role}
     floors = {
         # A record does not say which way a phase's bytes went, so they go at the cheaper rate.
         name: Floor(
             role,
-            _kernel_seconds(findings, key, [phase]),
+            _kernel_seconds(measured, key, [phase]),
             phase.traffic / max(send, receive),
             phase.seconds,
         )
         for name, phase in phases.items()
     }
-    if timing := findings.timings.get(key):
+    if timing := measured.timings.get(key):
         sent = timing.sent[role]
         traffic = sent / send + (timing.traffic - sent) / receive
-        kernels = _kernel_seconds(findings, key, [*phases.values()])
+        kernels = _kernel_seconds(measured, key, [*phases.values()])
         floors[WHOLE] = Floor(role, kernels, traffic, timing.seconds.median)
     return floors
 
 
-def _has_rates(findings: Findings, key: Key) -> bool:
-    kernels = {kernel for phase in findings.profiles[key].values() for kernel in phase.units}
-    return all((key.device, end) in findings.machine for end in ("send", "receive")) and all(
-        key._replace(subject=kernel) in findings.speeds for kernel in kernels
+def _has_rates(measured: Measurements, key: Key) -> bool:
+    kernels = {kernel for phase in measured.profiles[key].values() for kernel in phase.units}
+    return all((key.device, end) in measured.machine for end in ("send", "receive")) and all(
+        key._replace(subject=kernel) in measured.kernels for kernel in kernels
     )
 
 
-def _of_run(findings: Findings, key: Key) -> dict[str, Floor]:
+def _of_run(measured: Measurements, key: Key) -> dict[str, Floor]:
     """Phases overlap between the parties, so a run's floor is not the sum of its phases'."""
-    parties = [_of_party(findings, key, role) for role in ROLES]
+    parties = [_of_party(measured, key, role) for role in ROLES]
     busier = {
         name: max(found, key=lambda floor: floor.seconds)
         for name in (*PHASES, WHOLE)
@@ -82,16 +84,16 @@ def _of_run(findings: Findings, key: Key) -> dict[str, Floor]:
     return {name: floor for name, floor in busier.items() if floor.seconds > 0}
 
 
-def floors(findings: Findings) -> dict[Key, dict[str, Floor]]:
+def floors(measured: Measurements) -> dict[Key, dict[str, Floor]]:
     """By phase, and then for the WHOLE run."""
-    every = {key: _of_run(findings, key) for key in findings.profiles if _has_rates(findings, key)}
+    every = {key: _of_run(measured, key) for key in measured.profiles if _has_rates(measured, key)}
     return {key: phases for key, phases in every.items() if phases}
 
 
-def of_fastest(findings: Findings) -> Mapping[Key, Mapping[str, Floor]]:
+def of_fastest(measured: Measurements) -> Mapping[Key, Mapping[str, Floor]]:
     """Only the fastest back end for each protocol and device."""
     fastest: dict[tuple[str, str], Key] = {}
-    every = {key: phases for key, phases in floors(findings).items() if WHOLE in phases}
+    every = {key: phases for key, phases in floors(measured).items() if WHOLE in phases}
     for key, phases in every.items():
         if phases[WHOLE].measured <= every[fastest.get(key[:2], key)][WHOLE].measured:
             fastest[key[:2]] = key

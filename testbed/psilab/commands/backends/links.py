@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from psilab.commands.backends.findings import Key, Timing
+from psilab.commands.backends.measurements import Key, Timing
 
 MARGIN = 0.1
 MODEL = (
@@ -24,18 +24,18 @@ def predicted_seconds(timing: Timing, bits_per_second: float) -> float:
     return timing.seconds.median + 8 * timing.traffic / bits_per_second
 
 
-def lead(timings: Mapping[Key, Timing], key: Key) -> float:
+def excess(timings: Mapping[Key, Timing], key: Key) -> float:
     """The seconds by which the baseline is beyond the margin, over loopback."""
     return timings[key.baseline].seconds.median - (1 + MARGIN) * timings[key].seconds.median
 
 
 def threshold(timings: Mapping[Key, Timing], key: Key) -> float | None:
     """In bits a second. None if the gain is within the margin or the noise even over loopback."""
-    if key.baseline not in timings or lead(timings, key) <= 0:
+    if key.baseline not in timings or excess(timings, key) <= 0:
         return None
     if timings[key].overlaps(timings[key.baseline]):
         return None
-    return 8 * timings[key].traffic * MARGIN / lead(timings, key)
+    return 8 * timings[key].traffic * MARGIN / excess(timings, key)
 
 
 def point_to_confirm(timings: Mapping[Key, Timing]) -> tuple[Key, float] | None:

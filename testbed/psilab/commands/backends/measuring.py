@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from psilab.commands.backends.findings import read_findings
 from psilab.commands.backends.links import point_to_confirm
+from psilab.commands.backends.measurements import read_measurements
 from psilab.commands.backends.plan import BASELINE, KERNELS, PROFILES, TITLE, Plan, Profiled
 from psilab.commands.common_args import install
 from psilab.devices.device import Device
@@ -29,17 +29,17 @@ TIMEOUT, TIME_LIMIT = 120, 1800
 def measure_all(plan: Plan, out: Path, inventory: Path | None, programs: Path | None) -> int:
     """Returns how many runs failed."""
     with ExitStack() as stack:
-        study = _Study(plan, out, inventory, programs, stack)
-        study.time_kernels(repeat=0)
-        study.run_cases(out, study.cases(Case), plan.repeats)
-        study.run_cases(out / PROFILES, study.cases(Profiled), 1)
+        runner = _Runner(plan, out, inventory, programs, stack)
+        runner.time_kernels(repeat=0)
+        runner.run_cases(out, runner.cases(Case), plan.repeats)
+        runner.run_cases(out / PROFILES, runner.cases(Profiled), 1)
         if plan.repeats > 1:  # a minute after the first pass, so that no one busy spell slows both
-            study.time_kernels(repeat=1)
-        study.run_cases(out, study.confirmations(), 1)
-        return study.failures
+            runner.time_kernels(repeat=1)
+        runner.run_cases(out, runner.confirmations(), 1)
+        return runner.failures
 
 
-class _Study:
+class _Runner:
     def __init__(
         self, plan: Plan, out: Path, inventory: Path | None, programs: Path | None, stack: ExitStack
     ) -> None:
@@ -110,12 +110,12 @@ class _Study:
 
     def confirmations(self) -> list[Case]:
         """On each device, one predicted point, on an emulated link with no delay."""
-        plan, findings = self._plan, read_findings(self._out)
+        plan, measured = self._plan, read_measurements(self._out)
         cases = []
         for device in plan.devices:
             timings = {
                 key: timing
-                for key, timing in findings.timings.items()
+                for key, timing in measured.timings.items()
                 if key.device == device.name and key.subject in plan.protocols
             }
             if point := point_to_confirm(timings):

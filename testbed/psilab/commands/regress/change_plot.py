@@ -3,12 +3,9 @@
 import math
 from collections.abc import Sequence
 
-import matplotlib.style
-
 from psilab.commands.regress.findings import Verdict
-from psilab.commands.regress.timing import Timed, percent
-from psilab.report.canvas import COLOURS, LINE, MARGIN, MUTED, RULE, STYLE, WIDTH, Canvas, fit
-from psilab.report.charts import Chart
+from psilab.commands.regress.timing import SMALLEST_EFFECT, Timed, percent
+from psilab.report.plots.canvas import COLOURS, LINE, MARGIN, MUTED, RULE, WIDTH, Canvas, Plot, fit
 
 LEFT, RIGHT = 2.3, WIDTH - 1.7
 ROW = LINE + 0.03
@@ -22,15 +19,18 @@ VERDICT_COLOURS = {
 }
 
 
-def plot_changes(chart: Chart, answers: Sequence[Timed]) -> dict[str, bytes]:
-    """The answers are about one measure. Returns the files by their suffix."""
-    with matplotlib.style.context(["default", STYLE]):
-        canvas = Canvas()
-        canvas.paragraph(chart.title, bold=True)
-        canvas.y += 0.08
-        _draw(canvas, answers)
-        canvas.finish(chart.caption)
-        return canvas.save()
+def change_plot(timed: Sequence[Timed], measure: str) -> Plot:
+    caption = (
+        "From BASE to HEAD, between two 95% bounds. "
+        f"The dashed line is the smallest effect, {SMALLEST_EFFECT[measure]:.0%}."
+    )
+    answers = [answer for answer in timed if answer.question.measure == measure]
+    return ChangePlot(measure.lower().replace(" ", "-"), f"Change in {measure}", caption, answers)
+
+
+class ChangePlot(Plot):
+    def draw(self, canvas: Canvas) -> None:
+        _draw(canvas, self.panels)
 
 
 def _draw(canvas: Canvas, answers: Sequence[Timed]) -> None:
@@ -46,13 +46,13 @@ def _draw(canvas: Canvas, answers: Sequence[Timed]) -> None:
     canvas.line([place(effect)] * 2, [top, bottom], color=MUTED, linestyle="--")
     canvas.line([LEFT, RIGHT], [bottom] * 2, color=RULE)
     for change, text in ((least, percent(least)), (0, "0"), (most, percent(most))):
-        canvas.write(place(change), bottom + LINE, [text], ha="center", color=MUTED)
+        canvas.write(place(change), bottom + LINE, text, ha="center", color=MUTED)
     for row, answer in enumerate(answers):
         y, shift = top + ROW * (row + 0.5), answer.shift
         colour = VERDICT_COLOURS.get(answer.verdict, BLUE)
-        canvas.write(MARGIN, y, fit(answer.subject, LEFT - 2 * MARGIN)[:1])
-        canvas.line([place(shift.low), place(shift.high)], [y, y], color=colour, linewidth=1.4)
+        canvas.write(MARGIN, y, *fit(answer.subject, LEFT - 2 * MARGIN)[:1])
+        canvas.line([place(shift.low), place(shift.high)], [y, y], color=colour, lw=1.4)
         canvas.line([place(shift.estimate)], [y], color=colour, marker="o", ms=3.5)
-        canvas.write(RIGHT + 0.6, y, [answer.change], ha="right")
-        canvas.write(RIGHT + 0.7, y, [answer.verdict.value], color=colour)
+        canvas.write(RIGHT + 0.6, y, answer.change, ha="right")
+        canvas.write(RIGHT + 0.7, y, answer.verdict.value, color=colour)
     canvas.y = bottom + 2 * LINE

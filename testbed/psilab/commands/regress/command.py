@@ -9,7 +9,7 @@ from psilab.commands.regress.comparison import Comparison, Settings, compare, lo
 from psilab.commands.regress.findings import Status, Verdict
 from psilab.devices import build_tree
 from psilab.errors import INTERRUPTED, PsilabError, UsageError
-from psilab.report.folder import PAGE
+from psilab.report.document import PAGE
 from psilab.terminal import say, stderr, stdout
 
 STYLES = {Verdict.REGRESSION: "red", Verdict.UNDECIDED: "yellow", Verdict.IMPROVEMENT: "green"}

@@ -5,16 +5,15 @@ from collections import Counter
 from pathlib import Path
 
 from psilab.commands.regress import tables, trackers
+from psilab.commands.regress.change_plot import change_plot
 from psilab.commands.regress.comparison import Comparison
 from psilab.commands.regress.findings import Finding, Verdict
 from psilab.commands.regress.runs import TIMES
 from psilab.commands.regress.timing import SMALLEST_EFFECT, WALL
 from psilab.errors import PsilabError, UsageError
-from psilab.report.charts import Chart
-from psilab.report.folder import PAGE, PLOT_FORMATS, TABLE_FORMATS, publish
-from psilab.report.markdown import SPECIAL, to_markdown
-from psilab.report.page import to_html
+from psilab.report.document import PAGE, Report, publish, write_report
 from psilab.report.text import counted
+from psilab.report.writers.markdown import escape, to_markdown
 from psilab.run import journal
 
 SUMMARY = "summary.md"
@@ -33,7 +32,7 @@ def clear(folder: Path) -> None:
         raise UsageError(f"{folder} holds an experiment, whose report would be lost")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        publish({folder / RUNS: b""} | {folder / name: None for name in (SUMMARY, PAGE, *TRACKERS)})
+        publish(folder, {RUNS: b"", **dict.fromkeys([SUMMARY, PAGE, *TRACKERS])})
     except OSError as error:
         raise UsageError(f"cannot write {folder}: {error.strerror}") from error
     except PsilabError as error:
@@ -65,10 +64,9 @@ def shortlist(result: Comparison) -> tuple[list[Finding], str]:
 
 def to_summary(result: Comparison) -> str:
     shown, more = shortlist(result)
-    facts = (SPECIAL.sub(r"\\\g<0>", fact) for fact in tables.facts(result))
     blocks = [
         f"### psilab: {tables.headline(result)}",
-        "\n".join(f"- {fact}" for fact in facts),
+        "\n".join(f"- {escape(fact)}" for fact in tables.facts(result)),
         to_markdown(tables.finding_table(result, shown)).rstrip() if shown else "",
         more,
     ]
@@ -76,36 +74,14 @@ def to_summary(result: Comparison) -> str:
 
 
 def write(result: Comparison, folder: Path) -> None:
-    all_tables = tables.all_tables(result)
+    findings, *others = tables.all_tables(result)
+    plots = (change_plot(result.timed, measure) for measure in TIMES)
     files = {
-        f"tables/{table.name}.{suffix}": render(table).encode() if table.rows else None
-        for table in all_tables
-        for suffix, render in TABLE_FORMATS.items()
+        SUMMARY: to_summary(result),
+        RUNS: "".join(json.dumps(record) + "\n" for record in result.records),
+        **{
+            name: json.dumps(convert(result), indent=2) + "\n" for name, convert in TRACKERS.items()
+        },
     }
-    plots = []
-    for measure in TIMES:
-        chart, drawn = _plot(result, measure)
-        files |= {f"plots/{chart.name}.{suffix}": drawn.get(suffix) for suffix in PLOT_FORMATS}
-        plots += [(chart, drawn["svg"])] if drawn else []
-    filled = [table for table in all_tables if table.rows]
-    files[PAGE] = to_html(tables.headline(result), tables.facts(result), filled, plots).encode()
-    files[SUMMARY] = to_summary(result).encode()
-    files[RUNS] = "".join(json.dumps(record) + "\n" for record in result.records).encode()
-    for name, convert in TRACKERS.items():
-        files[name] = json.dumps(convert(result), indent=2).encode() + b"\n"
-    publish({folder / name: content for name, content in files.items()})
-
-
-def _plot(result: Comparison, measure: str) -> tuple[Chart, dict[str, bytes]]:
-    caption = (
-        "From BASE to HEAD, between two 95% bounds. "
-        f"The dashed line is the smallest effect, {SMALLEST_EFFECT[measure]:.0%}."
-    )
-    chart = Chart(measure.lower().replace(" ", "-"), f"Change in {measure}", caption)
-    answers = [answer for answer in result.timed if answer.question.measure == measure]
-    if not answers:
-        return chart, {}
-    # Matplotlib is slow to load, and every psilab command loads this module.
-    from psilab.commands.regress.change_plot import plot_changes
-
-    return chart, plot_changes(chart, answers)
+    report = Report(tables.headline(result), tables.facts(result), [findings, *plots, *others])
+    write_report(folder, report, {name: text.encode() for name, text in files.items()})

@@ -65,10 +65,9 @@ def _table(
     columns: Sequence[Column],
     rows: Iterable[Sequence[Value]],
 ) -> Table:
-    names = [column.name for column in columns]
     cleaned = ([_text(value) if isinstance(value, str) else value for value in row] for row in rows)
     return Table(
-        name, title, explanation, columns, [dict(zip(names, row, strict=True)) for row in cleaned]
+        name, title, explanation, [dict(zip(columns, row, strict=True)) for row in cleaned]
     )
 
 

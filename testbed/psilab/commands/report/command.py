@@ -3,11 +3,14 @@
 import argparse
 from pathlib import Path
 
-from psilab.commands import backends
-from psilab.report import print_summary, write_report
-from psilab.report.folder import PAGE
-from psilab.report.reproduction import paper_of, write_reproduction
-from psilab.run.journal import read_records
+from psilab.commands.backends.report import holds_comparison, report_comparison
+from psilab.commands.report.experiment import experiment_report
+from psilab.commands.report.summary import print_summary
+from psilab.commands.reproduce.report import paper_of, report_reproduction
+from psilab.errors import UsageError
+from psilab.report.document import write_report
+from psilab.report.results.runs import load_runs
+from psilab.run.journal import FILE_NAME
 from psilab.terminal import say, stdout
 
 
@@ -16,13 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(folder: Path) -> int:
-    if backends.holds_comparison(folder):
-        return backends.report(folder)
-    records = read_records(folder)
-    if paper := paper_of(records):
-        write_reproduction(folder, paper, records).print_summary(stdout)
+    if holds_comparison(folder):
+        report_comparison(folder)
+    elif not (runs := load_runs(folder)):
+        raise UsageError(f"{folder / FILE_NAME} holds no records")
+    elif paper := paper_of(run.record for run in runs):
+        report_reproduction(folder, paper, runs)
     else:
-        write_report(folder)
-        print_summary(records, stdout)
-    say(stdout, folder / PAGE)
+        page = write_report(folder, experiment_report(runs))
+        print_summary(runs, stdout)
+        say(stdout, page)
     return 0

@@ -1,52 +1,39 @@
-"""The papers that `psilab reproduce` rebuilds. Each sub-package is one, under its own name.
+"""The papers that `psilab reproduce` rebuilds. docs/reproduce.md says how to add one.
 
-A paper's package holds `published.toml`, with the paper's figures and where each stands in it, and
-defines `PAPER`, a `Paper`. That says what to run (`trials`), and how to turn what was run into the
-paper's tables, plots and claims (`exhibits` and `claims`). Those two see nothing but `Evidence`,
-which is the folder's records, and must cope with any of the runs being absent.
+Each sub-package is a paper, and all have the same parts:
 
-    DATA = read_published(__name__)
-    SIZES = DATA["table3"]["sizes"]
+- `paper.toml` has the published numbers, and the words of each table and plot. It is `DATA`.
+- `benchmarks.py` has `BENCHMARKS`: what to run, and what that is expected to cost.
+- `sections.py` has `sections(measured)`: the tables and plots, with psilab's numbers filled in.
+- `claims.py` has `claims(measured)`: a verdict on each claim that runs can test.
 
-    def point(n: int) -> Point:
-        return Point.of("gc", n, 256, {"filter": "bloom"}, link="lan", lifetime=Lifetime(256, 0))
-
-    def setup_ms(evidence: Evidence, n: int) -> Figure:
-        known = {m: 1000 * evidence.figure(point(m), "phases.setup.seconds") for m in SIZES}
-        return extrapolate(known, n)
-
-    def exhibits(evidence: Evidence) -> list[Exhibit]:
-        theirs = map(published, DATA["table3"]["gc"])
-        cells = [Pair(each, setup_ms(evidence, n)) for each, n in zip(theirs, SIZES)]
-        columns = [Heading(power(n), group="Setup") for n in SIZES]
-        return [Grid("table3", "Table 3: time in ms", "...", ["Protocol"], columns,
-                     [Row(["GC-PSI"], cells)])]
-
-    def claims(evidence: Evidence) -> list[Claim]:
-        ms = setup_ms(evidence, 2**20)
-        return [judge("Setup is under 2 s.", "Section 3", [ms], lambda ms: ms < 2000, f"{ms} ms")]
-
-    trials = [Trial(point(n), ("table3",), seconds=n / 1e6, server_bytes=80 * n, client_bytes=8 * n,
-                    full=n > 2**20) for n in SIZES]
-    PAPER = Paper("Title", "Authors 2017", {"Server": "Its CPU"}, trials, "The cost model.",
-                  exhibits, claims)
-
-| module     | holds                                                                               |
-|------------|-------------------------------------------------------------------------------------|
-| `paper`    | `Paper`, `Trial` and `read_published`                                               |
-| `point`    | `Point`: one thing to measure, perhaps with a stored database or on phones          |
-| `evidence` | `Evidence`: a point's `figure`, and the `phones` that ran                           |
-| `figure`   | `Figure`: a number that knows where it came from, and keeps that through arithmetic |
-| `exhibits` | `Grid` for the paper's tables and scenarios, and `Plot` for its figures             |
-| `claims`   | `Claim`, `judge` and `not_measured`                                                 |
-| `plan`     | for the command alone: cases, their order and their cost                            |
+The last two see nothing but a folder's records, and must cope with any run being absent.
 """
 
 import importlib
 import pkgutil
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
-from psilab.commands.reproduce.papers.paper import Paper
 from psilab.errors import UsageError
+
+from .claims import Claim, not_measured
+from .data import PaperData, Section
+from .measurements import Measurements
+from .workload import Benchmark
+
+
+class Paper(NamedTuple):
+    data: PaperData
+    benchmarks: Sequence[Benchmark]
+    sections: Callable[[Measurements], Sequence[Section]]
+    tested_claims: Callable[[Measurements], Iterable[Claim]]
+
+    def claims(self, measured: Measurements) -> list[Claim]:
+        untested = (
+            not_measured(text, *rest) for text, rest in self.data["untested_claims"].items()
+        )
+        return [*self.tested_claims(measured), *untested]
 
 
 def names() -> list[str]:
@@ -56,5 +43,8 @@ def names() -> list[str]:
 def load(name: str) -> Paper:
     if name not in names():
         raise UsageError(f"unknown paper {name!r}; choose from {', '.join(names())}")
-    paper: Paper = importlib.import_module(f"{__name__}.{name}").PAPER
-    return paper
+    package, benchmarks, sections, claims = (
+        importlib.import_module(f"{__name__}.{name}{part}")
+        for part in ("", ".benchmarks", ".sections", ".claims")
+    )
+    return Paper(package.DATA, benchmarks.BENCHMARKS, sections.sections, claims.claims)

@@ -1,10 +1,10 @@
 """A paper's claims, and what the records say of each."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from psilab.commands.reproduce.papers.figure import Figure, Kind
+from .quantity import Origin, Quantity
 
 
 class Verdict(StrEnum):
@@ -26,33 +26,34 @@ def not_measured(text: str, source: str, why: str) -> Claim:
     return Claim(text, source, Verdict.NOT_MEASURED, why)
 
 
-def lacking(text: str, source: str, figures: Iterable[Figure]) -> Claim:
-    """With the reasons that the empty figures give."""
-    reasons = dict.fromkeys(figure.note for figure in figures if figure.note and not figure)
+def lacking(text: str, source: str, quantities: Iterable[Quantity]) -> Claim:
+    """With the reasons that the empty quantities give."""
+    reasons = dict.fromkeys(
+        quantity.note for quantity in quantities if quantity.note and not quantity
+    )
     why = " ".join(["These records lack figures that it needs.", *reasons])
     return not_measured(text, source, why)
 
 
-def judge(
+def check(
     text: str,
     source: str,
-    figures: Sequence[Figure],
-    test: Callable[..., bool],
+    quantities: Collection[Quantity],
+    holds: bool,
     finding: str,
     *,
     different: str = "",
 ) -> Claim:
-    """`test` gets the figures' values, unless one is empty or extrapolated, which settles nothing.
+    """`holds` follows from the quantities, and is ignored if one is empty or extrapolated.
 
     `different` names conditions, such as the CPU, that keep these runs from deciding the claim.
     """
-    if not figures or not all(figures):
-        return lacking(text, source, figures)
-    if any(figure.kind is Kind.EXTRAPOLATED for figure in figures):
+    if not quantities or not all(quantities):
+        return lacking(text, source, quantities)
+    if any(quantity.origin is Origin.EXTRAPOLATED for quantity in quantities):
         return not_measured(text, source, f"Only extrapolated: {finding}")
-    if any(figure.kind is Kind.FORMULA for figure in figures):
+    if any(quantity.origin is Origin.FORMULA for quantity in quantities):
         finding = f"By formula: {finding}"
-    holds = test(*(figure.value for figure in figures))
     if different:
         outcome = f"{finding} That {'meets' if holds else 'misses'} the claim."
         return Claim(text, source, Verdict.DIFFERENT, f"{outcome} What differs: {different}.")

@@ -4,9 +4,8 @@ import math
 from functools import cache
 from typing import NamedTuple
 
-from psilab.commands.reproduce.papers.paper import read_published
+from . import DATA
 
-DATA = read_published("psilab.commands.reproduce.papers.kkrt16")
 SIZES: list[int] = DATA["sizes"]
 KAPPA, SIGMA = 128, 40
 HASH_FUNCTIONS = 3

@@ -1,0 +1,268 @@
+"""A folder's records, gathered by device, back end, and kernel or protocol."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from psilab.commands.backends.plan import BASELINE, KERNELS, PROFILES
+from psilab.errors import UsageError
+from psilab.model import LARGEST, SMALLEST, Amount, Model, checked
+from psilab.plan.case import ROLES, Role
+from psilab.report.results.cases import Result, grouped
+from psilab.report.results.runs import PHASES, Run, all_printable, blaming, load_runs
+from psilab.report.units import Summary
+from psilab.run.journal import FILE_NAME, read_objects
+from psilab.run.records import Record, RecordedCase, parse_as
+
+OUTSIDE_KERNELS = ("other", "transfer", "waiting")
+
+# These become the names of files and columns, which nothing escapes.
+Name = Annotated[
+    str,
+    checked(
+        lambda name: isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_-]{0,63}", name),
+        "a plain name",
+    ),
+]
+Positive = Annotated[
+    float, checked(lambda n: type(n) in (int, float) and SMALLEST < n < LARGEST, "more than zero")
+]
+
+
+class KernelSample(Model):
+    """A row of `psi kernels --json`."""
+
+    kernel: Name
+    per_second: Positive
+    bytes_per_unit: Amount
+    unit: str = ""
+    backend: str | None = None
+    """None for what no back end changes."""
+    variant: str | None = None
+    cycles_per_byte: Amount | None = None
+    why_no_cycles: str | None = None
+    borrowed_from: str | None = None
+    emulated: bool = False
+
+
+class KernelsRecord(Model):
+    device: str
+    backend: Name
+    status: str
+    error: str | None = None
+    kernels: tuple[KernelSample, ...] = ()
+
+
+class GoodRecord(Model):
+    """What the comparison needs of a run, beyond what any report does."""
+
+    protocol: Name
+    backend: Name
+    case: RecordedCase
+    seconds: Positive
+    bytes: Positive
+
+
+class Key(NamedTuple):
+    subject: str
+    """A kernel or a protocol."""
+    device: str
+    backend: str
+
+    @property
+    def baseline(self) -> "Key":
+        return self._replace(backend=BASELINE)
+
+
+class KernelRate(NamedTuple):
+    """A kernel's best sample."""
+
+    per_second: float
+    unit: str
+    bytes_per_unit: float
+    cycles_per_byte: float | None
+    borrowed_from: str
+
+
+class Timing(NamedTuple):
+    seconds: Summary
+    traffic: float
+    sizes: tuple[int, int]
+    insecure: bool
+    sent: dict[Role, float]
+    """Each role's share of the traffic."""
+
+    @property
+    def per_second(self) -> float:
+        return sum(self.sizes) / self.seconds.median
+
+    def overlaps(self, other: "Timing") -> bool:
+        """Whether noise may be all that tells the two apart."""
+        ours, theirs = self.seconds, other.seconds
+        return ours.least <= theirs.most and theirs.least <= ours.most
+
+
+class PhaseProfile(NamedTuple):
+    """One party's."""
+
+    seconds: float
+    shares: dict[str, float]
+    """Of each kernel that ran and each of OUTSIDE_KERNELS. They add up to 1."""
+    units: dict[str, float]
+    """Of each kernel that ran."""
+    traffic: float
+    """Both ways."""
+
+
+class Availability(NamedTuple):
+    """A back end on a device."""
+
+    status: str
+    reason: str = ""
+    variant: str = ""
+    why_no_cycles: str = ""
+
+
+@dataclass
+class Measurements:
+    backends: dict[tuple[str, str], Availability] = field(default_factory=dict)
+    """By device and back end."""
+    emulated: set[str] = field(default_factory=set)
+    kernels: dict[Key, KernelRate] = field(default_factory=dict)
+    machine: dict[tuple[str, str], KernelRate] = field(default_factory=dict)
+    """What no back end changes, such as loopback's rate, by device and name."""
+    timings: dict[Key, Timing] = field(default_factory=dict)
+    on_links: dict[tuple[Key, float], Timing] = field(default_factory=dict)
+    """With the emulated link's bits a second."""
+    profiles: dict[Key, dict[tuple[str, str], PhaseProfile]] = field(default_factory=dict)
+    """By phase and role."""
+    timed_runs: list[Run] = field(default_factory=list)
+    profiled_runs: list[Run] = field(default_factory=list)
+
+    @property
+    def devices(self) -> list[str]:
+        return list(dict.fromkeys(device for device, _ in self.backends))
+
+    @property
+    def working(self) -> list[str]:
+        """The back ends that ran on some device."""
+        return list(dict.fromkeys(key.backend for key in (*self.kernels, *self.timings)))
+
+    def label(self, device: str) -> str:
+        return f"{device} (emulated CPU)" if device in self.emulated else device
+
+    def cpus(self, only: str | None = None) -> str:
+        """A sentence that names them, as a table or a plot may be shown far from its report."""
+        good = (run.record for run in self.timed_runs if run.status == "ok")
+        cpus = {record.at("case.client"): record.client.machine.cpu for record in good}
+        devices = [only] if only else self.devices
+        named = (": ".join(filter(None, (self.label(name), cpus.get(name)))) for name in devices)
+        return f"Measured on {'; '.join(named)}."
+
+    def borrows(self, key: Key, kernel: str = "") -> bool:
+        """Whether the key's back end takes this kernel, or else the key's own, from another."""
+        rate = self.kernels.get(key._replace(subject=kernel or key.subject))
+        return bool(rate and rate.borrowed_from)
+
+    def mostly_borrowed(self, key: Key) -> bool:
+        """Whether borrowed kernels took most of the time that this protocol spent in kernels."""
+        balance = sum(
+            phase.seconds * share * (1 if self.borrows(key, part) else -1)
+            for phase in self.profiles.get(key, {}).values()
+            for part, share in phase.shares.items()
+            if part not in OUTSIDE_KERNELS
+        )
+        return balance > 0
+
+
+def subjects(keys: Iterable[Key]) -> list[str]:
+    return list(dict.fromkeys(key.subject for key in keys))
+
+
+def _best(earlier: KernelRate | None, sample: KernelSample) -> KernelRate:
+    cycles = [sample.cycles_per_byte, earlier.cycles_per_byte if earlier else None]
+    return KernelRate(
+        max(sample.per_second, earlier.per_second if earlier else 0),
+        sample.unit,
+        sample.bytes_per_unit,
+        min(filter(None, cycles), default=None),
+        sample.borrowed_from or "",
+    )
+
+
+def _add_backend(measured: Measurements, record: KernelsRecord) -> None:
+    device, backend = record.device, record.backend
+    if record.status != "ok" and measured.backends.get((device, backend), ("",))[0] != "ok":
+        reason = (record.error or "").removeprefix(f"back end {backend} is unavailable: ")
+        measured.backends[device, backend] = Availability(record.status, reason)
+    for sample in record.kernels:
+        if not sample.backend:
+            place = device, sample.kernel
+            measured.machine[place] = _best(measured.machine.get(place), sample)
+            continue
+        key = Key(sample.kernel, device, backend)
+        measured.kernels[key] = _best(measured.kernels.get(key), sample)
+        details = sample.variant or "", sample.why_no_cycles or ""
+        measured.backends[device, backend] = Availability("ok", "", *details)
+        if sample.emulated:
+            measured.emulated.add(device)
+
+
+def _key(run: Run) -> Key:
+    record = parse_as(GoodRecord, run.record.as_json(), f"record {run.position}")
+    return Key(record.protocol, record.case.client, record.backend)
+
+
+def _add_timings(measured: Measurements) -> None:
+    def place(run: Run) -> tuple[Key, float | None]:
+        link = run.record.link
+        return _key(run), link.down_bits_per_second if link.emulated else None
+
+    good = (run for run in measured.timed_runs if run.status == "ok")
+    for (key, rate), runs in grouped(good, place).items():
+        if len({run.sizes for run in runs}) > 1:
+            raise UsageError(f"{key.subject} ran at several sizes; choose a new folder")
+        result, first = Result(runs[0].setting, runs[0].sizes, runs, failures=0), runs[0].record
+        timing = Timing(
+            result.total("seconds"),
+            result.total("bytes").median,
+            result.sizes,
+            bool(first.at("parameters.insecure")),
+            {role: first.party(role).bytes_sent or 0 for role in ROLES},
+        )
+        if rate:
+            measured.on_links[key, rate] = timing
+        else:
+            measured.timings[key] = timing
+
+
+def _profile(record: Record) -> Iterator[tuple[tuple[str, str], PhaseProfile]]:
+    for name, role in itertools.product(PHASES, ROLES):
+        if (phase := record.party(role).profile.get(name)) and phase.seconds > 0:
+            parts = {kernel: use.seconds for kernel, use in phase.kernels.items()}
+            parts |= {part: max(phase.at(f"{part}_seconds") or 0, 0) for part in OUTSIDE_KERNELS}
+            shares = {part: each / (sum(parts.values()) or 1) for part, each in parts.items()}
+            units = {kernel: use.units for kernel, use in phase.kernels.items()}
+            yield (
+                (name, role),
+                PhaseProfile(phase.seconds, shares, units, record.phases[name].bytes),
+            )
+
+
+def read_measurements(folder: Path) -> Measurements:
+    measured = Measurements(
+        timed_runs=load_runs(folder), profiled_runs=load_runs(folder / PROFILES)
+    )
+    kernels = map(all_printable, read_objects(folder / KERNELS / FILE_NAME))
+    with blaming(folder / KERNELS):
+        for position, fields in enumerate(kernels, start=1):
+            _add_backend(measured, parse_as(KernelsRecord, fields, f"record {position}"))
+    with blaming(folder):
+        _add_timings(measured)
+    with blaming(folder / PROFILES):
+        good = (run for run in measured.profiled_runs if run.status == "ok")
+        measured.profiles = {_key(run): dict(_profile(run.record)) for run in good}
+    return measured

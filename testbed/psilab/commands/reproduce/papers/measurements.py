@@ -1,0 +1,119 @@
+"""A folder's records, looked up by what a paper asked for."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from psilab.plan.case import ROLES, Role
+from psilab.report.results.cases import Result, collect_results, measure
+from psilab.report.results.runs import Run
+from psilab.report.text import counted
+
+from .quantity import EMPTY, Origin, Quantity
+from .workload import SETTINGS, Workload
+
+EMULATED = "Left out: a party ran on an emulated CPU, whose times say nothing of a real one."
+REMEDY = "to measure them all on one machine, give --out a new folder"
+EARLIER = f"Left out: this ran on other hardware than the latest runs; {REMEDY}."
+
+
+def _spelled(options: Mapping[str, Any]) -> dict[str, str]:
+    """As on psi's command line, where a number and its digits are the same."""
+    return {name: str(value).removesuffix(".0") for name, value in options.items()}
+
+
+def _is_of(run: Run, workload: Workload, phone: str | None) -> bool:
+    if (run.setting.protocol, *run.sizes) != (
+        workload.protocol,
+        workload.server_size,
+        workload.client_size,
+    ):
+        return False
+    case, paper = run.record.case, run.record.paper
+    return bool(
+        case
+        and paper
+        and _spelled(case.options) == _spelled({**paper.defaults, **workload.options})
+        and all(case.at(name) == value for name, value in SETTINGS.items())
+        and (case.link, run.setting.lifetime) == (workload.link, workload.lifetime or ())
+        and paper.phone == workload.phone
+        and (not workload.phone or phone in (None, run.setting.client.device))
+    )
+
+
+def _phone(run: Run) -> str | None:
+    return run.setting.client.device if run.record.at("paper.phone") else None
+
+
+def _hardware(run: Run) -> tuple[str, str]:
+    """Without a phone, the server's machine plays both parties."""
+    return run.setting.server.hardware, run.setting.client.hardware if _phone(run) else ""
+
+
+def _describe(run: Run, role: Role) -> str:
+    machine = run.record.party(role).machine
+    return f"{machine.cpu or 'unknown CPU'} ({machine.arch}, {machine.cores} cores)"
+
+
+class Measurements:
+    """For a workload on phones, `phone` is one of `phones`; without it, any of them will do."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs = runs
+        self.results = collect_results(self.runs)
+        self.phones = sorted({name for r in self.results if (name := _phone(r.samples[0]))})
+        """The clients that have a good run of a workload on phones. An emulated one says so."""
+        real = (run for run in self.runs if run.status == "ok" and not run.is_emulated)
+        self._latest = {_phone(run): _hardware(run) for run in real}
+
+    def _untimed(self, result: Result) -> str:
+        """Why its times cannot be used, if so. A ratio of two machines' times would mislead."""
+        run = result.samples[-1]
+        if run.is_emulated:
+            return EMULATED
+        return "" if _hardware(run) == self._latest[_phone(run)] else EARLIER
+
+    def result(self, workload: Workload, phone: str | None = None) -> Result | None:
+        """The latest whose times can be used, or else the latest."""
+        found = (result for result in self.results if _is_of(result.samples[0], workload, phone))
+        return max(
+            found, key=lambda r: (not self._untimed(r), r.samples[-1].position), default=None
+        )
+
+    def get(self, workload: Workload, field: str, phone: str | None = None) -> Quantity:
+        """The median of a record's field, named as in `phases.online.seconds`; or else empty.
+
+        Times and rates, whose names all have `second` in them, come only from the latest real
+        hardware: the server's, or for a phone the two together. Bytes are the same on any.
+        """
+        if result := self.result(workload, phone):
+            if "second" in field and (why := self._untimed(result)):
+                return EMPTY.noting(why)
+            summary = measure(result.samples, field)
+            return Quantity(summary.median, Origin.MEASURED, summary=summary) if summary else EMPTY
+        lost = [run.status for run in self.runs if _is_of(run, workload, phone)]
+        if not lost:
+            return EMPTY
+        return EMPTY.noting(f"{lost[-1].capitalize()}: the table of problems has the reason.")
+
+    def cpu(self, workload: Workload) -> str:
+        """The client's; empty if the workload has no good run."""
+        result = self.result(workload)
+        return (result and result.record.client.machine.cpu) or ""
+
+    @property
+    def machines(self) -> dict[str, str]:
+        """The CPU and cores of each device that has a good run, and whose times are left out."""
+        described: dict[str, dict[str, None]] = {}
+        earlier = []
+        for result in self.results:
+            run = result.samples[-1]
+            if self._untimed(result) == EARLIER:
+                earlier.append(" with ".join(dict.fromkeys(_describe(run, r) for r in ROLES)))
+                continue
+            for role, party in zip(ROLES, (run.setting.server, run.setting.client), strict=True):
+                described.setdefault(party.device, {})[_describe(run, role)] = None
+        machines = {device: "; ".join(lines) for device, lines in described.items()}
+        if earlier:
+            cases, where = counted(len(earlier), "case"), " and ".join(dict.fromkeys(earlier))
+            machines["Left out"] = f"the times of {cases} that ran earlier on {where}; {REMEDY}"
+        return machines

@@ -1,0 +1,64 @@
+"""Panels of stacked horizontal bars, each with its figure beside it in place of an axis."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from psilab.report.plots.canvas import INK, LINE, Canvas, Plot, fit, text_width
+
+THICKNESS = 0.125
+
+
+class Bar(NamedTuple):
+    label: str
+    parts: Mapping[str, float]
+    """Lengths, by their entry in the plot's colours."""
+    figure: str
+    hatched: Collection[str] = ()
+    whisker: Sequence[float] = ()
+    """Its two ends."""
+    mark: float | None = None
+
+    @property
+    def reach(self) -> float:
+        return max(sum(self.parts.values()), *self.whisker, self.mark or 0)
+
+
+@dataclass(frozen=True)
+class BarPlot(Plot):
+    panels: Sequence[tuple[str, Sequence[Bar]]]
+    """Each has a title, and its own scale."""
+    colours: Mapping[str, str]
+    legend: Sequence[str]
+    across: int = 1
+
+    def draw(self, canvas: Canvas) -> None:
+        for entry, x, y in canvas.legend(self.legend):
+            canvas.box(x - 0.1, y, 0.2, THICKNESS, fc=self.colours[entry])
+        every = [bar for _, bars in self.panels for bar in bars]
+        labels = {bar.label: fit(bar.label, 3.3 / self.across) for bar in every}
+        indent = text_width(*(line for lines in labels.values() for line in lines)) + 0.1
+        figure_width = text_width(*(bar.figure for bar in every)) + 0.07
+        for bars, left, width in canvas.grid(self.panels, self.across):
+            scale = (width - indent - figure_width) / (
+                max((bar.reach for bar in bars), default=0) or 1
+            )
+            for bar in bars:
+                canvas.write(left, canvas.y + LINE / 2, *labels[bar.label])
+                self._draw_bar(canvas, bar, left + indent, scale)
+                canvas.y += LINE * max(1, len(labels[bar.label])) + 0.025
+
+    def _draw_bar(self, canvas: Canvas, bar: Bar, left: float, scale: float) -> None:
+        x, y = left, canvas.y + LINE / 2
+        for entry, length in bar.parts.items():
+            if length * scale > 0.002:
+                hatch = "/////" if entry in bar.hatched else None
+                canvas.box(x, y, length * scale, THICKNESS, fc=self.colours[entry], hatch=hatch)
+            x += length * scale
+        if bar.whisker:
+            ends = [left + end * scale for end in bar.whisker]
+            canvas.line(ends, [y, y], color=INK, marker="|", ms=4)
+        if bar.mark:
+            x = left + bar.mark * scale
+            canvas.line([x], [y], marker="D", ms=3.5, mfc="white", mec=INK, mew=0.7)
+        canvas.write(left + bar.reach * scale + 0.07, y, bar.figure)

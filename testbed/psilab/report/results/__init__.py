@@ -1,0 +1,1 @@
+"""Records as runs, cases and problems, and the tables that several reports share."""

@@ -1,0 +1,87 @@
+"""The words that identify a case, so that tables, plots and the terminal agree."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from psilab.report.results.runs import Setting
+from psilab.report.table import Column, Row
+from psilab.report.units import COUNT
+
+Labels = dict[str, str]
+
+SIZES = ("Server set", "Client set")
+LIFETIME = ("Prepared", "Updates")
+FIXED = "Fixed options"
+TIMED = "Timed"
+
+
+def setting_labels(setting: Setting) -> Labels:
+    server, client = setting.server, setting.client
+    threads = client.threads
+    if server.threads != client.threads:
+        threads = f"server {server.threads}, client {client.threads}"
+    lifetime = [f"{count:,}" for count in setting.lifetime] or ["", ""]
+    return {
+        "Protocol": f"{setting.protocol} ({setting.peer})" if setting.peer else setting.protocol,
+        "Options": setting.options,
+        "Security": setting.security,
+        **dict(zip(LIFETIME, lifetime, strict=True)),
+        "Server": server.device,
+        "Server back end": server.backend,
+        "Server cores": server.cores,
+        "Client": client.device,
+        "Client back end": client.backend,
+        "Client cores": client.cores,
+        "Threads": threads,
+        "Link": str(setting.link),
+        **({TIMED: setting.clock} if setting.clock else {}),
+        "Differs in": setting.distinction,
+        FIXED: setting.fixed_options,
+    }
+
+
+def case_labels(setting: Setting, sizes: tuple[int, int]) -> Labels:
+    labels = setting_labels(setting)
+    protocol = {name: labels[name] for name in ("Protocol", "Options", "Security")}
+    return protocol | {name: f"{size:,}" for name, size in zip(SIZES, sizes, strict=True)} | labels
+
+
+def case_cells(setting: Setting, sizes: tuple[int, int]) -> Row:
+    """The labels as the first cells of a table's row."""
+    counts = dict(zip((*SIZES, *LIFETIME), (*sizes, *setting.lifetime), strict=False))
+    return {
+        Column(name, COUNT if name in SIZES + LIFETIME else None, label=True): counts.get(
+            name, text
+        )
+        for name, text in case_labels(setting, sizes).items()
+    }
+
+
+def shared(cases: Iterable[Labels]) -> Labels:
+    """The labels on which all the cases agree."""
+    first, *others = [*cases] or [{}]
+    return {
+        name: value
+        for name, value in first.items()
+        if all(other.get(name) == value for other in others)
+    }
+
+
+def without(labels: Labels, names: Collection[str]) -> Labels:
+    return {name: value for name, value in labels.items() if name not in names}
+
+
+def phrase(labels: Mapping[str, str]) -> str:
+    """As in `bark · client pi · wifi (real)`."""
+    self_evident = ("Protocol", "Sizes", "Options", "Link", "Differs in", FIXED)
+    backend = labels.get("Server back end")
+    if backend and backend == labels.get("Client back end"):
+        labels = {
+            "Both on" if name == "Client back end" else name: value
+            for name, value in labels.items()
+            if name != "Server back end"
+        }
+    return " · ".join(
+        value if name in self_evident else f"{name.lower()} {value}"
+        for name, value in labels.items()
+        if value
+    )

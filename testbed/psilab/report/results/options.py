@@ -1,0 +1,51 @@
+"""A run's options, and which of them its label needs."""
+
+from collections.abc import Iterable, Mapping
+
+from psilab.plan.catalog import INTERSECT
+from psilab.report.text import shown
+from psilab.run.records import Record
+
+# A bare record lists its options together with what follows from them and from the sizes, and with
+# what has a label of its own. Any name that is not here counts as an option, which at worst splits
+# a plot's line and never mixes two.
+NOT_OPTIONS = frozenset(
+    {"bins", "code_bits", "hash_functions", "mask_bits", "security_bits", "stash", "tag_bits"}
+    | {"degree", "plain_modulus", "modulus_bits", "special_bits", "parts", "batch_items"}
+    | {"partitions", "partition_size", "low_degree", "query_powers", "noise_margin_bits"}
+    | {"prepared", "updates"}
+)
+
+
+def read_options(record: Record) -> list[str]:
+    """Each as `name=value`."""
+    given = record.case.options if record.case else record.parameters
+    names = sorted(given.keys() - ({"op"} if record.case else NOT_OPTIONS))
+    return [f"{name}={shown(given[name])}" for name in names]
+
+
+def read_marks(record: Record) -> list[str]:
+    """What a reader must know before comparing this run with another."""
+    op = record.op or record.at("case.options.op") or INTERSECT
+    return [f"op={op}"] * (op != INTERSECT) + ["precomputed"] * record.precomputed
+
+
+def fixed_options(records: Iterable[Record]) -> dict[str, set[str]]:
+    """For each protocol, the options that all its runs share, and so tell none from another."""
+    fixed: dict[str, set[str]] = {}
+    for record in records:
+        options = read_options(record)
+        fixed.setdefault(record.protocol, set(options)).intersection_update(options)
+    return fixed
+
+
+def describe_fixed(fixed: Mapping[str, set[str]]) -> str:
+    """As in `fpr=1e-09; batch=1024 for gc, nr`."""
+    by_holders: dict[tuple[str, ...], list[str]] = {}
+    for option in sorted(set().union(*fixed.values())):
+        holders = tuple(protocol for protocol in sorted(fixed) if option in fixed[protocol])
+        by_holders.setdefault(holders, []).append(option)
+    return "; ".join(
+        ", ".join(options) + (f" for {', '.join(holders)}" if len(holders) < len(fixed) else "")
+        for holders, options in sorted(by_holders.items(), key=lambda group: -len(group[0]))
+    )

@@ -1,0 +1,240 @@
+"""A record as a run: what was set up, and how it ended."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from psilab.devices import link
+from psilab.errors import UsageError
+from psilab.plan.case import Role
+from psilab.report.results.options import describe_fixed, fixed_options, read_marks, read_options
+from psilab.report.text import printable, shown
+from psilab.report.units import RATE, SECONDS
+from psilab.run.journal import FILE_NAME, read_objects
+from psilab.run.records import Record, RecordedCase, parse_record
+
+PHASES = ("base", "setup", "online")
+"""Those that every run has."""
+UPDATE = "update"
+FILE_TO_FILE = "file to file"
+CLOCKS = {"files": FILE_TO_FILE, "protocol": "protocol alone"}
+ANY_THREADS = "any"
+USUAL_SECURITY_BITS = 128
+
+
+@dataclass(frozen=True, order=True)
+class Party:
+    device: str
+    backend: str
+    """The one that ran, with its variant; where nothing ran, the one asked for."""
+    threads: str
+    cores: str
+    asked: str
+    hardware: str
+
+
+@dataclass(frozen=True, order=True)
+class Link:
+    name: str
+    emulated: bool
+    shape: str
+    """An emulated link's rates and round trip."""
+
+    @property
+    def kind(self) -> str:
+        return "emulated" if self.emulated else "real"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.kind})"
+
+
+@dataclass(frozen=True, order=True)
+class Setting:
+    """All that a run's figures depend on, but for the sizes and the build."""
+
+    protocol: str
+    options: str
+    """Those that vary among the protocol's runs in this report, and the run's marks."""
+    fixed_options: str
+    """The rest, for the whole report."""
+    security: str
+    lifetime: tuple[int, ...]
+    """How many items were prepared for and how many added later; empty if nothing was stored."""
+    server: Party
+    client: Party
+    link: Link
+    peer: str = ""
+    """As in `peer 0.9.5`; empty for psi."""
+    clock: str = ""
+    """In words; empty if the whole report is of psi's own seconds."""
+    distinction: str = ""
+    """Tells it from other settings of the report that would read the same."""
+
+
+@dataclass(frozen=True)
+class Run:
+    setting: Setting
+    sizes: tuple[int, int]
+    """The server's and the client's."""
+    status: str
+    record: Record
+    """All of its text is printable."""
+    position: int
+    """Of the record in its file, from 1."""
+
+    @property
+    def request(self) -> str:
+        """Equal for the runs of one case, whether or not they got as far as a result."""
+        return self.record.case.key if self.record.case else repr((self.setting, self.sizes))
+
+    @property
+    def is_emulated(self) -> bool:
+        """Whether a party ran on an emulated CPU."""
+        return self.record.server.machine.emulated or self.record.client.machine.emulated
+
+
+def number(record: Record, path: str) -> float | None:
+    """The field named as in `client.cpu_seconds`, if it holds a number."""
+    value = record.at(path)
+    return float(value) if type(value) in (int, float) and math.isfinite(value) else None
+
+
+@contextmanager
+def blaming(folder: Path) -> Iterator[None]:
+    """Adds the file's name to an error in one of its records."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{folder / FILE_NAME}: {error}") from error
+
+
+def load_runs(folder: Path) -> list[Run]:
+    objects = read_objects(folder / FILE_NAME)
+    with blaming(folder):
+        return read_runs(objects)
+
+
+def read_runs(objects: Iterable[dict[str, Any]]) -> list[Run]:
+    records = [_parse(fields, position) for position, fields in enumerate(objects, start=1)]
+    fixed = fixed_options(records)
+    caption, clocks = describe_fixed(fixed), any(record.at("case.clock") for record in records)
+    runs = []
+    for position, record in enumerate(records, start=1):
+        varying = [
+            option for option in read_options(record) if option not in fixed[record.protocol]
+        ]
+        bits = number(record, "parameters.security_bits")
+        setting = Setting(
+            record.protocol,
+            ", ".join(varying + read_marks(record)),
+            caption,
+            f"about {bits:g} bits" if bits is not None and bits < USUAL_SECURITY_BITS else "",
+            _lifetime(record),
+            _party(record, "server"),
+            _party(record, "client"),
+            _link(record.link),
+            f"peer {shown(record.at('peer.version'))}".rstrip() if record.at("case.peer") else "",
+            CLOCKS[record.clock] if clocks else "",
+        )
+        sizes = record.server_size, record.client_size
+        runs.append(Run(setting, sizes, _status(record), record, position))
+    settings = _distinguish({run.setting for run in runs if run.status == "ok"})
+    return [replace(run, setting=settings.get(run.setting, run.setting)) for run in runs]
+
+
+def _parse(fields: dict[str, Any], position: int) -> Record:
+    """Sees that it has all that a report needs."""
+    record = parse_record(all_printable(fields), f"record {position}")
+    needed = ["protocol", "server_size", "client_size", "link.name", "link.emulated"]
+    if _status(record) == "ok":
+        needed.append("seconds")
+        if not record.at("case.peer"):
+            needed.append("bytes")
+            needed += [f"phases.{phase}.seconds" for phase in PHASES if record.clock != "files"]
+    for path in needed:
+        if record.at(path) is None:
+            raise UsageError(f"record {position} lacks the field {path}")
+    return record
+
+
+def all_printable(value: Any, name: str = "") -> Any:
+    """A JSON value that is safe to show, with each message on one line."""
+    if isinstance(value, dict):
+        return {printable(key): all_printable(each, key) for key, each in value.items()}
+    if isinstance(value, list):
+        return [all_printable(each, name) for each in value]
+    if isinstance(value, str):
+        return printable(" ".join(value.split()) if name in ("error", "flags") else value)
+    return value
+
+
+def _status(record: Record) -> str:
+    return "failed" if record.status == "ok" and record.correct is False else record.status
+
+
+def _lifetime(record: Record) -> tuple[int, ...]:
+    given = "case" if record.case else "parameters"
+    prepared, updates = (number(record, f"{given}.{name}") for name in ("prepared", "updates"))
+    return () if prepared is None else (int(prepared), int(updates or 0))
+
+
+def _party(record: Record, role: Role) -> Party:
+    case, party = record.case or RecordedCase(), record.party(role)
+    machine, serves = party.machine, role == "server"
+    cores = (case.server_cpus if serves else case.cpus) or ""
+    device = party.name or case.at(role) or machine.cpu or "unknown"
+    if machine.emulated:
+        device += f" (emulated {machine.arch or 'CPU'})"
+    if template := shown(case.peer):
+        threads = shown(case.threads) if "{threads}" in template else ANY_THREADS
+        # Two templates under one name must not be taken for one case.
+        digest = hashlib.sha256(template.encode()).hexdigest()[:8]
+        return Party(device, "", threads, cores, f"template {digest}", "")
+    asked = case.server_backend if serves else case.backend
+    ran = "/".join(filter(None, (party.backend, party.backend_variant)))
+    if not ran and not serves and not record.server.backend:
+        ran = record.backend
+    threads = shown(party.threads) or shown(case.threads) or "?"
+    hardware = ", ".join(filter(None, map(shown, (machine.arch, machine.cpu, machine.cores))))
+    return Party(device, ran or asked or "unknown", threads, cores, asked, hardware)
+
+
+def _link(given: link.Link) -> Link:
+    nominal = (
+        ("down", RATE, given.down_bits_per_second),
+        ("up", RATE, given.up_bits_per_second),
+        ("round trip", SECONDS, given.rtt_seconds),
+    )
+    shape = ", ".join(f"{unit.show_round(value)} {what}" for what, unit, value in nominal if value)
+    return Link(given.name, given.emulated, shape if given.emulated else "")
+
+
+def _distinguish(settings: set[Setting]) -> dict[Setting, Setting]:
+    lookalikes: dict[Setting, dict[Setting, list[str]]] = {}
+    for setting in settings:
+        server, client = setting.server, setting.client
+        visible = replace(
+            setting,
+            server=replace(server, asked="", hardware=""),
+            client=replace(client, asked="", hardware=""),
+            link=replace(setting.link, shape=""),
+        )
+        lookalikes.setdefault(visible, {})[setting] = [
+            f"server asked for {server.asked or 'no back end'}",
+            f"client asked for {client.asked or 'no back end'}",
+            f"server on {server.hardware}",
+            f"client on {client.hardware}",
+            setting.link.shape,
+        ]
+
+    distinguished = {}
+    for group in lookalikes.values():
+        differs = [len(set(values)) > 1 for values in zip(*group.values(), strict=True)]
+        for setting, unseen in group.items():
+            telling = [value for value, keep in zip(unseen, differs, strict=True) if keep]
+            distinguished[setting] = replace(setting, distinction="; ".join(telling))
+    return distinguished
