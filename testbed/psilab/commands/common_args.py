@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from psilab.devices import deploy
-from psilab.devices.device import Device
-from psilab.devices.fleet import LOCAL, Fleet, local_installation
+from psilab.devices.device import LOCAL, Device
+from psilab.devices.fleet import Fleet, local_installation
 from psilab.plan.catalog import Catalog
 from psilab.terminal import say, stderr
 
@@ -42,7 +42,7 @@ def install(
     devices: Sequence[Device], inventory: Path | None, programs: Path | None, catalog: Catalog
 ) -> Iterator[Fleet]:
     if inventory is None:
-        with local_installation(catalog.psi) as here, Fleet(devices, {LOCAL.name: here}) as fleet:
+        with local_installation(catalog.path) as here, Fleet(devices, {LOCAL.name: here}) as fleet:
             yield fleet
         return
     say(stderr, f"Deploying to {', '.join(device.name for device in devices)}")

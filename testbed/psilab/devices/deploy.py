@@ -33,8 +33,8 @@ def deploy(inventory: Path, programs: Path | None = None) -> dict[str, Installat
     failures: dict[str, str] = {}
     if programs is None:
         programs = build_tree.programs()
-        survey = play("deploy.yml", inventory, options=["--skip-tags", "install"])
-        failures = survey.failures | _build_for(survey)
+        inspection = play("deploy.yml", inventory, options=["--skip-tags", "install"])
+        failures = inspection.failures | _build_for(inspection)
     variables = {
         "psilab_programs": _literal(str(programs.absolute())),
         "_psilab_failed": [_literal(name) for name in failures],
@@ -66,9 +66,9 @@ def _literal(text: str) -> dict[str, str]:
     return {"__ansible_unsafe": text}
 
 
-def _build_for(survey: Outcome) -> dict[str, str]:
+def _build_for(inspection: Outcome) -> dict[str, str]:
     """Returns a reason for each device whose program did not build."""
-    needs = {name: got["arch"] for name, got in survey.results.items() if "arch" in got}
+    needs = {name: got["arch"] for name, got in inspection.results.items() if "arch" in got}
     built = {arch: build_tree.make(arch) for arch in sorted(set(needs.values()))}
     return {
         name: f"`{build_tree.command(arch)}` failed; see its output above"

@@ -2,6 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
+
+Role = Literal["server", "client"]
+ROLES: tuple[Role, Role] = ("server", "client")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,9 @@ class Device:
     port: int = 0
     cpus: str | None = None
     """The cores to pin to, unless the experiment names some."""
+
+
+LOCAL = Device("local", serves=True, queries=True)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,10 @@ from rich.console import Console
 
 from psilab.devices.device import Device
 from psilab.devices.fleet import Fleet
+from psilab.devices.outcome import RunError
 from psilab.devices.route import CannotRun, find_route, real_links, share_loopback
-from psilab.devices.sensors import sense
-from psilab.devices.shell import RunError
-from psilab.devices.two_device_run import Exchange
-from psilab.plan.catalog import Catalog
+from psilab.devices.sensors import read_sensors
+from psilab.devices.two_device_run import TwoDeviceRun
 from psilab.terminal import plain, say
 
 CONNECT_SECONDS = 5
@@ -27,32 +26,30 @@ class Finding:
 
 
 def _examine_hardware(fleet: Fleet, device: Device) -> Iterator[Finding]:
-    survey = fleet.survey(device.name)
-    facts = survey.facts
+    info = fleet.device_info(device.name)
+    facts = info.facts
     about = [facts.model, facts.os, facts.cpu, facts.cores and f"{facts.cores} cores"]
     yield Finding("ok", f"reachable: {', '.join(str(part) for part in about if part)}")
-    available = [name for name, reason in survey.backends.items() if not reason]
+    available = [name for name, reason in info.backends.items() if not reason]
     yield Finding("ok", f"back ends: {', '.join(available)}")
 
     if facts.lacks(device.cpus):
         yield Finding("FIX", f"psilab_cpus is {device.cpus}, but the cores are {facts.online}")
     if facts.governor not in (None, "performance"):
         yield Finding("note", f"the governor is {facts.governor}; performance gives steadier times")
-    state = sense(fleet.any_shell(device.name), "state").state()
+    state = read_sensors(fleet.any_shell(device.name), "state").state()
     if state.throttled:
         yield Finding("note", "it is throttled now: let it cool, or check its power supply")
     elif (state.temperature_celsius or 0) >= HOT_CELSIUS:
         yield Finding("note", f"it is at {state.temperature_celsius:.0f} C, and may soon throttle")
 
 
-def _examine_link(
-    fleet: Fleet, catalog: Catalog, server: Device, client: Device, link: str
-) -> Finding:
+def _examine_link(fleet: Fleet, server: Device, client: Device, link: str) -> Finding:
     try:
-        route = find_route(fleet, catalog, server, client, link)
+        route = find_route(fleet, server, client, link)
         shells = fleet.shell(server.name, "server"), fleet.shell(client.name, "client")
-        interface = sense(shells[1], "route", route.host).interface()
-        measured = Exchange(*shells, route, CONNECT_SECONDS).probe()
+        interface = read_sensors(shells[1], "route", route.host).interface()
+        measured = TwoDeviceRun(*shells, route, CONNECT_SECONDS).probe()
     except (RunError, CannotRun) as error:
         advice = (
             "psilab_addresses must hold the server's own address; behind NAT, set psilab_listen"
@@ -70,7 +67,7 @@ def _examine_link(
     )
 
 
-def _examine_links(fleet: Fleet, catalog: Catalog, client: Device) -> Iterator[Finding]:
+def _examine_links(fleet: Fleet, client: Device) -> Iterator[Finding]:
     for server in (device for device in fleet.devices.values() if device.serves):
         try:
             together = share_loopback(fleet, server, client)
@@ -81,26 +78,26 @@ def _examine_links(fleet: Fleet, catalog: Catalog, client: Device) -> Iterator[F
         if not links:
             yield Finding("FIX", f"no real link to {server.name}: name one in its psilab_addresses")
         for link in links:
-            yield _examine_link(fleet, catalog, server, client, link)
+            yield _examine_link(fleet, server, client, link)
 
 
-def _examine(fleet: Fleet, catalog: Catalog, device: Device) -> Iterator[Finding]:
+def _examine(fleet: Fleet, device: Device) -> Iterator[Finding]:
     try:
         yield from _examine_hardware(fleet, device)
     except RunError as error:
         yield Finding("FIX", f"not ready: {str(error).removeprefix(f'{device.name}: ')}")
         return
     if device.queries:
-        yield from _examine_links(fleet, catalog, device)
+        yield from _examine_links(fleet, device)
 
 
-def examine_all(fleet: Fleet, catalog: Catalog, console: Console) -> bool:
+def examine_all(fleet: Fleet, console: Console) -> bool:
     """Returns whether nothing needs fixing."""
     healthy = True
     for device in fleet.devices.values():
         roles = ["server"] * device.serves + ["client"] * device.queries
         say(console, f"{device.name} ({' and '.join(roles)})", "bold")
-        for finding in _examine(fleet, catalog, device):
+        for finding in _examine(fleet, device):
             level = plain(f"  {finding.level:<4}", STYLES[finding.level])
             console.print(level, plain(finding.text), soft_wrap=True)
             healthy &= finding.level != "FIX"

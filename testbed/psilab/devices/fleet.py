@@ -1,7 +1,6 @@
 """The devices of a run: their shells, opened when first needed, and what each says of itself."""
 
 import hashlib
-import json
 import os
 import shutil
 import tempfile
@@ -10,15 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from psilab import paths
-from psilab.devices.device import Device, Installation
-from psilab.devices.sensors import Facts, sense
-from psilab.devices.shell import RunError, Shell
-from psilab.plan.case import Role
+from psilab.devices.device import Device, Installation, Role
+from psilab.devices.outcome import RunError
+from psilab.devices.sensors import Facts, read_sensors
+from psilab.devices.shell import Shell
 
-LOCAL = Device("local", serves=True, queries=True)
 RETRY_SECONDS = 30
 """How long a device that could not be reached is left alone, so that it holds up no other."""
 
@@ -35,22 +33,11 @@ def local_installation(psi: Path) -> Iterator[Installation]:
 
 
 @dataclass(frozen=True)
-class Survey:
+class DeviceInfo:
     facts: Facts
     loopback_id: str | None
     backends: dict[str, str | None]
     """Why each back end is unavailable, or None if it runs."""
-
-
-def parse_json(name: str, lines: Sequence[str]) -> Any:
-    """What psi printed, among whatever else an emulator or a linker had to say."""
-    for line in reversed(lines):
-        if line.startswith(("{", "[")):
-            try:
-                return json.loads(line)
-            except ValueError:
-                continue
-    raise RunError(f"{name} printed no result")
 
 
 class Fleet:
@@ -61,7 +48,7 @@ class Fleet:
         self.devices = {device.name: device for device in devices}
         self._installations = installations
         self._shells: dict[tuple[str, Role], Shell] = {}
-        self._surveys: dict[str, Survey] = {}
+        self._infos: dict[str, DeviceInfo] = {}
         self._unreachable: dict[str, tuple[float, str]] = {}
 
     def __enter__(self) -> Self:
@@ -94,11 +81,11 @@ class Fleet:
         """One that the device needs anyway, for questions that belong to no role."""
         return self.shell(name, "server" if self.devices[name].serves else "client")
 
-    def survey(self, name: str) -> Survey:
-        if name not in self._surveys:
+    def device_info(self, name: str) -> DeviceInfo:
+        if name not in self._infos:
             shell = self.any_shell(name)
-            readings = sense(shell, "facts")
-            listed = parse_json(name, shell.ask([*shell.installation.psi, "backends", "--json"]))
+            readings = read_sensors(shell, "facts")
+            listed = shell.ask_psi(["backends"])
             backends = {backend["name"]: backend["reason"] for backend in listed}
-            self._surveys[name] = Survey(readings.facts(), readings.loopback_id(), backends)
-        return self._surveys[name]
+            self._infos[name] = DeviceInfo(readings.facts(), readings.loopback_id(), backends)
+        return self._infos[name]

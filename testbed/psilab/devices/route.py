@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 from psilab.devices.device import Device
 from psilab.devices.fleet import Fleet
-from psilab.devices.shell import RunError
-from psilab.errors import PsilabError, UsageError
-from psilab.plan.catalog import Catalog
+from psilab.devices.outcome import RunError
+from psilab.errors import PsilabError
 
 LOOPBACK = "127.0.0.1"
 
@@ -51,19 +50,13 @@ def _resolve(host: str) -> str:
 
 
 def share_loopback(fleet: Fleet, server: Device, client: Device) -> bool:
-    ours, theirs = (fleet.survey(device.name).loopback_id for device in (server, client))
+    ours, theirs = (fleet.device_info(device.name).loopback_id for device in (server, client))
     return server == client or (ours is not None and ours == theirs)
 
 
-def find_route(fleet: Fleet, catalog: Catalog, server: Device, client: Device, link: str) -> Route:
+def find_route(fleet: Fleet, server: Device, client: Device, link: str) -> Route:
     real = real_links(server, client)
     emulation = link if is_emulated(link, server) else None
-    if emulation:
-        try:
-            catalog.shapes(link)
-        except UsageError as error:
-            raise CannotRun(f"{server.name} has no address on the link {link}") from error
-
     if link in server.addresses:
         if link not in real:
             raise CannotRun(f"{client.name} is not on the link {link}")

@@ -155,5 +155,5 @@ class Readings:
         )
 
 
-def sense(shell: Shell, *request: str) -> Readings:
+def read_sensors(shell: Shell, *request: str) -> Readings:
     return Readings(shell.ask(["sh", f"{shell.installation.scripts}/sense.sh", *request]))

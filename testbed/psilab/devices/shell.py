@@ -10,35 +10,14 @@ import signal
 import subprocess
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from psilab.devices.device import Installation
-from psilab.errors import PsilabError
+from psilab.devices.outcome import MAX_OUTPUT, Outcome, RunError, parse_json
 
 READY = re.compile("@psilab-ready")
 EXIT = re.compile(r"@psilab-exit (\d+)")
 LOG_IN_SECONDS = 30
-MAX_OUTPUT = 16 << 20
-
-
-class RunError(PsilabError):
-    """One run cannot be finished. Others may be."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    status: int
-    lines: list[str]
-    """Standard output and standard error together, without blank lines."""
-
-    @property
-    def complaint(self) -> str:
-        """Why the command failed, in a line."""
-        if self.status > 128:
-            with contextlib.suppress(ValueError):
-                return f"killed by {signal.Signals(self.status - 128).name}"
-        errors = [line for line in self.lines if line.startswith("psi: ")] or self.lines
-        return errors[-1].removeprefix("psi: ") if errors else f"exit status {self.status}"
 
 
 class Shell:
@@ -102,7 +81,7 @@ class Shell:
         """None if the command is still running at the deadline."""
         if ended := self.watch_for(EXIT, deadline):
             self._status = int(ended[1])
-        return None if self._status is None else Outcome(self._status, self._lines)
+        return None if self._status is None else Outcome(self._status, self._lines, self._lines)
 
     def stop(self) -> None:
         """Kills the command if it is running. A shell that does not answer is closed."""
@@ -121,8 +100,12 @@ class Shell:
             self.stop()
             raise RunError(f"{self.name} did not answer within {seconds:g} s")
         if outcome.status != 0:
-            raise RunError(f"{self.name}: {outcome.complaint}")
-        return outcome.lines
+            raise RunError(f"{self.name}: {outcome.reason}")
+        return outcome.output
+
+    def ask_psi(self, words: Sequence[str], seconds: float = 30) -> Any:
+        """What this command of the device's psi prints with --json."""
+        return parse_json(self.name, self.ask([*self.installation.psi, *words, "--json"], seconds))
 
     def close(self) -> None:
         self._input.close()

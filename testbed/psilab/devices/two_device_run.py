@@ -1,24 +1,22 @@
 """Runs one psi command as a server on one device and as its client on another."""
 
 import contextlib
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from psilab.devices.fleet import parse_json
 from psilab.devices.link import Rates
+from psilab.devices.outcome import LISTENING, Outcome, RunError, TimeLimitError, parse_json
 from psilab.devices.route import Route, with_port
-from psilab.devices.shell import Outcome, RunError, Shell
+from psilab.devices.shell import Shell
 
-LISTENING = re.compile(r"listening on .*:(\d+)")
-LAST_WORDS_SECONDS = 0.5
+GRACE_SECONDS = 0.5
 PROBE_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Exchange:
+class TwoDeviceRun:
     server: Shell
     client: Shell
     route: Route
@@ -38,7 +36,7 @@ class Exchange:
                 self._start(self.client, words, "connect", self.route.host, listening[1])
                 client = self.client.wait(deadline)
             failed = client is not None and client.status != 0
-            server = self.server.wait(time.monotonic() + LAST_WORDS_SECONDS if failed else deadline)
+            server = self.server.wait(time.monotonic() + GRACE_SECONDS if failed else deadline)
         finally:
             self.client.stop()
             self.server.stop()
@@ -46,12 +44,12 @@ class Exchange:
         if server and client and server.status == 0:
             return server, client
         parties = (("client", self.client, client), ("server", self.server, server))
-        complaints = [
-            f"{role} {shell.name}: {outcome.complaint}"
+        reasons = [
+            f"{role} {shell.name}: {outcome.reason}"
             for role, shell, outcome in parties
             if outcome and outcome.status != 0
         ]
-        raise RunError("; ".join(complaints) or f"timed out at the time_limit of {time_limit:g} s")
+        raise RunError("; ".join(reasons)) if reasons else TimeLimitError(time_limit)
 
     def _start(
         self, shell: Shell, words: Sequence[str], flag: str, host: str, port: int | str
@@ -62,8 +60,8 @@ class Exchange:
     def result(self, client: Outcome) -> Any:
         """The client's JSON, even if it then failed, as it does on a wrong result."""
         with contextlib.suppress(RunError):
-            return parse_json(self.client.name, client.lines)
-        raise RunError(f"client {self.client.name}: {client.complaint}")
+            return parse_json(self.client.name, client.output)
+        raise RunError(f"client {self.client.name}: {client.reason}")
 
     def probe(self) -> Rates:
         _, client = self.run(["probe"], ["probe", "--json"], PROBE_SECONDS + self.timeout)

@@ -2,19 +2,17 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from psilab.plan.peer import Program
-
-Role = Literal["server", "client"]
-ROLES: tuple[Role, Role] = ("server", "client")
+from psilab.devices.device import ROLES, Role
+from psilab.plan.peer import Peer
 
 Options = tuple[tuple[str, float | str], ...]
 
 
-class Lifetime(NamedTuple):
-    """What a stored database goes through before it is queried."""
+class DbBenchmark(NamedTuple):
+    """The run builds a database, prepares the client for so many items, and adds so many."""
 
     prepared: int
     updates: int
@@ -34,18 +32,18 @@ class Case:
     link: str
     cpus: str | None
     server_cpus: str | None
-    lifetime: Lifetime | None = None
+    db_benchmark: DbBenchmark | None = None
     """None for a run that stores nothing."""
     insecure: bool = False
     """Lets psi run what it otherwise refuses. It changes no run, so records leave it out."""
     clock: str | None = None
     """Of a run from the set files. None for psi bench, which makes its items in memory."""
-    peer: Program | None = None
+    peer: Peer | None = None
     """What runs in place of psi. `protocol` is then its name."""
 
     @property
     def _stored(self) -> dict[str, int]:
-        return self.lifetime._asdict() if self.lifetime else {}
+        return self.db_benchmark._asdict() if self.db_benchmark else {}
 
     def device_of(self, role: Role) -> str:
         return self.server if role == "server" else self.client
@@ -72,17 +70,17 @@ class Case:
             "server-size": self.server_size,
             "client-size": self.client_size,
             **self._stored,
-            "scratch": scratch if self.lifetime else None,
+            "scratch": scratch if self.db_benchmark else None,
         }
         return ["bench", *self.party_flags(role), *_flags(flags), "--json"]
 
     def as_json(self) -> dict[str, Any]:
-        fields = asdict(self) | {"options": dict(self.options)} | self._stored
-        del fields["lifetime"], fields["insecure"], fields["clock"], fields["peer"]
+        fields = vars(self) | {"options": dict(self.options)} | self._stored
+        del fields["db_benchmark"], fields["insecure"], fields["clock"], fields["peer"]
         if self.clock:
             fields["clock"] = self.clock
         if self.peer:
-            fields["peer"] = self.peer.as_json()
+            fields["peer"] = self.peer.identity
         return fields
 
     @property

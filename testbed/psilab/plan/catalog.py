@@ -1,99 +1,102 @@
-"""What psi can do, as the controller's own copy of it says."""
+"""What a psi on the controller can do, as it lists it."""
 
-import json
 import platform
-import subprocess
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, TypeVar
+
+from pydantic import BeforeValidator, Field, ValidationError
 
 from psilab import paths
-from psilab.errors import PsilabError, UsageError
+from psilab.devices.launch import ExitError, run_program
+from psilab.devices.link import Link
+from psilab.devices.outcome import RunError, parse_json
+from psilab.errors import UsageError
+from psilab.model import Model
+
+Entry = TypeVar("Entry", bound=Model)
 
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armhf"}
-INTERSECT = "intersect"
-OPS = (INTERSECT, "count", "union")
+LISTING_SECONDS = 30
 
 
-@dataclass(frozen=True)
-class Option:
-    default: float
+class Option(Model):
+    default: int | float = 0
     least: float
     most: float
     whole: bool
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Model):
     """An option whose values are words."""
 
     default: str
-    words: tuple[str, ...]
+    choices: list[str]
 
 
-@dataclass(frozen=True)
-class Protocol:
-    options: dict[str, Option | Choice]
-    has_database: bool
-    insecure: bool = False
-    ops: tuple[str, ...] = (INTERSECT,)
-    server_learns: str = ""
-    client_learns: str = ""
+class Protocol(Model):
+    name: str
+    options: Annotated[
+        dict[str, Option | Choice],
+        BeforeValidator(lambda listed: {option["name"]: option for option in listed}),
+    ]
+    has_database: bool = Field(alias="database")
+    insecure: bool
+    ops: list[str] = Field(min_length=1)
+    """It runs the first unless it is told otherwise."""
+    server_learns: str
+    client_learns: str
 
 
-def _option(listed: dict[str, Any]) -> Option | Choice:
-    if "choices" in listed:
-        return Choice(listed["default"], tuple(listed["choices"]))
-    return Option(listed["default"], listed["least"], listed["most"], listed["whole"])
+class Backend(Model):
+    name: str
+    available: bool
 
 
-class Catalog:
+class Psi:
+    def __init__(self, path: Path, runner: Sequence[str] = ()) -> None:
+        """`runner` is the emulator or the counter that it runs under, if any."""
+        self.path, self.command = path, [*runner, str(path)]
+        self._links: dict[str, Link] = {}
+
+    def _list(self, kind: type[Entry], *words: str) -> list[Entry]:
+        output = run_program([*self.command, *words, "--json"], LISTING_SECONDS).output
+        try:
+            return list(map(kind.model_validate, parse_json(f"`psi {words[0]}`", output)))
+        except ValidationError as error:
+            raise RunError(f"`psi {words[0]}` printed a list that psilab cannot read") from error
+
+    @cached_property
+    def protocols(self) -> dict[str, Protocol]:
+        return {protocol.name: protocol for protocol in self._list(Protocol, "protocols")}
+
+    @property
+    def ops(self) -> list[str]:
+        return list(dict.fromkeys(op for each in self.protocols.values() for op in each.ops))
+
+    @cached_property
+    def backends(self) -> dict[str, bool]:
+        """All of them, each with whether this CPU runs it."""
+        return {backend.name: backend.available for backend in self._list(Backend, "backends")}
+
+    def link(self, name: str) -> Link:
+        """What this value of --link means. A UsageError if it is no link."""
+        if name not in self._links:
+            try:
+                self._links[name] = self._list(Link, "links", f"--link={name}")[0]
+            except ExitError as error:
+                raise UsageError(str(error)) from error
+        return self._links[name]
+
+
+class Catalog(Psi):
+    """The controller's own psi, or the one in the folder of --programs."""
+
     def __init__(self, programs: Path | None = None) -> None:
         folder = (programs or paths.BUILD).absolute()
         native, static = folder, folder / ARCHITECTURES.get(platform.machine(), "")
         found = [tree / "bin/psi" for tree in (native, static) if (tree / "bin/psi").is_file()]
         if not found:
             raise UsageError(f"there is no {native / 'bin/psi'}; `make` builds it")
-        self.psi = found[0]
-        self._links: dict[str, dict[str, Any]] = {}
-
-    def _list(self, *words: str) -> Any:
-        try:
-            run = subprocess.run(
-                [self.psi, *words, "--json"], capture_output=True, errors="replace", check=False
-            )
-        except OSError as error:
-            raise PsilabError(f"cannot run {self.psi}: {error.strerror}") from error
-        if run.returncode != 0:
-            raise UsageError(run.stderr.strip().removeprefix("psi: "))
-        return json.loads(run.stdout)
-
-    @cached_property
-    def protocols(self) -> dict[str, Protocol]:
-        return {
-            protocol["name"]: Protocol(
-                {option["name"]: _option(option) for option in protocol["options"]},
-                protocol["database"],
-                protocol.get("insecure", False),
-                tuple(protocol.get("ops", [INTERSECT])),
-                protocol["server_learns"],
-                protocol["client_learns"],
-            )
-            for protocol in self._list("protocols")
-        }
-
-    @cached_property
-    def backends(self) -> list[str]:
-        """All of them, whether or not this CPU runs them."""
-        return [backend["name"] for backend in self._list("backends")]
-
-    def link(self, name: str) -> dict[str, Any]:
-        """What this value of --link means. A UsageError if it is no link."""
-        if name not in self._links:
-            self._links[name] = self._list("links", f"--link={name}")[0]
-        return self._links[name]
-
-    def shapes(self, link: str) -> bool:
-        """Whether --link with this value shapes traffic."""
-        return bool(self.link(link)["emulated"])
+        super().__init__(found[0])

@@ -2,23 +2,25 @@
 
 from datetime import UTC, datetime
 
-from psilab.devices.fleet import Fleet, parse_json
+from psilab.devices.device import ROLES, Role
+from psilab.devices.fleet import Fleet
 from psilab.devices.link import Link
+from psilab.devices.outcome import RunError, parse_json
 from psilab.devices.route import CannotRun, find_route, is_emulated
-from psilab.devices.sensors import Readings, State, sense
-from psilab.devices.shell import RunError
-from psilab.devices.two_device_run import Exchange
-from psilab.plan.case import ROLES, Case, Role
+from psilab.devices.sensors import Readings, State, read_sensors
+from psilab.devices.two_device_run import TwoDeviceRun
+from psilab.errors import UsageError
+from psilab.plan.case import Case
 from psilab.plan.catalog import Catalog
 from psilab.plan.experiment import Experiment
 from psilab.plan.peer import PROTOCOL
 from psilab.run import checks
-from psilab.run.records import Party, Record, new_record, parse_record
+from psilab.run.records import Party, Record, joined_record, new_record
 
 ITEM_BYTES = 16
 
 
-class Bench:
+class Runner:
     def __init__(self, experiment: Experiment, fleet: Fleet, catalog: Catalog) -> None:
         self._experiment = experiment
         self._fleet = fleet
@@ -58,57 +60,62 @@ class Bench:
         verdict = {"status": "failed" if failure else "ok", "error": failure}
         return record | verdict | {"flags": checks.flags(record)}
 
-    def _require_able(self, case: Case, role: Role) -> None:
+    def _check_can_run(self, case: Case, role: Role) -> None:
         name = case.device_of(role)
-        survey = self._fleet.survey(name)
-        if reason := survey.backends.get(case.backend_of(role)):
+        info = self._fleet.device_info(name)
+        if reason := info.backends.get(case.backend_of(role)):
             raise CannotRun(f"{name}: {reason}")
-        if survey.facts.lacks(cpus := case.cpus_of(role)):
-            cores = survey.facts.cores
+        if info.facts.lacks(cpus := case.cpus_of(role)):
+            cores = info.facts.cores
             raise CannotRun(f"{name} has {cores} cores online, and lacks some of cpus {cpus}")
         size = case.server_size if role == "server" else case.client_size
-        if (memory := survey.facts.memory_bytes) and size * ITEM_BYTES > memory:
+        if (memory := info.facts.memory_bytes) and size * ITEM_BYTES > memory:
             raise CannotRun(f"{name} has {memory >> 20} MiB, too little to hold {size:,} items")
 
-    def _measure_link(self, case: Case, exchange: Exchange) -> Link:
+    def _measure_link(self, case: Case, pair: TwoDeviceRun) -> Link:
         key = (case.server, case.client, case.link)
         if key not in self._links:
-            interface = sense(exchange.client, "route", exchange.route.host).interface()
-            self._links[key] = Link(name=case.link, measured=exchange.probe(), interface=interface)
+            interface = read_sensors(pair.client, "route", pair.route.host).interface()
+            self._links[key] = Link(name=case.link, measured=pair.probe(), interface=interface)
         return self._links[key]
 
-    def _play(self, case: Case, exchange: Exchange) -> Record:
-        """The client's record, with the server's own part."""
-        served, queried = exchange.run(
-            case.bench_words("server", exchange.server.installation.scratch),
-            case.bench_words("client", exchange.client.installation.scratch),
+    def _run_parties(self, case: Case, pair: TwoDeviceRun) -> Record:
+        served, queried = pair.run(
+            case.bench_words("server", pair.server.installation.scratch),
+            case.bench_words("client", pair.client.installation.scratch),
             self._experiment.time_limit,
         )
-        server = parse_json(case.server, served.lines)["server"]
-        return parse_record(exchange.result(queried) | {"server": server}, "psi's record")
+        return joined_record(parse_json(case.server, served.output), pair.result(queried))
 
     def _run(self, case: Case, warming_up: bool) -> Record:
         fleet = self._fleet
         for role in ROLES:
-            self._require_able(case, role)
+            self._check_can_run(case, role)
         server, client = fleet.devices[case.server], fleet.devices[case.client]
-        route = find_route(fleet, self._catalog, server, client, case.link)
+        if is_emulated(case.link, server):
+            try:
+                self._catalog.link(case.link)
+            except UsageError as error:
+                raise CannotRun(f"{server.name} has no address on the link {case.link}") from error
+        route = find_route(fleet, server, client, case.link)
         shells = {role: fleet.shell(case.device_of(role), role) for role in ROLES}
-        exchange = Exchange(shells["server"], shells["client"], route, self._experiment.timeout)
-        link = self._measure_link(case, exchange)
+        pair = TwoDeviceRun(shells["server"], shells["client"], route, self._experiment.timeout)
+        link = self._measure_link(case, pair)
 
         def state(role: Role) -> State:
             interface = link.interface if role == "client" else None
-            readings = Readings([]) if warming_up else sense(shells[role], "state", interface or "")
+            readings = (
+                Readings([]) if warming_up else read_sensors(shells[role], "state", interface or "")
+            )
             return readings.state()
 
         before = {role: state(role) for role in ROLES}
-        record = self._play(case, exchange)
+        record = self._run_parties(case, pair)
         for role in ROLES:
             device = Party(
                 name=case.device_of(role),
                 sha256=None if case.peer else shells[role].installation.sha256,
-                device=fleet.survey(case.device_of(role)).facts,
+                device=fleet.device_info(case.device_of(role)).facts,
                 before=before[role],
                 after=state(role),
             )

@@ -8,11 +8,13 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import StrictBool, ValidationError
 
+from psilab.devices.device import Role
 from psilab.devices.link import Link
+from psilab.devices.outcome import RunError
 from psilab.devices.sensors import Facts, State
-from psilab.errors import UsageError
+from psilab.errors import PsilabError, UsageError
 from psilab.model import Amount, Count, Model, Number, first_mistake
-from psilab.plan.case import Role, case_key
+from psilab.plan.case import case_key
 
 SCHEMA = 1
 LONGEST_QUOTE = 40
@@ -140,17 +142,25 @@ def new_record(**fields: Any) -> Record:
     return Record.model_validate({"schema": SCHEMA, **fields})
 
 
-def parse_record(fields: object, name: str) -> Record:
-    return parse_as(Record, fields, name)
+def joined_record(server: object, client: object) -> Record:
+    """From what the two parties printed: the client's record, with the server's own part."""
+    served, queried = (parse_record(each, "psi's record", RunError) for each in (server, client))
+    return queried | {"server": served.server}
 
 
-def parse_as(kind: type[Parsed], fields: object, name: str) -> Parsed:
+def parse_record(fields: object, name: str, failure: type[PsilabError] = UsageError) -> Record:
+    return parse_as(Record, fields, name, failure)
+
+
+def parse_as(
+    kind: type[Parsed], fields: object, name: str, failure: type[PsilabError] = UsageError
+) -> Parsed:
     """The error calls it by `name`, and says which field is wrong."""
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
         field, value, expected, message = first_mistake(error)
         if value is None:
-            raise UsageError(f"{name} lacks the field {field}") from error
+            raise failure(f"{name} lacks the field {field}") from error
         found = json.dumps(value)[:LONGEST_QUOTE]
-        raise UsageError(f"{name}: {field} is {found}, not {expected or message}") from error
+        raise failure(f"{name}: {field} is {found}, not {expected or message}") from error

@@ -17,12 +17,18 @@ def record(base=100, online=900, rounds=4, seconds=0.02, memory=8e6, correct=Tru
     return {"schema": 1, "correct": correct, "server": party, "client": party} | totals
 
 
+def listed(name, **fields):
+    """A protocol as psi lists it."""
+    usual = {"ops": ["intersect"], "options": [], "database": False, "insecure": name == "naive"}
+    return {"name": name, "server_learns": "", "client_learns": ""} | usual | fields
+
+
 def script(protocols=("toy",), backends=("portable",), before="", **figures):
     """`before` is shell code that runs at the start of each benchmark."""
-    listed = [{"name": name, "options": [], "insecure": name == "naive"} for name in protocols]
+    listing = [listed(name) for name in protocols]
     available = [{"name": name, "available": True} for name in backends]
     available.append({"name": "absent", "available": False})
-    answers = [shlex.quote(json.dumps(x)) for x in (listed, available, record(**figures))]
+    answers = [shlex.quote(json.dumps(x)) for x in (listing, available, record(**figures))]
     return f"""#!/bin/sh
 [ "$1" = protocols ] && echo {answers[0]} && exit
 [ "$1" = backends ] && echo {answers[1]} && exit

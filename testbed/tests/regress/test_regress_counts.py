@@ -9,8 +9,10 @@ import pytest
 from psilab.commands.regress import counts
 from psilab.commands.regress.counters import HARDWARE, VALGRIND, Counter, qemu_counter
 from psilab.commands.regress.findings import Verdict
-from psilab.commands.regress.program import Program, RunError, finish, started
 from psilab.commands.regress.runs import Runs
+from psilab.devices.launch import run_program
+from psilab.devices.outcome import RunError
+from psilab.plan.catalog import Psi
 from stand_in_psi import stand_in
 
 # One instruction, a thousand turns of two, and three to exit.
@@ -25,8 +27,7 @@ _start: mov x0, 1000
 
 
 def count(counter, path):
-    with started([*counter.runner, path]) as process:
-        return counter.read(finish(process)[1])
+    return counter.read(run_program([*counter.runner, path]).errors)
 
 
 def test_the_plugin_counts_exactly(tmp_path):
@@ -43,9 +44,9 @@ def test_valgrind_is_understood():
 
 def test_perf_is_understood():
     hybrid = "70,,cpu_core/instructions:u/,9,60.00,,\n5,,cpu_atom/instructions:u/,9,40.00,,\n"
-    assert HARDWARE.read("listening on 127.0.0.1:1\n" + hybrid) == 75
+    assert HARDWARE.read(["listening on 127.0.0.1:1", *hybrid.splitlines()]) == 75
     with pytest.raises(RunError, match="no count"):
-        HARDWARE.read("<not supported>,,instructions:u,0,100.00,,\n")
+        HARDWARE.read(["<not supported>,,instructions:u,0,100.00,,"])
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def counting(tmp_path, monkeypatch):
     def run(server, deadline=math.inf):
         def program(name, ran):
             before = f'case "$*" in *--listen*) echo ran {ran} ;; *) echo ran 499; esac >&2'
-            return Program(stand_in(tmp_path / name, protocols=["toy", "rsa"], before=before))
+            return Psi(stand_in(tmp_path / name, protocols=["toy", "rsa"], before=before))
 
         programs = {"base": program("base", 499), "head": program("head", server)}
         counting = counts.Counting()

@@ -8,7 +8,8 @@ from psilab import cli
 from psilab.commands.regress import outputs, program
 from psilab.commands.regress.findings import Status, Verdict
 from psilab.commands.regress.suite import exact_cases
-from stand_in_psi import compared, found, stand_in
+from psilab.plan.catalog import Protocol
+from stand_in_psi import compared, found, listed, stand_in
 
 CASE = "toy 256x64"
 
@@ -40,10 +41,10 @@ def test_equal_programs_pass(against):
         ({"base": 101, "online": 899}, Verdict.REGRESSION, "base bytes 100 → 101"),
         ({"rounds": 2}, Verdict.IMPROVEMENT, "rounds 4 → 2"),
         ({"correct": False}, Verdict.REGRESSION, "differs from the plain intersection"),
-        ({"before": "kill -SEGV $$"}, Verdict.REGRESSION, "killed by signal 11"),
+        ({"before": "kill -SEGV $$"}, Verdict.REGRESSION, "killed by SIGSEGV"),
         ({"before": "echo 'psi: no more' >&2; exit 2"}, Verdict.REGRESSION, "HEAD: no more"),
         ({"before": "echo '[]'; exit"}, Verdict.REGRESSION, "wrote no record"),
-        ({"memory": None}, Verdict.REGRESSION, "bad or missing field"),
+        ({"memory": None}, Verdict.REGRESSION, "lacks the field server.peak_memory_bytes"),
     ],
 )
 def test_the_exact_gate(against, change, verdict, detail):
@@ -78,20 +79,17 @@ def test_a_new_case_must_work(against):
 def test_a_crash_while_timing_counts(against, tmp_path):
     tally = tmp_path / "tally"
     result = against("exact", before=f'echo >>{tally}; [ "$(wc -l <{tally})" != 5 ] || exit 1')
-    assert found(result) == [(Verdict.REGRESSION, CASE, "fails in HEAD: ended with status 1")]
+    assert found(result) == [(Verdict.REGRESSION, CASE, "fails in HEAD: exit status 1")]
 
 
 def test_a_hang_counts(against, monkeypatch):
-    finish = program.finish
-
-    def impatient(process):
-        hangs = process.args[1] == "bench" and process.args[0].endswith("/b")
-        return finish(process, 0.05 if hangs else 60)
-
-    monkeypatch.setattr(program, "finish", impatient)
+    run = program.run_program
+    monkeypatch.setattr(
+        program, "run_program", lambda words, _: run(words, 0.05 if words[0].endswith("/b") else 60)
+    )
     result = against(before="sleep 600")
     assert result.status == Status.REGRESSED
-    assert "did not end" in result.findings[0].detail
+    assert "timed out" in result.findings[0].detail
 
 
 def test_nothing_in_common_cannot_be_told(against):
@@ -106,7 +104,8 @@ def test_only_insecure_protocols_get_the_switch(against):
 
 def test_the_suite_covers_each_back_end_each_choice_and_a_store():
     choice = {"name": "filter", "default": "cuckoo", "choices": ["cuckoo", "bloom"]}
-    cases = list(exact_cases({"name": "toy", "database": True, "options": [choice]}, ["a", "b"]))
+    protocol = Protocol(**listed("toy", database=True, options=[choice]))
+    cases = list(exact_cases(protocol, ["a", "b"]))
     assert {case.backend for case in cases} == {"auto", "a", "b"}
     assert [case.options for case in cases if case.options] == [("filter=bloom",)]
     assert any({"--prepared=8", "--updates=8"} <= set(case.flags) for case in cases)

@@ -1,4 +1,4 @@
-"""The rank test and the sampling, on made-up samples and a made-up clock."""
+"""The rank test and the sampling, on synthetic samples and a simulated clock."""
 
 import itertools
 import math
@@ -6,6 +6,7 @@ import random
 from collections import Counter
 
 import pytest
+from scipy.stats import wilcoxon
 
 from psilab.commands.regress import ranks, timing
 from psilab.commands.regress.findings import Status, Verdict, status_of
@@ -25,14 +26,27 @@ def test_p_is_the_share_of_sign_patterns_with_as_great_a_rank_sum():
 
 def test_the_approximation_for_many_pairs_is_near_the_exact_test(monkeypatch):
     differences = [n - 19.7 for n in range(51)]
-    approximate = shift_of(differences)
+    approximate = shift_of(differences).p
     monkeypatch.setattr(ranks, "MOST_FOR_EXACT", 51)
-    assert approximate.p != shift_of(differences).p == pytest.approx(approximate.p, rel=0.1)
+    monkeypatch.setattr(ranks, "_at_most", ranks._at_most.__wrapped__)
+    assert approximate != shift_of(differences).p == pytest.approx(approximate, rel=0.1)
 
 
 def test_ties_and_few_pairs_prove_nothing():
     assert shift_of([0] * 30).p == 1
     assert shift_of([1] * 4).high == math.inf
+
+
+@pytest.mark.parametrize("pairs", [5, 6, 12, 27, 50])
+def test_the_exact_test_rejects_all_below_the_lower_bound(pairs):
+    rng = random.Random(pairs)
+    differences = [rng.random() for _ in range(pairs)]
+    below = shift_of(differences).low - 1e-9
+    assert (
+        0.03
+        < wilcoxon([each - below for each in differences], alternative="greater").pvalue
+        <= ranks.ONE_SIDED_LEVEL
+    )
 
 
 def test_a_bound_holds_19_times_in_20():

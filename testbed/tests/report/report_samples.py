@@ -88,9 +88,9 @@ def good_run(seconds: float = 1.0, repeat: int = 0, **asked: Any) -> Record:
 def stored_run(prepared: int = 512, updates: int = 10, bits: int = 128, **asked: Any) -> Record:
     """Of a database's whole life."""
     record = good_run(**{"protocol": "dh", "prepared": prepared, "updates": updates} | asked)
-    lifetime = {"prepared": prepared, "updates": updates}
+    db_benchmark = {"prepared": prepared, "updates": updates}
     steps = {"encryption": 0.5, "filter": 0, "storage": 0.125, "transfer": 0.002}
-    record["parameters"] = record["case"]["options"] | lifetime | {"security_bits": bits}
+    record["parameters"] = record["case"]["options"] | db_benchmark | {"security_bits": bits}
     record["phases"]["update"] = {"seconds": updates / 1000, "bytes": 33 * updates}
     record["server"]["setup_seconds"] = steps
     record["client"] |= {"setup_seconds": steps | {"filter": 0.25}, "storage_bytes": 70_000}

@@ -56,7 +56,7 @@ def asked(workload):
         client_size=workload.client_size,
         client="phone" if workload.phone else "desk",
         link=workload.link,
-        **(workload.lifetime._asdict() if workload.lifetime else {}),
+        **(workload.db_benchmark._asdict() if workload.db_benchmark else {}),
     )
     return record | {"paper": {"name": "kiss17", "phone": workload.phone, "defaults": DEFAULTS}}
 
@@ -67,7 +67,7 @@ def as_published(workload, change=lambda variant, workload, record: None):
     like = variant if variant in benchmarks.PAPERS else GC
     times = DATA["table4" if workload.phone else "table3"]["rows"][like.name]
     base, encryption, building, _, online, update, _ = (float(ms) / 1000 for ms in times)
-    slots, updates = workload.lifetime or (workload.client_size, 0)
+    slots, updates = workload.db_benchmark or (workload.client_size, 0)
     share, filter_size = (
         workload.server_size / SERVER_SIZE,
         traffic.filter_bytes(workload.server_size, rate),
@@ -271,7 +271,7 @@ def test_the_formulas_give_the_papers_figures_and_its_slips():
 
 def measured(workload, scratch):
     """Without the link, which changes no byte."""
-    flags = dict(workload.options) | workload.lifetime._asdict() | {"scratch": scratch}
+    flags = dict(workload.options) | workload.db_benchmark._asdict() | {"scratch": scratch}
     flags |= {"server-size": workload.server_size, "client-size": workload.client_size}
     words = [f"--{name}={value}" for name, value in flags.items()]
     command = [BUILD / "gcc/bin/psi", "bench", "--json", f"--protocol={workload.protocol}", *words]

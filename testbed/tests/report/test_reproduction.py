@@ -28,7 +28,8 @@ from psilab.commands.reproduce.papers.quantity import (
     published,
 )
 from psilab.commands.reproduce.papers.workload import Workload
-from psilab.plan.case import ROLES, Lifetime
+from psilab.devices.device import ROLES
+from psilab.plan.case import DbBenchmark
 from report_samples import HOSTILE, csv_rows, good_run, lost_run, measurements, save_records
 
 PAPER = load("kkrt16")
@@ -131,7 +132,7 @@ def test_a_workload_finds_only_its_own_runs():
     )
     assert found.phones == ["pi", "tablet"]
     assert [found.get(workload, "seconds", name).value for name in found.phones] == [2, 7]
-    stored = Workload(**vars(workload) | {"lifetime": Lifetime(1, 0)})
+    stored = Workload(**vars(workload) | {"db_benchmark": DbBenchmark(1, 0)})
     assert found.get(stored, "seconds").value == 60
     assert not found.get(stored, "seconds", "tablet")
 

@@ -6,7 +6,7 @@ from local_lab import PROGRAMS, Lab, finish
 from psilab.commands.backends import command as backends
 from psilab.commands.backends.measuring import measure_all
 from psilab.commands.backends.plan import make_plan
-from psilab.devices.fleet import LOCAL
+from psilab.devices.device import LOCAL
 from psilab.errors import UsageError
 from psilab.plan.catalog import Catalog
 from psilab.run.journal import read_objects

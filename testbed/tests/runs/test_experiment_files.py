@@ -1,11 +1,11 @@
+import json
 import re
 
 import pytest
 
-from local_lab import PROGRAMS
+from local_lab import PROGRAMS, Lab
 from psilab import paths
-from psilab.devices.device import Device
-from psilab.devices.fleet import LOCAL
+from psilab.devices.device import LOCAL, Device
 from psilab.errors import UsageError
 from psilab.plan.catalog import Catalog
 from psilab.plan.experiment import read_experiment
@@ -58,6 +58,24 @@ def test_each_protocol_runs_the_operations_that_it_has(read):
         read(protocols='["dh"]', op='"count"', updates="1")
 
 
+def test_a_new_protocol_and_its_operation_need_only_be_listed(tmp_path):
+    new = {"name": "toy", "ops": ["parity", "intersect"], "options": [], "database": False}
+    new |= {"insecure": False, "server_learns": "", "client_learns": ""}
+    lab, path = Lab(tmp_path), tmp_path / "toy.toml"
+    lab.wrap_psi(f"[ $1 = protocols ] && echo '{json.dumps([new])}' && exit")
+
+    def options(keys):
+        path.write_text(f'protocols = "toy"\nsizes = [[4, 4]]\n{keys}')
+        return [
+            case.options for case in read_experiment(path, Catalog(lab.programs), [LOCAL]).cases
+        ]
+
+    assert options("") == [()]
+    assert options('op = ["parity", "intersect"]') == [(), (("op", "intersect"),)]
+    with pytest.raises(UsageError, match="only intersect goes with peers or clocks"):
+        options('clocks = "files"')
+
+
 def test_options_may_be_words(read):
     cases = read(protocols='["oprf", "dh"]', group='["p256", "modp2048"]').cases
     assert [dict(case.options).get("group") for case in cases] == [None, "p256", "modp2048"]
@@ -66,17 +84,17 @@ def test_options_may_be_words(read):
 
 def test_only_a_protocol_with_a_database_is_prepared_and_updated(read):
     cases = read(protocols='["bark", "gc"]', prepared='[0, "2^8"]', updates="3").cases
-    assert [case.lifetime for case in cases] == [None, (0, 3), (256, 3)]
+    assert [case.db_benchmark for case in cases] == [None, (0, 3), (256, 3)]
     assert "prepared=256 updates=3" in str(cases[-1])
 
 
 @pytest.mark.parametrize(
-    ("keys", "lifetime"), [({}, None), ({"updates": "0"}, (4, 0)), ({"prepared": "7"}, (7, 0))]
+    ("keys", "db_benchmark"), [({}, None), ({"updates": "0"}, (4, 0)), ({"prepared": "7"}, (7, 0))]
 )
-def test_either_key_makes_a_run_a_stored_one(read, keys, lifetime):
+def test_either_key_makes_a_run_a_stored_one(read, keys, db_benchmark):
     [case] = read(protocols='"gc"', sizes="[[10, 4]]", **keys).cases
-    assert case.lifetime == lifetime
-    assert ("--scratch=here" in case.bench_words("client", "here")) == bool(lifetime)
+    assert case.db_benchmark == db_benchmark
+    assert ("--scratch=here" in case.bench_words("client", "here")) == bool(db_benchmark)
 
 
 def test_each_matrix_takes_the_rest_from_the_top(read):
@@ -141,6 +159,10 @@ def test_files_from_windows_read_the_same(read, encoding):
         ({"title": "7"}, "title: 7"),
         ({"tail": "[[matrix]]\nrepeats = 2"}, "repeats holds for the whole file"),
         ({"tail": "[matrix]\nthreads = 2"}, "[[matrix]]"),
+        ({"tail": "[[matrix]]\nthreads = 0"}, "matrix.threads: 0 is not a whole number"),
+        ({"tail": "[programs.x]\nboth = 3"}, "programs.x.both: 3 is not a list of words"),
+        ({"tail": '[programs.x]\nboth = ["x", "{out}"]\nhere = "/"'}, "unknown key 'here'"),
+        ({"op": '"cuont"'}, "op: unknown operation 'cuont'; did you mean 'count'?"),
         ({"tail": "x = = 1"}, "line 3"),
         ({"title": '"Zoë"', "encoding": "latin-1"}, "line 3 is not UTF-8"),
         ({"threads": list(range(1, 257)), "cpus": list(range(400))}, "102,400 cases"),

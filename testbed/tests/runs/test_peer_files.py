@@ -1,13 +1,13 @@
 """The peers' templates, their set files, and the check of their results."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from psilab.devices.shell import RunError
+from psilab.devices.outcome import RunError
 from psilab.errors import UsageError
-from psilab.plan.peer import FORMATS, read_program
+from psilab.plan.peer import FORMATS, Template
+from psilab.plan.values import naming
 from psilab.run.peers.sets import Sets, plausible
 
 
@@ -29,8 +29,8 @@ from psilab.run.peers.sets import Sets, plausible
     ],
 )
 def test_a_mistake_in_a_template_is_named(table, words):
-    with pytest.raises(UsageError, match=re.escape(words)):
-        read_program("x", table, Path())
+    with pytest.raises(UsageError, match=re.escape(words)), naming("programs.x"):
+        Template.model_validate(table)
 
 
 @pytest.mark.parametrize("sizes", [(0, 0), (0, 3), (1, 1), (9, 4), (5, 70_000)])
@@ -43,7 +43,7 @@ def test_every_format_holds_the_same_sets(tmp_path, sizes):
         assert len(items[-1]) == size
     shared = items[0] & items[1]
     (tmp_path / "out").write_bytes(b"\n".join(shared))
-    assert sets.judge(tmp_path / "out", "hex", 0) == ((min(sizes) + 1) // 2, True)
+    assert sets.verify(tmp_path / "out", "hex", 0) == ((min(sizes) + 1) // 2, True)
 
 
 def test_only_the_intersection_is_correct(tmp_path):
@@ -53,7 +53,7 @@ def test_only_the_intersection_is_correct(tmp_path):
 
     def correct(lines, rate=0.0, form="hex"):
         out.write_text("\n".join(lines))
-        return sets.judge(out, form, rate)[1]
+        return sets.verify(out, form, rate)[1]
 
     assert correct([f'"{line}"' for line in ["item", *shared]], form="csv")
     assert correct([*shared, min(client - server)], rate=0.01)

@@ -3,20 +3,22 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from local_lab import PROGRAMS, Lab, eventually, finish, is_running
 from psilab.commands.report.peers import peer_table
-from psilab.devices.device import Device
-from psilab.devices.fleet import LOCAL, Fleet, local_installation
+from psilab.devices.device import LOCAL, Device
+from psilab.devices.fleet import Fleet, local_installation
 from psilab.plan.catalog import Catalog
 from psilab.plan.experiment import read_experiment
 from psilab.report.results.cases import collect_results
 from psilab.report.results.runs import read_runs
-from psilab.run.peers.bench import PeerBench
+from psilab.run.measure import Runner
 from psilab.run.peers.relay import reversed_link
+from psilab.run.peers.runner import PeerRunner
 from psilab.run.schedule import runs_left
 
 STAND_IN = Path(__file__).with_name("stand_in_peer.py")
@@ -60,9 +62,12 @@ class Session:
         bare_python = self._lab.folder / "python"
         bare_python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
         bare_python.chmod(0o755)
-        with local_installation(catalog.psi) as here, Fleet([device], {device.name: here}) as fleet:
-            bench = PeerBench(plan, fleet, catalog, bare_python)
-            return [bench.measure(case, 0, True) for case in plan.cases]
+        with (
+            local_installation(catalog.path) as here,
+            Fleet([device], {device.name: here}) as fleet,
+        ):
+            runner = PeerRunner(plan, fleet, catalog, bare_python)
+            return [runner.measure(case, 0, True) for case in plan.cases]
 
 
 @pytest.fixture
@@ -106,8 +111,8 @@ def test_an_emulated_link_shapes_and_counts_a_peers_bytes(session, habit):
 def test_the_server_dials_over_the_link_turned_round():
     catalog = Catalog(PROGRAMS)
     turned = catalog.link(reversed_link(catalog.link("lte")))
-    assert (turned["down_bits_per_second"], turned["up_bits_per_second"]) == (4e6, 40e6)
-    assert turned["rtt_seconds"] == pytest.approx(0.08)
+    assert (turned.down_bits_per_second, turned.up_bits_per_second) == (4e6, 40e6)
+    assert turned.rtt_seconds == pytest.approx(0.08)
 
 
 @pytest.mark.parametrize(
@@ -170,6 +175,13 @@ def test_a_peer_that_cannot_run_is_skipped(session, text, reason):
     (record,) = session.measure(text)
     assert record.status == "skipped"
     assert reason in record.error
+
+
+def test_a_real_link_of_other_servers_is_a_reason_to_skip(session):
+    plan, catalog = session.read('protocols = "bark"'), Catalog(PROGRAMS)
+    with local_installation(catalog.path) as here, Fleet([LOCAL], {LOCAL.name: here}) as fleet:
+        record = Runner(plan, fleet, catalog).measure(replace(plan.cases[0], link="usb"), 0, True)
+    assert (record.status, record.error) == ("skipped", "local has no address on the link usb")
 
 
 def test_on_devices_psi_runs_and_peers_are_skipped(session):

@@ -12,8 +12,7 @@ from psilab.commands.reproduce.papers.kkrt16.benchmarks import BARK
 from psilab.commands.reproduce.papers.kkrt16.traffic import table5
 from psilab.commands.reproduce.papers.workload import Benchmark, Workload
 from psilab.commands.reproduce.plan import Estimates, choose_benchmarks, plan_cases
-from psilab.devices.device import Device
-from psilab.devices.fleet import LOCAL
+from psilab.devices.device import LOCAL, Device
 from psilab.errors import PsilabError, UsageError
 from psilab.plan.catalog import Catalog
 from psilab.run.journal import read_records

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from psilab.devices.fleet import LOCAL
-from psilab.plan.case import Case, Lifetime
+from psilab.devices.device import LOCAL
+from psilab.plan.case import Case, DbBenchmark
 from psilab.plan.experiment import Experiment
 from psilab.run.records import new_record
 from psilab.run.schedule import runs_left
@@ -28,8 +28,10 @@ def test_an_emulated_run_does_not_stand_for_a_real_one():
     assert runs_left(EXPERIMENT, [with_wifi], [DONE]) == [(CASE, 0), (CASE, 1)]
 
 
-def test_a_stored_run_stands_only_for_the_same_lifetime():
-    cases = [replace(CASE, lifetime=Lifetime(*counts)) for counts in ((8, 1), (8, 2), (9, 1))]
+def test_a_stored_run_stands_only_for_the_same_db_benchmark():
+    cases = [
+        replace(CASE, db_benchmark=DbBenchmark(*counts)) for counts in ((8, 1), (8, 2), (9, 1))
+    ]
     experiment = replace(EXPERIMENT, cases=[CASE, *cases], repeats=1)
     left = runs_left(experiment, [LOCAL], [DONE | {"case": cases[0].as_json()}])
     assert [case for case, _ in left] == [CASE, *cases[1:]]

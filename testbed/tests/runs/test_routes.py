@@ -5,18 +5,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from local_lab import PROGRAMS
 from psilab.devices.device import Device
 from psilab.devices.route import CannotRun, Route, find_route
-from psilab.plan.catalog import Catalog
 
 SERVER = Device("big", True, False, {"lan": "192.0.2.1", "wifi": "198.51.100.1"}, port=7700)
 PHONE = Device("phone", False, True, links=("wifi",))
-APART = SimpleNamespace(survey=lambda name: SimpleNamespace(loopback_id=name))
+APART = SimpleNamespace(device_info=lambda name: SimpleNamespace(loopback_id=name))
 
 
 def route(link, server=SERVER, client=PHONE):
-    return find_route(APART, Catalog(PROGRAMS), server, client, link)
+    return find_route(APART, server, client, link)
 
 
 def test_a_named_link_is_real_even_with_a_presets_name():
@@ -37,7 +35,6 @@ def test_with_no_real_link_it_rides_on_the_control_address():
     [
         ("lan", PHONE, "phone is not on the link lan"),
         ("loopback", PHONE, "share no loopback"),
-        ("usb", PHONE, "big has no address on the link usb"),
         ("wan", replace(PHONE, links=()), "no real link"),
     ],
 )

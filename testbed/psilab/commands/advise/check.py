@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from psilab.commands.advise.fit import Sizes
 from psilab.commands.advise.model import fit_models, name_of, op_of, rank, secure_results
-from psilab.plan.catalog import OPS, Catalog
+from psilab.plan.catalog import Catalog
 from psilab.report.results.cases import grouped
 from psilab.report.results.runs import Link, Run
 
@@ -37,9 +37,9 @@ class Outcome(NamedTuple):
 
 
 def check(fitted: Sequence[Run], held_out: Sequence[Run], catalog: Catalog) -> Iterator[Outcome]:
-    plain = (result for result in secure_results(held_out) if not result.setting.lifetime)
+    plain = (result for result in secure_results(held_out) if not result.setting.db_benchmark)
     for op, results in grouped(plain, op_of).items():
-        models = fit_models(fitted, catalog, op) if op in OPS else []
+        models = fit_models(fitted, catalog, op) if op in catalog.ops else []
         cases = grouped(results, lambda result: (result.sizes, result.setting.link))
         for (sizes, link), rivals in sorted(cases.items()) if models else ():
             (model, forecast), *_ = rank(models, sizes, rivals[0].record.link.as_json())

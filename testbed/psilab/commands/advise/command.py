@@ -12,8 +12,10 @@ from psilab.commands.advise.model import Forecast, Model, fit_models, rank
 from psilab.commands.advise.winners import winner_plot
 from psilab.commands.common_args import add_programs
 from psilab.errors import UsageError
-from psilab.plan.catalog import INTERSECT, OPS, Catalog
+from psilab.plan.catalog import Catalog
+from psilab.plan.values import one_of
 from psilab.report.results.cases import grouped
+from psilab.report.results.options import INTERSECT
 from psilab.report.results.runs import load_runs
 from psilab.report.text import counted
 from psilab.report.units import BYTES, RATIO, SECONDS
@@ -39,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--server-size", type=size, metavar="N", help="the server's items, as 1000 or 2^20")
     add("--client-size", type=size, metavar="M", help="the client's items")
     add("--link", default="lan", help="as in psi links, or such as 20mbit,30ms (default: lan)")
-    add("--op", choices=OPS, default=INTERSECT, help="what the client learns (default: intersect)")
+    add("--op", default=INTERSECT, help="what the client learns (default: intersect)")
     add("--by", choices=Forecast._fields, default="first", help="what to rank by (default: first)")
     add("--json", action="store_true", dest="as_json", help="print the ranking as JSON")
     add("--records", type=Path, default=RECORDS, metavar="DIR", help="your run of advice.toml")
@@ -106,7 +108,9 @@ def _plot(path: Path, models: Sequence[Model], catalog: Catalog) -> int:
     if path.suffix not in (".svg", ".pdf"):
         raise UsageError(f"--plot: {path} does not end in .svg or .pdf")
     caption = f"{_source(models)} The links are emulated, and the largest sizes extrapolated."
-    plot = winner_plot(models, {name: catalog.link(name) for name in PLOTTED_LINKS}, caption)
+    plot = winner_plot(
+        models, {name: catalog.link(name).as_json() for name in PLOTTED_LINKS}, caption
+    )
     path.write_bytes(plot.render()[path.suffix[1:]])
     return 0
 
@@ -124,6 +128,7 @@ def run(
     programs: Path | None,
 ) -> int:
     catalog, fitted = Catalog(programs), load_runs(records)
+    one_of(catalog.ops, "operation", op)
     if held_out:
         return _show_check(list(check(fitted, load_runs(held_out), catalog)))
     models = fit_models(fitted, catalog, op)
@@ -131,7 +136,7 @@ def run(
         return _plot(plot, models, catalog)
     if not server_size or not client_size:
         raise UsageError("psilab advise needs --server-size and --client-size")
-    ranking = rank(models, (server_size, client_size), catalog.link(link), by)
+    ranking = rank(models, (server_size, client_size), catalog.link(link).as_json(), by)
     if as_json:
         print(json.dumps([{"protocol": m.name, **forecast._asdict()} for m, forecast in ranking]))
     else:

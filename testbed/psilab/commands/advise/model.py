@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from psilab.commands.advise.fit import Fit, Sizes
 from psilab.errors import UsageError
-from psilab.plan.catalog import INTERSECT, Catalog, Protocol
+from psilab.plan.catalog import Catalog, Protocol
 from psilab.report.results.cases import Result, collect_results, grouped
-from psilab.report.results.options import read_marks
+from psilab.report.results.options import INTERSECT, read_marks
 from psilab.report.results.runs import Run
 
 LEAST_SIZES = 4
@@ -106,8 +106,8 @@ def fit_models(runs: Sequence[Run], catalog: Catalog, op: str) -> list[Model]:
     for results in grouped(usable, name_of).values():
         if len({(result.setting.server, result.setting.client) for result in results}) > 1:
             raise UsageError("the records must be of one pair of devices, back ends and threads")
-        plain = [result for result in results if not result.setting.lifetime]
-        stored = [result for result in results if result.setting.lifetime]
+        plain = [result for result in results if not result.setting.db_benchmark]
+        stored = [result for result in results if result.setting.db_benchmark]
         if len(plain) >= LEAST_SIZES:
             models.append(Model(plain, stored, catalog.protocols[plain[0].setting.protocol]))
     if not models:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from psilab.commands.backends.measurements import Key, Measurements, PhaseProfile
-from psilab.plan.case import ROLES, Role
+from psilab.devices.device import ROLES, Role
 from psilab.report.results.runs import PHASES
 
 WHOLE = "whole run"

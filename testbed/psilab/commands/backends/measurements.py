@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from psilab.commands.backends.plan import BASELINE, KERNELS, PROFILES
+from psilab.devices.device import ROLES, Role
 from psilab.errors import UsageError
 from psilab.model import LARGEST, SMALLEST, Amount, Model, checked
-from psilab.plan.case import ROLES, Role
 from psilab.report.results.cases import Result, grouped
 from psilab.report.results.runs import PHASES, Run, all_printable, blaming, load_runs
 from psilab.report.units import Summary

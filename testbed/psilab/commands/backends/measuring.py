@@ -11,13 +11,13 @@ from psilab.commands.backends.measurements import read_measurements
 from psilab.commands.backends.plan import BASELINE, KERNELS, PROFILES, TITLE, Plan, Profiled
 from psilab.commands.common_args import install
 from psilab.devices.device import Device
-from psilab.devices.fleet import Fleet, parse_json
-from psilab.devices.shell import RunError
+from psilab.devices.fleet import Fleet
+from psilab.devices.outcome import RunError
 from psilab.errors import UsageError
 from psilab.plan.case import Case
 from psilab.plan.experiment import Experiment
 from psilab.run.journal import open_journal, read_records
-from psilab.run.measure import Bench
+from psilab.run.measure import Runner
 from psilab.run.progress import Progress
 from psilab.run.records import new_record
 from psilab.run.schedule import run_all, runs_left
@@ -90,12 +90,11 @@ class _Runner:
     def _ask_kernels(self, device: Device, backend: str) -> dict[str, object]:
         fleet = self._fleet
         try:
-            if reason := fleet.survey(device.name).backends.get(backend):
+            if reason := fleet.device_info(device.name).backends.get(backend):
                 return {"status": "skipped", "error": reason}
             shell = fleet.any_shell(device.name)
             pinned = [f"--cpus={device.cpus}"] if device.cpus else []
-            words = [*shell.installation.psi, "kernels", f"--backend={backend}", *pinned, "--json"]
-            rows = parse_json(device.name, shell.ask(words, TIMEOUT))
+            rows = shell.ask_psi(["kernels", f"--backend={backend}", *pinned], TIMEOUT)
         except RunError as error:
             return {"status": "failed", "error": str(error)}
         return {"status": "ok", "error": None, "sha256": shell.installation.sha256, "kernels": rows}
@@ -128,7 +127,7 @@ class _Runner:
         experiment = Experiment(TITLE, list(cases), repeats, 0, TIMEOUT, TIME_LIMIT)
         earlier = read_records(folder)
         if runs := runs_left(experiment, self._plan.devices, earlier):
-            measure = Bench(experiment, self._fleet, self._plan.catalog).measure
+            measure = Runner(experiment, self._fleet, self._plan.catalog).measure
             with Progress(stderr, (case for case, _ in runs), 0) as progress:
                 journal = self._journals[folder]
                 self.failures += run_all(runs, measure, 0, earlier, journal, progress)

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from psilab.devices.device import Device
+from psilab.devices.device import Device, Role
 from psilab.errors import UsageError
-from psilab.plan.case import Case, Role
+from psilab.plan.case import Case
 from psilab.plan.catalog import Catalog
 
 TITLE = "Back ends compared"

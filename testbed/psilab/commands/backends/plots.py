@@ -14,7 +14,7 @@ from psilab.commands.backends.rates import (
     protocol_name,
     protocol_rates,
 )
-from psilab.plan.case import ROLES
+from psilab.devices.device import ROLES
 from psilab.report.plots.bars import Bar, BarPlot
 from psilab.report.plots.canvas import COLOURS, RULE, Plot, palette
 from psilab.report.plots.lines import Line, LinePanel, LinePlot, exact

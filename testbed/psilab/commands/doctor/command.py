@@ -17,4 +17,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(inventory: Path | None, programs: Path | None) -> int:
     catalog = Catalog(programs)
     with install(devices_of(inventory), inventory, programs, catalog) as fleet:
-        return 0 if examine_all(fleet, catalog, stdout) else 1
+        return 0 if examine_all(fleet, stdout) else 1

@@ -5,7 +5,6 @@ import filecmp
 import hashlib
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from psilab.commands.regress.revisions import Revision
 from psilab.devices import build_tree
+from psilab.devices.launch import ExitError, run_program
 from psilab.errors import PsilabError
 from psilab.terminal import say, stderr
 
@@ -39,13 +39,13 @@ class Target:
         return [tool for tool in (*TOOLS, self.compiler.split()[0]) if not shutil.which(tool)]
 
     @property
-    def recipe(self) -> list[str]:
+    def fingerprint(self) -> list[str]:
         """All that shapes a program, apart from its source."""
-        compiler = subprocess.check_output([*self.compiler.split(), "--version"], text=True)
+        compiler = run_program([*self.compiler.split(), "--version"]).output
         archives = sorted(self.libraries.glob("lib/*.a"))
         return [
             self.compiler,
-            compiler,
+            *compiler,
             *self.options,
             *(os.environ.get(name, "") for name in ("CFLAGS", "LDFLAGS")),
             *(f"{archive} {archive.stat().st_mtime_ns}" for archive in archives),
@@ -79,10 +79,10 @@ def build(
     if target.missing:
         raise PsilabError(f"building needs {', '.join(target.missing)}")
     built: dict[str, Path | BuildError] = {}
-    recipe = target.recipe
+    fingerprint = target.fingerprint
     with _locked(cache), tempfile.TemporaryDirectory(prefix="tree-", dir=cache) as tree:
         for side, revision in revisions.items():
-            key = hashlib.sha256(repr([recipe, revision.contents]).encode()).hexdigest()
+            key = hashlib.sha256(repr([fingerprint, revision.contents]).encode()).hexdigest()
             built[side] = program = cache / f"psi-{target.name}-{key[:16]}"
             if program.exists():
                 continue
@@ -91,7 +91,7 @@ def build(
             try:
                 _unpack(revision, Path(tree))
                 _compile(target, Path(tree), log).rename(program)
-                log.unlink()
+                log.unlink(missing_ok=True)
             except BuildError as error:
                 built[side] = error
     return built
@@ -110,7 +110,7 @@ def _unpack(revision: Revision, tree: Path) -> None:
     source, fresh, archive = tree / "source", tree / "fresh", tree / "source.tar"
     revision.archive(archive)
     fresh.mkdir()
-    subprocess.run(["tar", "--extract", "--touch", "-f", archive, "-C", fresh], check=True)
+    run_program(["tar", "--extract", "--touch", "-f", archive, "-C", fresh])
     for new in fresh.rglob("*"):
         old = source / new.relative_to(fresh)
         plain = all(file.is_file() and not file.is_symlink() for file in (old, new))
@@ -128,14 +128,14 @@ def _compile(target: Target, tree: Path, log: Path) -> Path:
         ["cmake", "-S", tree / "source", "-B", objects, "-G", "Ninja", *target.options],
         ["cmake", "--build", objects, "--target", "psi", "--parallel", str(JOBS)],
     ]
-    environment = os.environ | {"CC": target.compiler}
-    with log.open("wb") as output:
+    try:
         for step in steps:
-            run = subprocess.run(step, stdout=output, stderr=output, env=environment, check=False)
-            if run.returncode != 0:
-                lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-                cause = next((line for line in lines if "error" in line.lower()), "it failed")
-                raise BuildError(f"{cause.removeprefix(f'{tree}/source/')} (see {log})")
+            run_program(step, environment={"CC": target.compiler})
+    except ExitError as error:
+        lines = error.outcome.errors + error.outcome.output
+        log.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        cause = next((line for line in lines if "error" in line.lower()), "it failed")
+        raise BuildError(f"{cause.removeprefix(f'{tree}/source/')} (see {log})") from error
     if not (program := objects / "bin/psi").is_file():
         raise BuildError("it leaves no bin/psi")
     return program

@@ -6,15 +6,21 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from psilab.commands.regress import builds, exact, timing
 from psilab.commands.regress.counts import ARMS, Counting
 from psilab.commands.regress.findings import Finding, Status, Verdict, status_of, token_of
-from psilab.commands.regress.program import SIDES, Program, Record, RunError
+from psilab.commands.regress.program import (
+    SIDES,
+    check_listings,
+)
 from psilab.commands.regress.revisions import Revision, find_revision
 from psilab.commands.regress.runs import Runs, timed_measures
 from psilab.commands.regress.suite import Case
+from psilab.devices.outcome import RunError
 from psilab.errors import UsageError
+from psilab.plan.catalog import Psi
 from psilab.report.text import counted
 from psilab.terminal import say, stderr
 
@@ -36,13 +42,13 @@ class Comparison:
     """Of the sides, as the user gave them, with a revision's commit."""
     fail_on: str
     findings: list[Finding] = field(default_factory=list)
-    """The gravest first; none is about what stayed the same."""
+    """The most severe first; none is about what stayed the same."""
     token: str | None = None
     """What a trailer would have to name, if there is anything to accept."""
     exact_results: list[exact.Exact] = field(default_factory=list)
     timed: list[timing.Timed] = field(default_factory=list)
     counting: Counting = field(default_factory=Counting)
-    records: list[Record] = field(default_factory=list)
+    records: list[dict[str, Any]] = field(default_factory=list)
     seconds: float = 0
     """After the builds."""
 
@@ -89,11 +95,11 @@ def _label(name: str, commit: str | None) -> str:
     return commit[:12] if commit.startswith(name) else f"{name} ({commit[:12]})"
 
 
-def _open(path: Path | builds.BuildError) -> Program:
+def _open(path: Path | builds.BuildError) -> Psi:
     if isinstance(path, builds.BuildError):
         raise path
-    program = Program(path)
-    program.check()
+    program = Psi(path)
+    check_listings(program)
     return program
 
 
@@ -106,7 +112,7 @@ def _unusable(side: str, commit: str, error: Exception, base_works: bool) -> Fin
 
 def _measure(
     result: Comparison,
-    programs: Mapping[str, Program],
+    programs: Mapping[str, Psi],
     revisions: Mapping[str, Revision],
     settings: Settings,
 ) -> None:

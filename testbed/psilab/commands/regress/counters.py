@@ -2,27 +2,20 @@
 
 import re
 import shutil
-import subprocess
-import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from psilab.commands.regress.program import (
-    PATIENCE_SECONDS,
-    HungError,
-    Program,
-    Record,
-    RunError,
-    finish,
-    read_record,
-    started,
-)
+from psilab.commands.regress.program import TIME_LIMIT, bench_command, correct_record
 from psilab.commands.regress.suite import Case
+from psilab.devices.launch import ProcessGroup, run_program
+from psilab.devices.outcome import RunError
+from psilab.devices.route import LOOPBACK
+from psilab.plan.catalog import Psi
+from psilab.run.records import Record
 
 PLUGIN = Path(__file__).with_name("count_plugin.c")
-LISTENING = re.compile(r"listening on (\S+)\n")
+PLAIN_NUMBERS = {"LC_ALL": "C"}
 
 
 @dataclass(frozen=True)
@@ -33,45 +26,31 @@ class Counter:
     pattern: str
     """Finds counts in what it writes to standard error. They add up."""
 
-    def read(self, errors: str) -> int:
+    def read(self, lines: Sequence[str]) -> int:
+        errors = "\n".join(lines)
         found = re.findall(self.pattern, errors, re.MULTILINE)
         if not (total := sum(int(count.replace(",", "")) for count in found)):
-            raise RunError(f"{self.runner[0]} gave no count: {errors.strip() or 'it said nothing'}")
+            raise RunError(f"{self.runner[0]} gave no count: {errors or 'it said nothing'}")
         return total
 
     def probe(self, path: Path) -> None:
         """Raises, with the reason, unless it can count this program."""
         if not shutil.which(self.runner[0]):
             raise RunError(f"{self.runner[0]} is not installed")
-        with started([*self.runner, path, "backends", "--json"]) as process:
-            self.read(finish(process)[1])
+        words = [*self.runner, str(path), "backends", "--json"]
+        self.read(run_program(words, TIME_LIMIT, PLAIN_NUMBERS).errors)
 
-    def count(self, counted: Program, case: Case) -> Record:
+    def count(self, psi: Psi, case: Case) -> Record:
         """Starts each party by itself: `bench` kills a server that it forked, count and all."""
-        command = counted.command(case)
-        with tempfile.NamedTemporaryFile() as log:
-            with started([*command, "--listen=127.0.0.1:0"], log.file) as server:
-                address = _address(server, Path(log.name))
-                with started([*command, f"--connect={address}"]) as client:
-                    output, errors = finish(client)
-                finish(server)
-            counts = {"server": self.read(_text(Path(log.name))), "client": self.read(errors)}
-        return read_record(output) | {"counter": self.name, "instructions": counts}
-
-
-def _text(log: Path) -> str:
-    return log.read_text(encoding="utf-8", errors="replace")
-
-
-def _address(server: subprocess.Popen[str], log: Path) -> str:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := LISTENING.search(_text(log))):
-        if server.poll() is not None:
-            raise RunError(f"the server ended with status {server.returncode} before it listened")
-        if time.monotonic() > deadline:
-            raise HungError("the server did not listen")
-        time.sleep(0.01)
-    return found[1]
+        command = bench_command(psi, case)
+        with ProcessGroup(TIME_LIMIT, environment=PLAIN_NUMBERS) as group:
+            server = group.start("server", [*command, f"--listen={LOOPBACK}:0"])
+            address = f"{LOOPBACK}:{group.port_of(server)}"
+            client = group.start("client", [*command, f"--connect={address}"])
+            group.wait()
+            counts = {party.name: self.read(party.outcome.errors) for party in (server, client)}
+            record = correct_record(client.outcome.output)
+        return record | {"counter": self.name, "instructions": counts}
 
 
 HARDWARE = Counter(
@@ -91,7 +70,6 @@ def qemu_counter(name: str, emulator: str, cpu: str, folder: Path) -> Counter:
     """Compiles the plugin into `folder`."""
     plugin = folder / "count_plugin.so"
     if not plugin.exists():
-        with started(["cc", "-O2", "-shared", "-fPIC", "-o", plugin, PLUGIN]) as compiler:
-            finish(compiler)
+        run_program(["cc", "-O2", "-shared", "-fPIC", "-o", plugin, PLUGIN])
     runner = (emulator, "-cpu", cpu, "-plugin", str(plugin).replace(",", ",,"))
     return Counter(f"{name} on an emulated {cpu}", runner, r"^guest instructions: (\d+)")

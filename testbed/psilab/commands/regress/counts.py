@@ -11,10 +11,17 @@ from typing import NamedTuple
 from psilab.commands.regress import builds
 from psilab.commands.regress.counters import HARDWARE, VALGRIND, Counter, qemu_counter
 from psilab.commands.regress.findings import Finding, Verdict
-from psilab.commands.regress.program import SIDES, HungError, Program, RefusedError, RunError
+from psilab.commands.regress.program import (
+    SIDES,
+    available_backends,
+    check_listings,
+    is_refusal,
+)
 from psilab.commands.regress.revisions import Revision
 from psilab.commands.regress.runs import Runs
 from psilab.commands.regress.suite import AUTO, Case, counted_cases
+from psilab.devices.outcome import RunError, TimeLimitError
+from psilab.plan.catalog import Psi
 
 TOLERANCE = 0.02
 REPEATS_OF_A_CHANGE = 2
@@ -32,13 +39,13 @@ ARMS = (Arm("arm64", "aarch64", "gnu", "cortex-a53"), Arm("armhf", "arm", "gnuea
 
 class Platform(NamedTuple):
     counter: Counter
-    programs: Mapping[str, Program]
-    foreign: bool
-    """Whether these programs run nowhere else in the comparison."""
+    programs: Mapping[str, Psi]
+    cross_compiled: bool
+    """If so, these programs run nowhere else in the comparison."""
 
     @property
     def backends(self) -> list[str]:
-        base, head = (self.programs[side].backends for side in SIDES)
+        base, head = (available_backends(self.programs[side]) for side in SIDES)
         return [backend for backend in head if backend in base]
 
     @property
@@ -94,11 +101,15 @@ class Counting:
     gaps: list[tuple[str, str]] = field(default_factory=list)
     """What was not counted, and why."""
 
-    def add_native(self, programs: Mapping[str, Program]) -> None:
+    def add_native(self, programs: Mapping[str, Psi]) -> None:
         for counter in (HARDWARE, VALGRIND):
-            if self._add(counter, {side: programs[side].path for side in SIDES}, foreign=False):
-                able = self.platforms[-1].programs["head"].backends
-                if lost := [name for name in programs["head"].backends if name not in able]:
+            if self._add(
+                counter, {side: programs[side].path for side in SIDES}, cross_compiled=False
+            ):
+                able = available_backends(self.platforms[-1].programs["head"])
+                if lost := [
+                    name for name in available_backends(programs["head"]) if name not in able
+                ]:
                     self.gaps.append((", ".join(lost), f"{counter.name} cannot run them"))
                 return
 
@@ -127,11 +138,11 @@ class Counting:
             except RunError as error:
                 self.gaps.append((arm.name, f"the plugin does not build: {error}"))
             else:
-                self._add(counter, {"base": base, "head": head}, foreign=True)
+                self._add(counter, {"base": base, "head": head}, cross_compiled=True)
 
-    def _add(self, counter: Counter, paths: Mapping[str, Path], foreign: bool) -> bool:
-        programs = {side: Program(path, counter.runner) for side, path in paths.items()}
-        platform = Platform(counter, programs, foreign)
+    def _add(self, counter: Counter, paths: Mapping[str, Path], cross_compiled: bool) -> bool:
+        programs = {side: Psi(path, counter.runner) for side, path in paths.items()}
+        platform = Platform(counter, programs, cross_compiled)
         try:
             counter.probe(paths["base"])
         except RunError as error:
@@ -139,7 +150,7 @@ class Counting:
             return False
         for side, program in programs.items():
             try:
-                program.check()
+                check_listings(program)
             except RunError as error:
                 self._fail(platform, "any case", side, error)
                 return False
@@ -153,7 +164,7 @@ class Counting:
 
     def run(self, runs: Runs, deadline: float) -> None:
         late: dict[str, list[str]] = {}
-        for platform, case in self._in_turn():
+        for platform, case in self._round_robin():
             if time.monotonic() < deadline:
                 self._compare(runs, platform, case)
             else:
@@ -163,7 +174,7 @@ class Counting:
         names = [platform.counter.name for platform in self.platforms]
         self.counts.sort(key=lambda count: names.index(count.counter))
 
-    def _in_turn(self) -> Iterator[tuple[Platform, Case]]:
+    def _round_robin(self) -> Iterator[tuple[Platform, Case]]:
         """So that each platform has its share, should time run out."""
         queues = [[(platform, case) for case in platform.cases] for platform in self.platforms]
         return (job for jobs in itertools.zip_longest(*queues) for job in jobs if job)
@@ -179,7 +190,7 @@ class Counting:
                     self._fail(platform, case, side, error)
                     return
                 runs.keep(record, case, side, "count")
-                samples[side].append(sum(record["instructions"].values()))
+                samples[side].append(sum(record.at("instructions").values()))
             if count.change <= TOLERANCE:
                 break
         self.counts.append(count)
@@ -187,7 +198,8 @@ class Counting:
     def _fail(self, platform: Platform, case: Case | str, side: str, error: RunError) -> None:
         """A native program is judged by its runs on the real CPU, and an emulator may be slow."""
         subject, detail = f"{case}, {platform.counter.name}", f"fails in {side.upper()}: {error}"
-        if side == "head" and platform.foreign and not isinstance(error, HungError | RefusedError):
+        excused = isinstance(error, TimeLimitError) or is_refusal(error)
+        if side == "head" and platform.cross_compiled and not excused:
             self.failures.append(Finding(Verdict.REGRESSION, subject, detail))
         else:
             self.gaps.append((subject, detail))

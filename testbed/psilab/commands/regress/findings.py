@@ -15,7 +15,7 @@ class Status(IntEnum):
 
 
 class Verdict(StrEnum):
-    """From the gravest down."""
+    """From the most severe down."""
 
     REGRESSION = "regression"
     UNDECIDED = "could not tell"
@@ -33,16 +33,16 @@ class Finding:
     """A case, mostly."""
     detail: str
     exact: bool = True
-    """Whether `--fail-on exact` heeds it."""
+    """Whether `--fail-on exact` acts on it."""
     change: str = ""
     """If it can be accepted, what changed, in words that are the same on every machine."""
 
 
 def status_of(findings: Iterable[Finding], fail_on: str) -> Status:
-    heeded = {finding.verdict for finding in findings if finding.exact or fail_on == "all"}
-    if Verdict.REGRESSION in heeded:
+    counted = {finding.verdict for finding in findings if finding.exact or fail_on == "all"}
+    if Verdict.REGRESSION in counted:
         return Status.REGRESSED
-    return Status.UNDECIDED if Verdict.UNDECIDED in heeded else Status.PASSED
+    return Status.UNDECIDED if Verdict.UNDECIDED in counted else Status.PASSED
 
 
 def token_of(findings: Iterable[Finding]) -> str | None:

@@ -1,145 +1,64 @@
-"""One side's psi: what it lists, and its benchmark."""
+"""Runs a case with one side's psi, and checks its record."""
 
-import json
 import os
-import signal
-import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
 
 from psilab.commands.regress.suite import Case
-from psilab.errors import PsilabError
-from psilab.run.records import SCHEMA
-
-Record = dict[str, Any]
+from psilab.devices.device import ROLES
+from psilab.devices.launch import ExitError, run_program
+from psilab.devices.outcome import RunError, parse_json
+from psilab.errors import UsageError
+from psilab.plan.catalog import Psi
+from psilab.run.records import SCHEMA, Record, parse_record
 
 SIDES = ("base", "head")
-ROLES = ("server", "client")
-BAD_USAGE = 2
-PATIENCE_SECONDS = 30.0
+TIME_LIMIT = 30.0
 MEMORY_FOLDER = Path("/dev/shm")
+PARTY_MEASURES = ("bytes_sent", "cpu_seconds", "peak_memory_bytes")
+MEASURES = (
+    *("seconds", "bytes", "rounds", "phases.base"),
+    *(f"{role}.{name}" for role in ROLES for name in PARTY_MEASURES),
+)
 
 
-class RunError(PsilabError):
-    """A crash, a hang or a wrong result."""
+def is_refusal(error: RunError | None) -> bool:
+    """Whether the program took the case for bad usage."""
+    return isinstance(error, ExitError) and error.outcome.status == UsageError.exit_status
 
 
-class RefusedError(RunError):
-    """The program took the case for bad usage."""
+def available_backends(psi: Psi) -> list[str]:
+    return [name for name, available in psi.backends.items() if available]
 
 
-class HungError(RunError):
-    pass
+def check_listings(psi: Psi) -> None:
+    if not psi.protocols or not available_backends(psi):
+        raise RunError("it lists no protocol or no back end")
 
 
-@contextmanager
-def started(
-    words: Sequence[str | Path], errors: IO[bytes] | int = subprocess.PIPE
-) -> Iterator[subprocess.Popen[str]]:
-    """A process that, with its children, does not outlive the block."""
-    try:
-        process = subprocess.Popen(
-            words,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            errors="replace",
-            env=os.environ | {"LC_ALL": "C"},
-            process_group=0,
-        )
-    except OSError as error:
-        raise RunError(f"cannot run {words[0]}: {error.strerror}") from error
-    with process:
-        try:
-            yield process
-        finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+def bench_command(psi: Psi, case: Case) -> list[str]:
+    # Some choices need the flag too, and it changes no run.
+    insecure = ["--insecure"] * bool(psi.protocols[case.protocol].insecure or case.options)
+    return [*psi.command, "bench", "--json", *case.flags, *insecure]
 
 
-def finish(process: subprocess.Popen[str], patience: float = PATIENCE_SECONDS) -> tuple[str, str]:
-    """What it wrote to standard output and to standard error, if it ended well."""
-    try:
-        output, errors = process.communicate(timeout=patience)
-    except subprocess.TimeoutExpired:
-        raise HungError(f"did not end within {patience:g} s") from None
-    status, errors = process.returncode, errors or ""
-    if status < 0:
-        raise RunError(f"was killed by signal {-status} ({signal.strsignal(-status)})")
-    if status > 0:
-        lines = errors.strip().splitlines()
-        last = ([line for line in lines if line.startswith("psi: ")] or lines or [""])[-1]
-        kind = RefusedError if status == BAD_USAGE else RunError
-        raise kind(last.removeprefix("psi: ") or f"ended with status {status}")
-    return output, errors
-
-
-def read_record(output: str) -> Record:
-    try:
-        record: Record = json.loads(output)
-        if record["schema"] != SCHEMA:
-            raise RunError(f"wrote a record of schema {record['schema']!r}, not {SCHEMA}")
-        if record["correct"] is not True:
-            raise RunError("the result differs from the plain intersection")
-    except (ValueError, TypeError, KeyError) as error:
-        raise RunError("wrote no record") from error
+def correct_record(output: list[str]) -> Record:
+    fields = parse_json("it", output)
+    if not isinstance(fields, dict) or fields.get("schema") != SCHEMA:
+        raise RunError(f"wrote no record of schema {SCHEMA}")
+    record = parse_record(fields, "its record", RunError)
+    if not record.correct:
+        raise RunError("the result differs from the plain intersection")
     return record
 
 
-@dataclass(frozen=True)
-class Program:
-    path: Path
-    runner: Sequence[str] = ()
-    """The emulator or the counter that it runs under, if any."""
-
-    def _list(self, what: str, keys: set[str]) -> list[dict[str, Any]]:
-        with started([*self.runner, self.path, what, "--json"]) as process:
-            output, _ = finish(process)
-        with suppress(ValueError, TypeError, AttributeError):
-            listed: list[dict[str, Any]] = json.loads(output)
-            if all(keys <= entry.keys() for entry in listed):
-                return listed
-        raise RunError(f"`{what} --json` gave no list")
-
-    @cached_property
-    def protocols(self) -> dict[str, dict[str, Any]]:
-        return {entry["name"]: entry for entry in self._list("protocols", {"name", "options"})}
-
-    @cached_property
-    def backends(self) -> list[str]:
-        """Those that it can run here."""
-        listed = self._list("backends", {"name", "available"})
-        return [entry["name"] for entry in listed if entry["available"]]
-
-    def check(self) -> None:
-        if not self.protocols or not self.backends:
-            raise RunError("it lists no protocol or no back end")
-
-    def command(self, case: Case) -> list[str]:
-        listed = self.protocols[case.protocol]
-        # Some choices need the flag too, and it changes no run.
-        insecure = ["--insecure"] * bool(
-            listed.get("insecure") or (case.options and "insecure" in listed)
-        )
-        return [*self.runner, str(self.path), "bench", "--json", *case.flags, *insecure]
-
-    def bench(self, case: Case) -> Record:
-        with _scratch(case) as flags, started([*self.command(case), *flags]) as process:
-            return read_record(finish(process)[0])
-
-
-@contextmanager
-def _scratch(case: Case) -> Iterator[list[str]]:
-    """Puts stores in memory if it can, as a disk's syncs would drown the program's own time."""
-    if not case.stored:
-        yield []
-        return
+def bench(psi: Psi, case: Case) -> Record:
+    """Puts stores in memory if it can, as a disk's syncs would hide the program's own time."""
     parent = MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="psilab-", dir=parent) as folder:
-        yield [f"--scratch={folder}"]
+        words = [*bench_command(psi, case), *[f"--scratch={folder}"] * case.stored]
+        record = correct_record(run_program(words, TIME_LIMIT).output)
+    for path in MEASURES:
+        if record.at(path) is None:
+            raise RunError(f"its record lacks the field {path}")
+    return record

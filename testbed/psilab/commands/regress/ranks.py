@@ -1,19 +1,19 @@
-"""Wilcoxon's signed-rank test, with the Hodges-Lehmann estimate, and Holm's correction."""
+"""Wilcoxon's signed-rank test, with the Hodges-Lehmann estimate, and Holm's correction.
+
+numpy and scipy are imported where they are used, as every psilab command loads this module.
+"""
 
 import bisect
-import itertools
 import math
-import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from typing import Literal, NamedTuple
 
 ONE_SIDED_LEVEL = 0.05
 MOST_FOR_EXACT = 50
 
 
-@dataclass(frozen=True)
-class Shift:
+class Shift(NamedTuple):
     """Where paired differences are centred."""
 
     pairs: int
@@ -26,29 +26,29 @@ class Shift:
 
 
 def shift_of(differences: Sequence[float]) -> Shift:
-    """The rank sum is the number of positive means of two. A tie counts against the increase."""
+    """The rank sum is a count of Walsh averages. A tie counts against the increase."""
+    import numpy
+
     n = len(differences)
-    means = sorted((a + b) / 2 for a, b in itertools.combinations_with_replacement(differences, 2))
-    outside = bisect.bisect_right(range(len(means)), ONE_SIDED_LEVEL, key=lambda k: _at_most(n, k))
+    means = numpy.sort(numpy.add.outer(differences, differences)[numpy.triu_indices(n)]) / 2
+    outside = bisect.bisect_right(range(len(means)), ONE_SIDED_LEVEL, key=partial(_at_most, n))
     low, high = (means[outside - 1], means[-outside]) if outside else (-math.inf, math.inf)
-    p = _at_most(n, bisect.bisect_right(means, 0))
-    return Shift(n, statistics.median(means), low, high, p)
-
-
-def _at_most(n: int, rank_sum: int) -> float:
-    """The chance that ranks 1 to n, each taken on the toss of a coin, add up to no more."""
-    if n <= MOST_FOR_EXACT:
-        return _cumulative(n)[rank_sum]
-    mean, variance = n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24
-    return math.erfc((mean - rank_sum - 0.5) / math.sqrt(2 * variance)) / 2
+    p = _at_most(n, int(numpy.sum(means <= 0)))
+    return Shift(n, float(numpy.median(means)), float(low), float(high), p)
 
 
 @cache
-def _cumulative(n: int) -> list[float]:
-    ways = [1]
-    for rank in range(1, n + 1):
-        ways = [a + b for a, b in zip(ways + [0] * rank, [0] * rank + ways, strict=True)]
-    return [total / 2**n for total in itertools.accumulate(ways)]
+def _at_most(n: int, rank_sum: int) -> float:
+    """The null distribution. scipy offers it only through its test, which drops zeros and is not
+    exact with ties, so it is given a sample that has this rank sum and neither of those."""
+    from scipy.stats import wilcoxon
+
+    sample = []
+    for rank in range(n, 0, -1):
+        sample.append(rank if rank <= rank_sum else -rank)
+        rank_sum -= max(sample[-1], 0)
+    method: Literal["exact", "approx"] = "exact" if n <= MOST_FOR_EXACT else "approx"
+    return float(wilcoxon(sample, alternative="less", correction=True, method=method).pvalue)
 
 
 def holm(ps: Sequence[float], level: float) -> list[bool]:

@@ -1,11 +1,11 @@
 """Reads a git repository, and changes nothing in it."""
 
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from psilab import paths
 from psilab.commands.regress.findings import TRAILER
+from psilab.devices.launch import ExitError, run_program
 from psilab.errors import PsilabError, UsageError
 
 # What no build reads. Commits that differ only here share a program.
@@ -16,12 +16,10 @@ NOT_BUILT = {
 
 
 def _git(folder: Path, *words: str) -> str:
-    run = subprocess.run(
-        ["git", "-C", folder, *words], capture_output=True, errors="replace", check=False
-    )
-    if run.returncode != 0:
-        raise PsilabError(f"git {words[0]}: {run.stderr.strip()}")
-    return run.stdout.rstrip("\n")
+    try:
+        return "\n".join(run_program(["git", "-C", folder, *words]).output)
+    except ExitError as error:
+        raise PsilabError(f"git {words[0]}: {error}") from error
 
 
 @dataclass(frozen=True)

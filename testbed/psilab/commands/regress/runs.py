@@ -1,19 +1,20 @@
 """Runs cases on either side, and keeps every record and every failure."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from psilab.commands.regress.findings import Finding, Verdict
 from psilab.commands.regress.program import (
-    ROLES,
     SIDES,
-    HungError,
-    Program,
-    Record,
-    RefusedError,
-    RunError,
+    available_backends,
+    bench,
+    is_refusal,
 )
 from psilab.commands.regress.suite import Case, exact_cases, timed_cases
-from psilab.run.records import SCHEMA
+from psilab.devices.device import ROLES
+from psilab.devices.outcome import RunError, TimeLimitError
+from psilab.plan.catalog import Psi
+from psilab.run.records import Record, new_record
 
 TIMES = ("wall time", "CPU time")
 MEMORIES = tuple(f"{role} memory" for role in ROLES)
@@ -21,33 +22,34 @@ MEMORIES = tuple(f"{role} memory" for role in ROLES)
 
 def exact_measures(record: Record) -> dict[str, int]:
     return {
-        "bytes": int(record["bytes"]),
-        "rounds": int(record["rounds"]),
-        **{f"{name} bytes": int(phase["bytes"]) for name, phase in record["phases"].items()},
-        **{f"{role} bytes": int(record[role]["bytes_sent"]) for role in ROLES},
+        "bytes": record.at("bytes"),
+        "rounds": record.at("rounds"),
+        **{f"{name} bytes": phase.bytes for name, phase in record.phases.items()},
+        **{f"{role} bytes": record.at(f"{role}.bytes_sent") for role in ROLES},
     }
 
 
 def timed_measures(case: Case, record: Record) -> dict[str, float]:
     """All positive. A search for a key is left out, with whatever cannot be told apart from it."""
-    wall = record["seconds"]
-    cpu = sum(record[role]["cpu_seconds"] for role in ROLES if role != case.searches_for_key)
+    wall = record.seconds
+    cpu = sum(record.at(f"{role}.cpu_seconds") for role in ROLES if role != case.searches_for_key)
     if case.searches_for_key:
-        wall -= record["phases"]["base"]["seconds"]
-    values = [wall, cpu, *(record[role]["peak_memory_bytes"] for role in ROLES)]
+        wall -= record.phases["base"].seconds
+    values = [wall, cpu, *(record.at(f"{role}.peak_memory_bytes") for role in ROLES)]
     return {name: max(value, 1e-9) for name, value in zip(TIMES + MEMORIES, values, strict=True)}
 
 
-def _cases_of(program: Program) -> list[Case]:
-    protocols = program.protocols.values()
-    return [case for protocol in protocols for case in exact_cases(protocol, program.backends)]
+def _cases_of(program: Psi) -> list[Case]:
+    protocols, backends = program.protocols.values(), available_backends(program)
+    return [case for protocol in protocols for case in exact_cases(protocol, backends)]
 
 
 class Runs:
-    def __init__(self, programs: Mapping[str, Program]) -> None:
+    def __init__(self, programs: Mapping[str, Psi]) -> None:
         self.programs = programs
         self.cases = {side: _cases_of(programs[side]) for side in SIDES}
-        self.records: list[Record] = []
+        self.records: list[dict[str, Any]] = []
+        """The lines of runs.jsonl."""
         self.results: dict[tuple[Case, str], list[Record]] = {}
         self.failures: dict[tuple[Case, str], RunError] = {}
         self._hanging: set[tuple[str, str]] = set()
@@ -64,11 +66,13 @@ class Runs:
     @property
     def timed(self) -> list[Case]:
         head, comparable = self.programs["head"], self.comparable
-        cases = (timed_cases(protocol, head.backends) for protocol in head.protocols.values())
+        cases = (
+            timed_cases(protocol, available_backends(head)) for protocol in head.protocols.values()
+        )
         return [case for some in cases for case in some if case in comparable]
 
     def keep(self, record: Record, case: Case, side: str, stage: str) -> None:
-        self.records.append({"side": side, "stage": stage, "case": str(case)} | record)
+        self.records.append({"side": side, "stage": stage, "case": str(case)} | record.as_json())
 
     def run(self, case: Case, side: str, stage: str) -> Record | None:
         """None if it failed."""
@@ -76,7 +80,7 @@ class Runs:
             record = self._bench(case, side)
         except RunError as error:
             self.failures.setdefault((case, side), error)
-            self.keep({"schema": SCHEMA, "error": str(error)}, case, side, stage)
+            self.keep(new_record(error=str(error)), case, side, stage)
             return None
         self.results.setdefault((case, side), []).append(record)
         self.keep(record, case, side, stage)
@@ -86,15 +90,10 @@ class Runs:
         if (case.protocol, side) in self._hanging:
             raise RunError("not run, as another case of its protocol hung")
         try:
-            record = self.programs[side].bench(case)
-            exact_measures(record)
-            timed_measures(case, record)
-        except HungError:
+            return bench(self.programs[side], case)
+        except TimeLimitError:
             self._hanging.add((case.protocol, side))
             raise
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise RunError(f"wrote a record with a bad or missing field: {error}") from error
-        return record
 
     def findings(self) -> list[Finding]:
         """On each case that could not be compared."""
@@ -104,7 +103,7 @@ class Runs:
 
     def _why_not(self, case: Case) -> Finding:
         base, head = (self.failures.get((case, side)) for side in SIDES)
-        if isinstance(head, RefusedError) and (case, "base") not in self.results:
+        if is_refusal(head) and (case, "base") not in self.results:
             return Finding(Verdict.LISTED, str(case), f"HEAD refuses it: {head}")
         if head:
             return Finding(Verdict.REGRESSION, str(case), f"fails in HEAD: {head}")

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from psilab.plan.catalog import Choice, Protocol
 
 AUTO = "auto"
 PORTABLE = "portable"
 
 
-class Plan(NamedTuple):
+class Tuning(NamedTuple):
     sizes: tuple[int, int] = (256, 64)
     """Of the server's and the client's set: enough for some tens of milliseconds."""
     portable_sizes: tuple[int, int] | None = None
@@ -16,16 +18,17 @@ class Plan(NamedTuple):
     searches_for_key: str = ""
 
 
-PLANS = {
-    "bark": Plan((2**16, 2**16), portable_sizes=(2**12, 2**12)),
-    "gc": Plan((2**14, 32), portable_sizes=(2**10, 4)),
-    "oprf": Plan((256, 128)),
-    "dh": Plan((256, 64)),
-    "nr": Plan((128, 4)),
-    "rsa": Plan((16, 64), searches_for_key="server"),
-    "paillier": Plan((4, 2), searches_for_key="client"),
-    "naive": Plan((2**16, 2**16)),
-    "pssz": Plan((2**13, 2**13)),
+# A protocol that is not here gets the defaults. Sizes must be the same for both sides.
+TUNING = {
+    "bark": Tuning((2**16, 2**16), portable_sizes=(2**12, 2**12)),
+    "gc": Tuning((2**14, 32), portable_sizes=(2**10, 4)),
+    "oprf": Tuning((256, 128)),
+    "dh": Tuning((256, 64)),
+    "nr": Tuning((128, 4)),
+    "rsa": Tuning((16, 64), searches_for_key="server"),
+    "paillier": Tuning((4, 2), searches_for_key="client"),
+    "naive": Tuning((2**16, 2**16)),
+    "pssz": Tuning((2**13, 2**13)),
 }
 SMALL = (24, 3)
 MOST_CHOICES = 3
@@ -45,7 +48,7 @@ class Case:
     @property
     def searches_for_key(self) -> str:
         """The role, if any, that begins with a search for primes, whose length is luck."""
-        return PLANS.get(self.protocol, Plan()).searches_for_key
+        return TUNING.get(self.protocol, Tuning()).searches_for_key
 
     @property
     def flags(self) -> list[str]:
@@ -66,42 +69,43 @@ class Case:
 
 
 def _on_auto(protocol: str) -> Case:
-    return Case(protocol, AUTO, PLANS.get(protocol, Plan()).sizes)
+    return Case(protocol, AUTO, TUNING.get(protocol, Tuning()).sizes)
 
 
 def counted_cases(protocol: str, backends: Sequence[str]) -> list[Case]:
     """Every back end where the protocol is made of its kernels, and otherwise `auto`."""
-    plan = PLANS.get(protocol, Plan())
-    if plan.portable_sizes is None:
+    tuning = TUNING.get(protocol, Tuning())
+    if tuning.portable_sizes is None:
         return [_on_auto(protocol)]
     return [
-        Case(protocol, backend, plan.portable_sizes if backend == PORTABLE else plan.sizes)
+        Case(protocol, backend, tuning.portable_sizes if backend == PORTABLE else tuning.sizes)
         for backend in backends
     ]
 
 
-def timed_cases(protocol: dict[str, Any], backends: Sequence[str]) -> list[Case]:
-    name = protocol["name"]
+def timed_cases(protocol: Protocol, backends: Sequence[str]) -> list[Case]:
+    name = protocol.name
     cases = counted_cases(name, backends)
-    if name == TIMED_WITH_A_STORE and protocol.get("database"):
+    if name == TIMED_WITH_A_STORE:
         cases.append(replace(_on_auto(name), stored=True))
     if name == TIMED_ON_PORTABLE and PORTABLE in backends:
         cases.append(Case(name, PORTABLE, (64, 32)))
     return cases
 
 
-def exact_cases(protocol: dict[str, Any], backends: Sequence[str]) -> Iterator[Case]:
+def exact_cases(protocol: Protocol, backends: Sequence[str]) -> Iterator[Case]:
     """The timed cases, and small ones for each back end, operation and choice, and a store."""
     timed = timed_cases(protocol, backends)
     yield from timed
-    small = Case(protocol["name"], AUTO, SMALL)
+    small = Case(protocol.name, AUTO, SMALL)
     covered = {case.backend for case in timed}
     yield from (replace(small, backend=backend) for backend in backends if backend not in covered)
-    if protocol.get("database"):
+    if protocol.has_database:
         yield replace(small, sizes=(64, 8), stored=True)
-    yield from (replace(small, options=(f"op={op}",)) for op in protocol.get("ops", [])[1:])
-    for option in protocol["options"]:
-        words = [word for word in option.get("choices", ()) if word != option["default"]]
+    yield from (replace(small, options=(f"op={op}",)) for op in protocol.ops[1:])
+    for name, option in protocol.options.items():
+        choices = option.choices if isinstance(option, Choice) else []
+        words = [word for word in choices if word != option.default]
         # Several batches, so that what each one costs is seen.
-        for word in ["1"] if option["name"] == "batch" else words[:MOST_CHOICES]:
-            yield replace(small, options=(f"{option['name']}={word}",))
+        for word in ["1"] if name == "batch" else words[:MOST_CHOICES]:
+            yield replace(small, options=(f"{name}={word}",))

@@ -14,7 +14,7 @@ from psilab.plan.catalog import Catalog
 from psilab.report.results.runs import load_runs
 from psilab.report.text import counted
 from psilab.run.journal import FILE_NAME, open_journal, read_records
-from psilab.run.measure import Bench
+from psilab.run.measure import Runner
 from psilab.run.progress import Progress
 from psilab.run.records import Record
 from psilab.run.schedule import Run, run_all
@@ -118,10 +118,10 @@ def run(
                 install(devices, inventory, programs, catalog) as fleet,
                 Progress(stderr, (case for case, _ in runs), 0, schedule.seconds) as progress,
             ):
-                bench = Bench(schedule.experiment, fleet, catalog)
+                runner = Runner(schedule.experiment, fleet, catalog)
 
                 def measure(case: Case, repeat: int, _: bool) -> Record:
-                    return schedule.measure(bench, fleet, case, repeat)
+                    return schedule.measure(runner, fleet, case, repeat)
 
                 timely = schedule.in_time(runs, fleet)
                 failures = run_all(timely, measure, 0, earlier, journal, progress)

@@ -80,7 +80,7 @@ def _job(benchmark: Benchmark, catalog: Catalog, server: Device, client: Device)
         link=workload.link,
         cpus=client.cpus,
         server_cpus=server.cpus,
-        lifetime=workload.lifetime,
+        db_benchmark=workload.db_benchmark,
         insecure=workload.insecure,
         **SETTINGS,
     )
@@ -128,7 +128,7 @@ class Estimates:
         for other, (job, seconds) in self._finished.items():
             if other.client == case.client:
                 resized = replace(other, server_size=case.server_size, client_size=case.client_size)
-                alike = replace(resized, lifetime=case.lifetime) == case
+                alike = replace(resized, db_benchmark=case.db_benchmark) == case
                 scale = seconds / max(job.benchmark.seconds, 1e-3)
                 if other != case and not (alike and seconds >= REPRESENTATIVE_SECONDS):
                     scale = max(1, scale) if seconds >= REPRESENTATIVE_SECONDS else 1

@@ -7,12 +7,12 @@ from datetime import timedelta
 
 from psilab.devices.device import Device
 from psilab.devices.fleet import Fleet
-from psilab.devices.shell import RunError
+from psilab.devices.outcome import RunError
 from psilab.plan.case import Case
 from psilab.plan.experiment import Experiment
 from psilab.report.text import counted
 from psilab.report.units import BYTES
-from psilab.run.measure import Bench
+from psilab.run.measure import Runner
 from psilab.run.records import Record
 from psilab.run.schedule import Run, runs_left
 from psilab.terminal import say, stderr
@@ -84,7 +84,7 @@ class Schedule:
         job = self._jobs[case]
         for device, needed in job.memory.items():
             try:
-                memory = fleet.survey(device).facts.memory_bytes
+                memory = fleet.device_info(device).facts.memory_bytes
             except RunError:
                 continue  # the run itself will record why
             if memory and needed > USABLE_MEMORY * memory:
@@ -100,13 +100,13 @@ class Schedule:
             )
         return job.unsupported
 
-    def measure(self, bench: Bench, fleet: Fleet, case: Case, repeat: int) -> Record:
+    def measure(self, runner: Runner, fleet: Fleet, case: Case, repeat: int) -> Record:
         if reason := self._obstacle(case, fleet):
-            record = bench.skip(case, repeat, reason)
+            record = runner.skip(case, repeat, reason)
             if stderr.is_terminal:  # where the progress bar tells only of failures
                 say(stderr, f"{case}: skipped: {reason}", "yellow")
         else:
-            record = bench.measure(case, repeat, warming_up=False)
+            record = runner.measure(case, repeat, warming_up=False)
             self._probed.add((case.client, case.link))
         self._estimates.learn(record)
         job = self._jobs[case]

@@ -13,7 +13,7 @@ from psilab.errors import UsageError
 from psilab.plan.catalog import Catalog
 from psilab.plan.experiment import Experiment, read_experiment
 from psilab.run.journal import FILE_NAME, open_journal, read_records
-from psilab.run.peers.bench import PeerBench
+from psilab.run.peers.runner import PeerRunner
 from psilab.run.progress import Progress
 from psilab.run.schedule import run_all, runs_left
 from psilab.terminal import say, stderr, stdout
@@ -72,7 +72,7 @@ def run(
                 install(devices, inventory, programs, catalog) as fleet,
                 Progress(stderr, (case for case, _ in runs), plan.warmup) as progress,
             ):
-                measure = PeerBench(plan, fleet, catalog, peer_python).measure
+                measure = PeerRunner(plan, fleet, catalog, peer_python).measure
                 failures = run_all(runs, measure, plan.warmup, earlier, journal, progress)
         if failures:
             say(stderr, f"psilab: {failures} of the runs failed; the same command retries them")

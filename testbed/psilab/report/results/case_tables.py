@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from psilab.plan.case import ROLES
+from psilab.devices.device import ROLES
 from psilab.report.results.cases import Result, phases_of
 from psilab.report.results.labels import case_cells
 from psilab.report.results.runs import UPDATE
@@ -45,7 +45,7 @@ def overall_table(results: Sequence[Result]) -> Table:
     )
     if any(result.setting.security for result in results):
         explanation += " Security is given where it is below 128 bits."
-    if any(result.setting.lifetime for result in results):
+    if any(result.setting.db_benchmark for result in results):
         explanation += (
             " A precomputed run counts the database's whole life: building it, preparing the"
             " client, any update, and the query."

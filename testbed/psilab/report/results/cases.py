@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from psilab.plan.case import ROLES
+from psilab.devices.device import ROLES
 from psilab.report.results.runs import FILE_TO_FILE, PHASES, UPDATE, Run, Setting, number
 from psilab.report.text import shown
 from psilab.report.units import Summary, summarise

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from psilab.devices.device import ROLES
 from psilab.model import Model
-from psilab.plan.case import ROLES
 from psilab.report.results.cases import grouped, measure
 from psilab.report.results.runs import Run
 from psilab.report.table import Column, Row, Table, Value

@@ -19,12 +19,12 @@ def setting_labels(setting: Setting) -> Labels:
     threads = client.threads
     if server.threads != client.threads:
         threads = f"server {server.threads}, client {client.threads}"
-    lifetime = [f"{count:,}" for count in setting.lifetime] or ["", ""]
+    db_benchmark = [f"{count:,}" for count in setting.db_benchmark] or ["", ""]
     return {
         "Protocol": f"{setting.protocol} ({setting.peer})" if setting.peer else setting.protocol,
         "Options": setting.options,
         "Security": setting.security,
-        **dict(zip(LIFETIME, lifetime, strict=True)),
+        **dict(zip(LIFETIME, db_benchmark, strict=True)),
         "Server": server.device,
         "Server back end": server.backend,
         "Server cores": server.cores,
@@ -47,7 +47,7 @@ def case_labels(setting: Setting, sizes: tuple[int, int]) -> Labels:
 
 def case_cells(setting: Setting, sizes: tuple[int, int]) -> Row:
     """The labels as the first cells of a table's row."""
-    counts = dict(zip((*SIZES, *LIFETIME), (*sizes, *setting.lifetime), strict=False))
+    counts = dict(zip((*SIZES, *LIFETIME), (*sizes, *setting.db_benchmark), strict=False))
     return {
         Column(name, COUNT if name in SIZES + LIFETIME else None, label=True): counts.get(
             name, text

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
-from psilab.plan.catalog import INTERSECT
 from psilab.report.text import shown
 from psilab.run.records import Record
 
+INTERSECT = "intersect"
+"""The operation that labels leave unsaid."""
 # A bare record lists its options together with what follows from them and from the sizes, and with
 # what has a label of its own. Any name that is not here counts as an option, which at worst splits
 # a plot's line and never mixes two.

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from psilab.devices import link
+from psilab.devices.device import Role
 from psilab.errors import UsageError
-from psilab.plan.case import Role
 from psilab.report.results.options import describe_fixed, fixed_options, read_marks, read_options
 from psilab.report.text import printable, shown
 from psilab.report.units import RATE, SECONDS
@@ -62,7 +62,7 @@ class Setting:
     fixed_options: str
     """The rest, for the whole report."""
     security: str
-    lifetime: tuple[int, ...]
+    db_benchmark: tuple[int, ...]
     """How many items were prepared for and how many added later; empty if nothing was stored."""
     server: Party
     client: Party
@@ -133,7 +133,7 @@ def read_runs(objects: Iterable[dict[str, Any]]) -> list[Run]:
             ", ".join(varying + read_marks(record)),
             caption,
             f"about {bits:g} bits" if bits is not None and bits < USUAL_SECURITY_BITS else "",
-            _lifetime(record),
+            _db_benchmark(record),
             _party(record, "server"),
             _party(record, "client"),
             _link(record.link),
@@ -176,7 +176,7 @@ def _status(record: Record) -> str:
     return "failed" if record.status == "ok" and record.correct is False else record.status
 
 
-def _lifetime(record: Record) -> tuple[int, ...]:
+def _db_benchmark(record: Record) -> tuple[int, ...]:
     given = "case" if record.case else "parameters"
     prepared, updates = (number(record, f"{given}.{name}") for name in ("prepared", "updates"))
     return () if prepared is None else (int(prepared), int(updates or 0))

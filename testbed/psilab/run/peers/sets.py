@@ -1,12 +1,11 @@
 """The two sets that every program gets as files, and the check of its result."""
 
-import math
 import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from psilab.devices.shell import RunError
-from psilab.plan.case import ROLES, Role
+from psilab.devices.device import ROLES, Role
+from psilab.devices.outcome import RunError
 
 ITEM_BYTES = 16
 CHUNK_ITEMS = 1 << 16
@@ -40,18 +39,13 @@ def _read_items(path: Path, form: str) -> list[bytes]:
     return [bytes.fromhex(line.decode()) for line in lines]
 
 
-def plausible(false_matches: int, strangers: int, rate: float) -> bool:
+def plausible(false_matches: int, non_members: int, rate: float) -> bool:
     """Whether so many lie within the binomial's 2^-40 tail, as psi asks of its own results."""
-    if false_matches <= strangers * rate:
+    if false_matches <= non_members * rate:
         return True
-    if rate == 0:
-        return False
+    from scipy.stats import binom  # slow to load, and seldom needed
 
-    def chance(k: int) -> float:
-        ways = math.lgamma(strangers + 1) - math.lgamma(k + 1) - math.lgamma(strangers - k + 1)
-        return math.exp(ways + k * math.log(rate) + (strangers - k) * math.log1p(-rate))
-
-    return sum(map(chance, range(false_matches, strangers + 1))) > TAIL
+    return bool(binom.sf(false_matches - 1, non_members, rate) > TAIL)
 
 
 class Sets:
@@ -87,7 +81,7 @@ class Sets:
         path.chmod(0o444)
         return path
 
-    def judge(self, result: Path, form: str, rate: float) -> tuple[int, bool]:
+    def verify(self, result: Path, form: str, rate: float) -> tuple[int, bool]:
         """How many items matched, and whether they are the intersection."""
         try:
             listed = _read_items(result, form)
@@ -103,6 +97,6 @@ class Sets:
         for chunk in self._own("client") if others else ():
             others.difference_update(_split(chunk))
         complete = matches - false_matches == self._overlap
-        strangers = self._sizes["client"] - self._overlap
+        non_members = self._sizes["client"] - self._overlap
         sound = not others and matches == len(listed)
-        return matches, complete and sound and plausible(false_matches, strangers, rate)
+        return matches, complete and sound and plausible(false_matches, non_members, rate)

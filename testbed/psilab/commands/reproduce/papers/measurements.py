@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from psilab.plan.case import ROLES, Role
+from psilab.devices.device import ROLES, Role
 from psilab.report.results.cases import Result, collect_results, measure
 from psilab.report.results.runs import Run
 from psilab.report.text import counted
@@ -34,7 +34,7 @@ def _is_of(run: Run, workload: Workload, phone: str | None) -> bool:
         and paper
         and _spelled(case.options) == _spelled({**paper.defaults, **workload.options})
         and all(case.at(name) == value for name, value in SETTINGS.items())
-        and (case.link, run.setting.lifetime) == (workload.link, workload.lifetime or ())
+        and (case.link, run.setting.db_benchmark) == (workload.link, workload.db_benchmark or ())
         and paper.phone == workload.phone
         and (not workload.phone or phone in (None, run.setting.client.device))
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from psilab.plan.case import Lifetime
+from psilab.plan.case import DbBenchmark
 
 Options = Mapping[str, float | str]
 SETTINGS: dict[str, Any] = {"backend": "auto", "server_backend": "auto", "threads": 1}
@@ -19,7 +19,7 @@ class Workload:
     options: Options = field(default_factory=dict)
     """The others keep their defaults."""
     link: str = "loopback"
-    lifetime: Lifetime | None = None
+    db_benchmark: DbBenchmark | None = None
     """Given for a run with a stored database."""
     phone: bool = False
     """Whether each of the inventory's other clients plays the client. Without one, it is not run.

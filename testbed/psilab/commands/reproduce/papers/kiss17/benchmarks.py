@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from psilab.plan.case import Lifetime
+from psilab.plan.case import DbBenchmark
 
 from ..workload import Benchmark, Options, Workload
 
@@ -59,7 +59,9 @@ class Variant(NamedTuple):
     def database(self, size: int, rate: float, phone: bool = False) -> Workload:
         """The tables' run: build, prepare for 1,024 items, add one, and ask about one."""
         circuits_unused = self.symmetric and (size != SERVER_SIZE or rate not in TABLE_RATES)
-        return self._run(size, 1, Lifetime(1 if circuits_unused else PREPARED, 1), phone, fpr=rate)
+        return self._run(
+            size, 1, DbBenchmark(1 if circuits_unused else PREPARED, 1), phone, fpr=rate
+        )
 
     def setup(self, size: int, rate: float, phone: bool = False) -> Workload:
         """A small one is in memory: a database counts the search for an RSA key as encryption."""
@@ -72,13 +74,15 @@ class Variant(NamedTuple):
         return self._run(TINY_SERVER, size, None, False, **options)
 
     def update(self) -> Workload:
-        return self._run(2**12, 1, Lifetime(1, 1024), False)
+        return self._run(2**12, 1, DbBenchmark(1, 1024), False)
 
     def scenario(self, name: str, phone: bool = False) -> Workload:
         rate, _, client_size, prepared = SCENARIOS[name]
-        return self._run(TINY_SERVER, client_size, Lifetime(prepared, 0), phone, fpr=rate)
+        return self._run(TINY_SERVER, client_size, DbBenchmark(prepared, 0), phone, fpr=rate)
 
-    def _run(self, n: int, m: int, life: Lifetime | None, phone: bool, **options: Any) -> Workload:
+    def _run(
+        self, n: int, m: int, life: DbBenchmark | None, phone: bool, **options: Any
+    ) -> Workload:
         link = "wifi" if phone else "lan"
         return Workload(self.protocol, n, m, {**self.options, **options}, link, life, phone)
 
@@ -98,16 +102,18 @@ SLIDES = tuple(variant for variant in ALL if variant != DH)
 
 def _benchmark(variant: Variant, run: Workload, *needed_by: str, **rest: Any) -> Benchmark:
     items, value = run.server_size, variant.value_bytes
-    slots = variant.slot_bytes * (run.lifetime.prepared if run.lifetime else run.client_size)
+    slots = variant.slot_bytes * (
+        run.db_benchmark.prepared if run.db_benchmark else run.client_size
+    )
     rate = float(run.options.get("fpr", LOW))
     setup = items * (-0.18 * math.log2(rate) if variant.sends_filter else value)
     work = items * variant.server_item_seconds + run.client_size * variant.client_item_seconds
     seconds = 0.1 + work + (slots + setup) / ((100e6 if run.phone else 1e9) / 8)
     server = PROGRAM_BYTES + SET_BYTES_AN_ITEM * items + min(SORTER_BYTES, 3 * value * items)
-    client = PROGRAM_BYTES + (0 if run.lifetime else slots)
+    client = PROGRAM_BYTES + (0 if run.db_benchmark else slots)
     client += 0 if variant.sends_filter else min(SORTER_BYTES, 48 * items)
     # The database, what its build sorts, and both parties' copies of what is published.
-    disk = items * (16 + 2 * value) + 2 * setup + slots if run.lifetime else 0
+    disk = items * (16 + 2 * value) + 2 * setup + slots if run.db_benchmark else 0
     return Benchmark(run, needed_by, seconds, server, client, server_disk=disk, **rest)
 
 

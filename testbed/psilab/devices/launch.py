@@ -1,0 +1,149 @@
+"""Launches programs on the controller. None outlives its group, or the controller."""
+
+import math
+import os
+import re
+import resource
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeVar
+
+from psilab.devices.outcome import LISTENING, MAX_OUTPUT, Outcome, RunError, TimeLimitError
+from psilab.devices.sensors import parse_cpu_list
+
+T = TypeVar("T")
+Words = Sequence[str | Path]
+
+POLL_SECONDS = 0.001
+
+
+class ExitError(RunError):
+    """A program ended with a status other than 0."""
+
+    def __init__(self, name: str, outcome: Outcome) -> None:
+        super().__init__(f"{name}: {outcome.reason}" if name else outcome.reason)
+        self.outcome = outcome
+
+
+def _lines(log: IO[bytes]) -> list[str]:
+    size = os.fstat(log.fileno()).st_size
+    tail = os.pread(log.fileno(), min(size, MAX_OUTPUT), max(size - MAX_OUTPUT, 0))
+    return [line.strip() for line in tail.decode(errors="replace").splitlines() if line.strip()]
+
+
+@dataclass
+class Process:
+    name: str
+    child: subprocess.Popen[bytes]
+    logs: Sequence[IO[bytes]]
+    cpu_seconds: float | None = None
+    peak_memory_bytes: int | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        """So far, if it is still running. It can be read only while its group is open."""
+        code = self.child.returncode or 0
+        return Outcome(code if code >= 0 else 128 - code, *map(_lines, self.logs))
+
+    def reap(self) -> None:
+        _, status, usage = os.wait4(self.child.pid, 0)
+        self.child.returncode = os.waitstatus_to_exitcode(status)
+        if self.child.returncode != 0:
+            raise ExitError(self.name, self.outcome)
+        self.cpu_seconds = usage.ru_utime + usage.ru_stime
+        # A child's peak starts at its parent's, so a lesser one cannot be known.
+        if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+            self.peak_memory_bytes = usage.ru_maxrss * 1024
+
+
+class ProcessGroup(ExitStack):
+    """Programs that run together under one time limit, and are killed when the block ends."""
+
+    def __init__(
+        self,
+        time_limit: float = math.inf,
+        folder: Path | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__()
+        self._folder, self._environment = folder, {**os.environ, **(environment or {})}
+        self._time_limit, self._deadline = time_limit, time.monotonic() + time_limit
+        self._running: dict[int, Process] = {}
+        """By a descriptor that is readable once the process has ended."""
+        # The leader kills the group when its input ends, so even if the controller gets SIGKILL.
+        words = ["sh", "-c", "read -r _; kill -9 0"]
+        leader = subprocess.Popen(words, stdin=subprocess.PIPE, process_group=0)
+        self._id = self.enter_context(leader).pid
+        self.callback(os.killpg, self._id, signal.SIGKILL)
+
+    def start(
+        self, name: str, words: Words, cpus: str | None = None, stdin: int = subprocess.DEVNULL
+    ) -> Process:
+        """`name`, unless it is empty, begins the message of a failure."""
+        logs = [self.enter_context(tempfile.TemporaryFile()) for _ in range(2)]  # noqa: SIM115
+        ours = os.sched_getaffinity(0)
+        try:
+            # The child inherits the cores, and so is on them from its first instruction.
+            os.sched_setaffinity(0, parse_cpu_list(cpus) if cpus else ours)
+            child = subprocess.Popen(
+                words,
+                stdin=stdin,
+                stdout=logs[0],
+                stderr=logs[1],
+                cwd=self._folder,
+                env=self._environment,
+                process_group=self._id,
+            )
+        except OSError as error:
+            raise RunError(f"cannot run {words[0]}: {error.strerror}") from error
+        finally:
+            os.sched_setaffinity(0, ours)
+        self.callback(self.enter_context(child).kill)  # it may leave the group
+        ended = os.pidfd_open(child.pid)
+        self.callback(os.close, ended)
+        self._running[ended] = Process(name, child, logs)
+        return self._running[ended]
+
+    def _poll(self, seconds: float) -> None:
+        left = self._deadline - time.monotonic()
+        if left <= 0:
+            raise TimeLimitError(self._time_limit)
+        for ended in select.select(list(self._running), [], [], min(seconds, left))[0]:
+            self._running.pop(ended).reap()
+
+    def wait(self) -> None:
+        """For all to succeed, or for the first to fail."""
+        while self._running:
+            self._poll(1)
+
+    def wait_for_server(self, server: Process, is_listening: Callable[[], T | None]) -> T:
+        while not (found := is_listening()):
+            if server.child.returncode is not None:
+                raise RunError(f"{server.name}: ended without listening")
+            self._poll(POLL_SECONDS)
+        return found
+
+    def port_of(self, psi: Process) -> int:
+        """Waits until it says where it listens."""
+
+        def announced() -> re.Match[str] | None:
+            return LISTENING.search("\n".join(psi.outcome.errors))
+
+        return int(self.wait_for_server(psi, announced)[1])
+
+
+def run_program(
+    words: Words, time_limit: float = math.inf, environment: Mapping[str, str] | None = None
+) -> Outcome:
+    """Of one that succeeds."""
+    with ProcessGroup(time_limit, environment=environment) as group:
+        process = group.start("", words)
+        group.wait()
+        return process.outcome

@@ -1,0 +1,153 @@
+"""Multiplies a table's axes out into cases, checking each name against what psi lists."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from psilab.devices.device import LOCAL, Device
+from psilab.errors import UsageError
+from psilab.plan.case import Case, DbBenchmark, Options
+from psilab.plan.catalog import Catalog, Protocol
+from psilab.plan.experiment_file import Matrix, as_list
+from psilab.plan.peer import CLOCKS, FILES, OPERATION, Peer
+from psilab.plan.values import naming, one_of, value_of
+
+MAX_CASES = 100_000
+
+Stored = tuple[int | None, int]
+"""`prepared`, where None is the client's size, and `updates`."""
+Variant = tuple[str, Options, Stored | None]
+"""A protocol with one choice of its options and of its database's sizes."""
+
+
+def check_count(*axes: Collection[Any]) -> None:
+    if (count := math.prod(map(len, axes))) > MAX_CASES:
+        raise UsageError(f"that makes {count:,} cases; the limit is {MAX_CASES:,}")
+
+
+def _product(*axes: Collection[Any]) -> Iterator[tuple[Any, ...]]:
+    distinct = [dict.fromkeys(axis) for axis in axes]
+    check_count(*distinct)
+    return itertools.product(*distinct)
+
+
+def _db_benchmark(stored: Stored, server_size: int, client_size: int) -> DbBenchmark:
+    prepared, updates = stored
+    if updates > server_size:
+        raise UsageError(
+            f"updates: {updates:,} is more than the server's {server_size:,}, which includes them"
+        )
+    return DbBenchmark(client_size if prepared is None else prepared, updates)
+
+
+@dataclass(frozen=True)
+class Expansion:
+    table: Matrix
+    catalog: Catalog
+    devices: Sequence[Device]
+    peers: Mapping[str, Peer]
+
+    def cases(self) -> Iterator[Case]:
+        table = self.table
+        if not table.protocols and not table.peers:
+            raise UsageError("protocols is missing or empty")
+        if not table.sizes:
+            raise UsageError("sizes is missing or empty")
+        clocks = self._names("clocks", "clock", CLOCKS)
+        # Beside peers psi runs from their files, except on devices, to which neither goes.
+        default = [FILES if table.peers and list(self.devices) == [LOCAL] else None]
+        for case in self._cases(list(self._variants()), clocks or default):
+            if case.clock and case.db_benchmark:
+                raise UsageError("prepared and updates go with neither peers nor clocks")
+            yield case
+        names = self._names("peers", "peer", self.peers)
+        for case in self._cases([(name, (), None) for name in names], clocks or [FILES]):
+            peer = self.peers[case.protocol]
+            threads = case.threads if peer.uses("threads") else 1
+            yield replace(case, peer=peer, backend="auto", server_backend="auto", threads=threads)
+
+    def _names(self, key: str, what: str, known: Collection[str]) -> list[str]:
+        with naming(key):
+            return [one_of(known, what, name) for name in getattr(self.table, key)]
+
+    def _backends(self, key: str, *special: str) -> list[str]:
+        every = self.catalog.backends
+        names = self._names(key, "back end", ["auto", "all", *special, *every])
+        return [each for name in names for each in (every if name == "all" else [name])]
+
+    def _links(self) -> list[str]:
+        real = dict.fromkeys(link for device in self.devices for link in device.addresses)
+        for name in self.table.links:
+            if not name.isprintable():
+                raise UsageError(f"links: {name!r} is not a link")
+            try:
+                if name not in real:
+                    self.catalog.link(name)
+            except UsageError as error:
+                named = f"; the inventory names {', '.join(real)}" if real else ""
+                raise UsageError(f"links: {error}{named}") from error
+        return self.table.links
+
+    def _ops(self, protocol: Protocol) -> list[str]:
+        """Those of the table's that it has, or else its own first."""
+        table = self.table
+        wanted = self._names("op", "operation", self.catalog.ops) or protocol.ops[:1]
+        ops = [op for op in wanted if op in protocol.ops]
+        if not ops:
+            able = ", ".join(p.name for p in self.catalog.protocols.values() if wanted[0] in p.ops)
+            raise UsageError(f"op: {protocol.name} has no operation {wanted[0]}; these do: {able}")
+        if (table.peers or table.clocks) and set(ops) != {OPERATION}:
+            raise UsageError(f"op: only {OPERATION} goes with peers or clocks")
+        if (table.prepared or table.updates) and set(ops) != {protocol.ops[0]}:
+            raise UsageError(f"op: only {protocol.ops[0]} goes with prepared or updates")
+        return ops
+
+    def _variants(self) -> Iterator[Variant]:
+        table, given = self.table, self.table.model_extra or {}
+        for name in self._names("protocols", "protocol", self.catalog.protocols):
+            protocol, axes = self.catalog.protocols[name], []
+            for key, option in protocol.options.items():
+                with naming(key):
+                    values = as_list(given.get(key, option.default))
+                    axes.append([(key, value_of(option, value)) for value in values])
+            stores: list[Any] = [None]
+            if protocol.has_database and (table.prepared or table.updates):
+                stores = list(_product(table.prepared or [None], table.updates or [0]))
+            for *options, stored, op in _product(*axes, stores, self._ops(protocol)):
+                # The first operation needs no flag, and so is no option of the case.
+                yield name, (*options, *[("op", op)] * (op != protocol.ops[0])), stored
+
+    def _cases(self, variants: list[Variant], clocks: Sequence[str | None]) -> Iterator[Case]:
+        table, devices = self.table, {device.name: device for device in self.devices}
+        for (protocol, options, stored), sizes, link, server, client, *rest in _product(
+            variants,
+            table.sizes,
+            self._links(),
+            [device.name for device in self.devices if device.serves],
+            [device.name for device in self.devices if device.queries],
+            self._backends("server_backends", "same"),
+            self._backends("backends"),
+            table.threads,
+            table.server_cpus,
+            table.cpus,
+            clocks,
+        ):
+            server_backend, backend, threads, server_cpus, cpus, clock = rest
+            yield Case(
+                protocol=protocol,
+                options=options,
+                server_size=sizes[0],
+                client_size=sizes[1],
+                server=server,
+                client=client,
+                backend=backend,
+                server_backend=backend if server_backend == "same" else server_backend,
+                threads=threads,
+                link=link,
+                cpus=cpus or devices[client].cpus,
+                server_cpus=server_cpus or devices[server].cpus,
+                db_benchmark=_db_benchmark(stored, *sizes) if stored else None,
+                clock=clock,
+            )
