@@ -154,6 +154,7 @@ lint-scripts: packages-lint python-testbed python-lint
 	$(python) -m ruff check
 	$(python) -m ruff format --check
 	$(python) -m mypy
+	$(python) scripts/check_imports.py testbed/psilab
 	shellcheck .ci/run completions/psi.bash scripts/*.sh ansible/files/*.sh ansible/roles/*/files/*.sh
 	PATH="$$PWD/build/venv/bin:$$PATH" ANSIBLE_HOME="$$PWD/build/cache/ansible" \
 		ansible-lint --offline --profile production ansible
