@@ -1,15 +1,7 @@
-"""What the commands that measure share: their arguments, their devices, and deploying to them."""
+"""The arguments that the commands which measure share."""
 
 import argparse
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-
-from psilab.devices import deploy
-from psilab.devices.device import LOCAL, Device
-from psilab.devices.fleet import Fleet, local_installation
-from psilab.plan.catalog import Catalog
-from psilab.terminal import say, stderr
 
 
 def add_inventory(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
@@ -31,20 +23,3 @@ def add_programs(parser: argparse.ArgumentParser) -> None:
         help="use DIR/bin/psi here and DIR/ARCH/bin/psi on devices, as they are "
         "(default: psilab's own, with the devices' programs made as needed)",
     )
-
-
-def devices_of(inventory: Path | None) -> list[Device]:
-    return deploy.describe(inventory) if inventory else [LOCAL]
-
-
-@contextmanager
-def install(
-    devices: Sequence[Device], inventory: Path | None, programs: Path | None, catalog: Catalog
-) -> Iterator[Fleet]:
-    if inventory is None:
-        with local_installation(catalog.path) as here, Fleet(devices, {LOCAL.name: here}) as fleet:
-            yield fleet
-        return
-    say(stderr, f"Deploying to {', '.join(device.name for device in devices)}")
-    with Fleet(devices, deploy.deploy(inventory, programs)) as fleet:
-        yield fleet

@@ -18,7 +18,7 @@ def items(raw):
     return [raw[start : start + 16] for start in range(0, len(raw), 16)]
 
 
-def dial():
+def connect():
     return socket.create_connection(("127.0.0.1", int(connect)))
 
 
@@ -31,14 +31,14 @@ if role == "server":
         time.sleep(600)
     connection = listener.accept()[0]
     connection.recv(1)
-    (dial() if habit == "dials-back" else connection).sendall(data)
+    (connect() if habit == "connects-back" else connection).sendall(data)
     sys.exit()
 
 if habit == "crashes":
     sys.exit("out of luck")
-connection = dial()
+connection = connect()
 connection.sendall(b"?")
-source = listener.accept()[0] if habit == "dials-back" else connection
+source = listener.accept()[0] if habit == "connects-back" else connection
 theirs = set(items(source.makefile("rb").read()))
 matches = [item for item in items(data) if item in theirs]
 Path(out).write_bytes(b"".join(matches[1:] if habit == "misses" else matches))

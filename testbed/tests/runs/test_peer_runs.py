@@ -99,7 +99,7 @@ def test_a_peer_is_compared_with_psi_on_each_clock(session):
     assert [case.protocol for case, _ in changed] == ["mine", "mine"]
 
 
-@pytest.mark.parametrize("habit", ["behaves", "dials-back"])
+@pytest.mark.parametrize("habit", ["behaves", "connects-back"])
 def test_an_emulated_link_shapes_and_counts_a_peers_bytes(session, habit):
     # A run that beat the link's 0.1 s for the server's 1,600 bytes would be a failure.
     (record,) = session.measure('peers = "mine"\nlinks = "128kbit/1gbit,1ms"\n' + program(habit))
@@ -108,7 +108,7 @@ def test_an_emulated_link_shapes_and_counts_a_peers_bytes(session, habit):
     assert (sent, record.bytes) == ([1600, 1], 1601)
 
 
-def test_the_server_dials_over_the_link_turned_round():
+def test_the_server_connects_over_the_reversed_link():
     catalog = Catalog(PROGRAMS)
     turned = catalog.link(reversed_link(catalog.link("lte")))
     assert (turned.down_bits_per_second, turned.up_bits_per_second) == (4e6, 40e6)

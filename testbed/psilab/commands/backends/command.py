@@ -6,8 +6,9 @@ from pathlib import Path
 from psilab.commands.backends.measuring import measure_all
 from psilab.commands.backends.plan import make_plan
 from psilab.commands.backends.report import report_comparison
-from psilab.commands.common_args import add_inventory, add_programs, devices_of
+from psilab.commands.common_args import add_inventory, add_programs
 from psilab.plan.catalog import Catalog
+from psilab.run.testbed import devices_of
 from psilab.terminal import say, stderr
 
 

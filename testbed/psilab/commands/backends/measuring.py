@@ -9,7 +9,6 @@ from pathlib import Path
 from psilab.commands.backends.links import point_to_confirm
 from psilab.commands.backends.measurements import read_measurements
 from psilab.commands.backends.plan import BASELINE, KERNELS, PROFILES, TITLE, Plan, Profiled
-from psilab.commands.common_args import install
 from psilab.devices.device import Device
 from psilab.devices.fleet import Fleet
 from psilab.devices.outcome import RunError
@@ -21,6 +20,7 @@ from psilab.run.measure import Runner
 from psilab.run.progress import Progress
 from psilab.run.records import new_record
 from psilab.run.schedule import run_all, runs_left
+from psilab.run.testbed import install
 from psilab.terminal import say, stderr
 
 TIMEOUT, TIME_LIMIT = 120, 1800

@@ -9,13 +9,14 @@ from psilab.commands.backends.measurements import Measurements, read_measurement
 from psilab.commands.backends.plan import KERNELS, TITLE
 from psilab.commands.backends.plots import plots_of
 from psilab.errors import UsageError
-from psilab.report.document import Report, Section, write_report
+from psilab.report.document import Report, Section
 from psilab.report.results.case_tables import phase_table
 from psilab.report.results.cases import collect_results
 from psilab.report.results.condition_tables import device_table
 from psilab.report.results.problems import collect_problems, dates, problem_table, tally
 from psilab.report.table import Column
 from psilab.report.text import counted
+from psilab.report.writers.folder import write_report
 from psilab.report.writers.terminal import print_table
 from psilab.run.journal import FILE_NAME
 from psilab.terminal import say, stdout

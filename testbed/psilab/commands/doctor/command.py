@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from psilab.commands.common_args import add_inventory, add_programs, devices_of, install
+from psilab.commands.common_args import add_inventory, add_programs
 from psilab.devices.doctor import examine_all
 from psilab.plan.catalog import Catalog
+from psilab.run.testbed import devices_of, install
 from psilab.terminal import stdout
 
 

@@ -1,7 +1,6 @@
 """compare two revisions, or two psi programs, and fail if the second is worse"""
 
 import argparse
-import subprocess
 from pathlib import Path
 
 from psilab.commands.regress import outputs, tables
@@ -9,7 +8,7 @@ from psilab.commands.regress.comparison import Comparison, Settings, compare, lo
 from psilab.commands.regress.findings import Status, Verdict
 from psilab.devices import build_tree
 from psilab.errors import INTERRUPTED, PsilabError, UsageError
-from psilab.report.document import PAGE
+from psilab.report.writers.folder import PAGE
 from psilab.terminal import say, stderr, stdout
 
 STYLES = {Verdict.REGRESSION: "red", Verdict.UNDECIDED: "yellow", Verdict.IMPROVEMENT: "green"}
@@ -18,7 +17,7 @@ STYLES = {Verdict.REGRESSION: "red", Verdict.UNDECIDED: "yellow", Verdict.IMPROV
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 0 no regression; 1 a regression; 2 bad usage; 3 could not tell."
     parser.add_argument("base", metavar="BASE", help="a git revision, or the path of a psi")
-    parser.add_argument("head", metavar="HEAD", help="likewise; the one that is judged")
+    parser.add_argument("head", metavar="HEAD", help="likewise; the one under test")
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="for summary.md and the report"
     )
@@ -54,7 +53,7 @@ def run(
     except KeyboardInterrupt:
         say(stderr, "psilab: interrupted; only finished builds are kept")
         return INTERRUPTED
-    except (PsilabError, OSError, subprocess.CalledProcessError) as error:
+    except (PsilabError, OSError) as error:
         # Other commands exit with 1 here, which would read as a regression.
         say(stderr, f"psilab: could not tell: {error}")
         return Status.UNDECIDED

@@ -11,8 +11,9 @@ from psilab.commands.regress.findings import Finding, Verdict
 from psilab.commands.regress.runs import TIMES
 from psilab.commands.regress.timing import SMALLEST_EFFECT, WALL
 from psilab.errors import PsilabError, UsageError
-from psilab.report.document import PAGE, Report, publish, write_report
+from psilab.report.document import Report
 from psilab.report.text import counted
+from psilab.report.writers.folder import PAGE, publish, write_report
 from psilab.report.writers.markdown import escape, to_markdown
 from psilab.run import journal
 

@@ -72,8 +72,8 @@ def _table(
 
 
 def verdict_text(finding: Finding, fail_on: str) -> str:
-    grave = finding.verdict in (Verdict.REGRESSION, Verdict.UNDECIDED)
-    ignored = grave and not finding.exact and fail_on == "exact"
+    severe = finding.verdict in (Verdict.REGRESSION, Verdict.UNDECIDED)
+    ignored = severe and not finding.exact and fail_on == "exact"
     return f"{finding.verdict}{' (reported only)' if ignored else ''}"
 
 

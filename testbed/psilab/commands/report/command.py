@@ -8,8 +8,8 @@ from psilab.commands.report.experiment import experiment_report
 from psilab.commands.report.summary import print_summary
 from psilab.commands.reproduce.report import paper_of, report_reproduction
 from psilab.errors import UsageError
-from psilab.report.document import write_report
 from psilab.report.results.runs import load_runs
+from psilab.report.writers.folder import write_report
 from psilab.run.journal import FILE_NAME
 from psilab.terminal import say, stdout
 

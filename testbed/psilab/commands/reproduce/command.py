@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from psilab.commands.common_args import add_inventory, add_programs, devices_of, install
+from psilab.commands.common_args import add_inventory, add_programs
 from psilab.errors import PsilabError, UsageError
 from psilab.plan.case import Case
 from psilab.plan.catalog import Catalog
@@ -18,6 +18,7 @@ from psilab.run.measure import Runner
 from psilab.run.progress import Progress
 from psilab.run.records import Record
 from psilab.run.schedule import Run, run_all
+from psilab.run.testbed import devices_of, install
 from psilab.terminal import say, stderr, stdout
 
 from . import papers

@@ -7,7 +7,7 @@ from pathlib import Path
 import rich.table
 from rich.text import Text
 
-from psilab.report.document import Overview, Report, write_report
+from psilab.report.document import Overview, Report
 from psilab.report.results.cases import grouped
 from psilab.report.results.condition_tables import device_table, link_table
 from psilab.report.results.problems import (
@@ -21,6 +21,7 @@ from psilab.report.results.problems import (
 from psilab.report.results.runs import Run
 from psilab.report.table import Cell, Row, Table
 from psilab.report.text import clip, counted
+from psilab.report.writers.folder import write_report
 from psilab.run.records import Record
 from psilab.terminal import say, stdout
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from psilab.commands.common_args import add_inventory, add_programs, devices_of, install
+from psilab.commands.common_args import add_inventory, add_programs
 from psilab.commands.report.command import run as report_folder
 from psilab.devices.device import Device
 from psilab.devices.route import is_emulated
@@ -16,6 +16,7 @@ from psilab.run.journal import FILE_NAME, open_journal, read_records
 from psilab.run.peers.runner import PeerRunner
 from psilab.run.progress import Progress
 from psilab.run.schedule import run_all, runs_left
+from psilab.run.testbed import devices_of, install
 from psilab.terminal import say, stderr, stdout
 
 

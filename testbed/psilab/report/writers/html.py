@@ -3,17 +3,14 @@
 import base64
 import itertools
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import jinja2
 
+from psilab.report.document import Report
 from psilab.report.plots.canvas import Plot
 
-if TYPE_CHECKING:
-    from psilab.report.document import Report
 
-
-def to_html(report: "Report", svgs: Mapping[str, bytes]) -> str:
+def to_html(report: Report, svgs: Mapping[str, bytes]) -> str:
     """`svgs` are by the plots' names."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),

@@ -51,7 +51,7 @@ def serve(items: list[str], port: int, fpr: float) -> None:
     channel.send(server.ProcessRequest(request).SerializeToString())
 
 
-def dial(port: int) -> socket.socket:
+def connect(port: int) -> socket.socket:
     while True:
         try:
             return socket.create_connection((LOOPBACK, port))
@@ -60,7 +60,7 @@ def dial(port: int) -> socket.socket:
 
 
 def query(items: list[str], port: int, out: Path) -> None:
-    channel = Channel(dial(port))
+    channel = Channel(connect(port))
     began = time.perf_counter()
     channel.send(str(len(items)).encode())
     client = psi.client.CreateWithNewKey(reveal_intersection=True)

@@ -12,7 +12,7 @@ RANKS = {"client": 0, "server": 1}
 PATIENCE_MS = 3_600_000
 """psilab's time_limit is what ends a run that hangs."""
 RETRY_MS = 10
-"""By default the first party to start would sleep for a second before it dials again."""
+"""By default the first party to start would sleep for a second before it connects again."""
 
 
 def await_other(role: str, stage: str) -> None:
@@ -66,7 +66,7 @@ def main() -> None:
     seconds = time.perf_counter() - began
     link.stop_link()
     await_other(given.role, "done")  # its last request may still need our answer
-    # A dial that comes before the other listens costs a sleep of 3 s, which no setting shortens.
+    # Connecting before the other listens costs a sleep of 3 s, which no setting shortens.
     report = {"seconds": seconds, "idle_seconds": began - ready}
     print(f"\n{json.dumps(report)}", flush=True)
     os._exit(0)  # taking its libraries down is slow, and no part of the work
