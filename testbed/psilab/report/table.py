@@ -21,7 +21,7 @@ class Cell(NamedTuple):
     style: str = ""
     """The page's CSS classes."""
     hint: str = ""
-    """Small print that only the page has room for."""
+    """Small print that only the page shows."""
 
     @property
     def marked(self) -> str:

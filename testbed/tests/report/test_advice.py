@@ -10,7 +10,7 @@ import pytest
 from psilab import paths
 from psilab.commands.advise.command import RECORDS
 from psilab.commands.advise.fit import Fit
-from psilab.run.journal import read_records
+from psilab.run.journal import FILE_NAME, read_objects
 
 HELD_OUT = paths.CHECKOUT / "results/advice-check"
 SIZES = ("--server-size", "2^20", "--client-size", 100)
@@ -29,6 +29,10 @@ def advise(*words):
 
 def ranking(*words):
     return {row["protocol"]: row for row in json.loads(advise(*words, "--json").stdout)}
+
+
+def objects(folder):
+    return read_objects(folder / FILE_NAME)
 
 
 def rewritten(folder, records):
@@ -60,18 +64,18 @@ def test_every_secure_protocol_is_ranked_with_what_it_leaks():
 
 def test_the_first_choice_holds_on_cases_that_it_was_not_fitted_to(tmp_path):
     def sizes(folder):
-        return {(each["server_size"], each["client_size"]) for each in read_records(folder)}
+        return {(each["server_size"], each["client_size"]) for each in objects(folder)}
 
     assert sizes(HELD_OUT).isdisjoint(sizes(RECORDS))
     assert advise("--check", HELD_OUT).returncode == 0
-    records = read_records(HELD_OUT)
+    records = objects(HELD_OUT)
     for record in records:
         record["seconds"] /= 100 if record["protocol"] == "pssz" else 1
     assert advise("--check", rewritten(tmp_path, records)).returncode == 1
 
 
 def test_insecure_runs_are_never_advised(tmp_path):
-    records = [each for each in read_records(RECORDS) if each["protocol"] == "pssz"]
+    records = [each for each in objects(RECORDS) if each["protocol"] == "pssz"]
     assert list(ranking(*SIZES, "--records", rewritten(tmp_path, records))) == ["pssz"]
     for record in records:
         record["parameters"]["insecure"] = 1

@@ -258,7 +258,7 @@ def test_no_records_give_no_verdict():
     assert not any(cell.ours for row in tables([])["table5"] for cell in row)
 
 
-def test_the_formulas_give_the_papers_figures_and_its_slips():
+def test_the_formulas_give_the_papers_figures_and_its_errors():
     for rate in (HIGH, LOW):
         size = traffic.filter_bytes(SERVER_SIZE, rate) / KIB
         assert agrees(printed("table5", GC, ("setup", rate)), size, 0)
@@ -281,7 +281,7 @@ def measured(workload, scratch):
     return record
 
 
-def test_the_programs_bytes_are_accounted_for(tmp_path):
+def test_the_programs_bytes_are_all_explained(tmp_path):
     workloads = [each.database(benchmarks.SMALL_SERVER, LOW) for each in (RSA, DH, ECC, NR)]
     records = [
         measured(workload, tmp_path) for workload in (*workloads, GC.database(SERVER_SIZE, LOW))

@@ -42,6 +42,6 @@ def check(fitted: Sequence[Run], held_out: Sequence[Run], catalog: Catalog) -> I
         models = fit_models(fitted, catalog, op) if op in catalog.ops else []
         cases = grouped(results, lambda result: (result.sizes, result.setting.link))
         for (sizes, link), rivals in sorted(cases.items()) if models else ():
-            (model, forecast), *_ = rank(models, sizes, rivals[0].record.link.as_json())
+            (model, forecast), *_ = rank(models, sizes, rivals[0].record.link)
             measured = {name_of(rival): rival.total("seconds").median for rival in rivals}
             yield Outcome(op, sizes, link, model.name, forecast.first, measured)

@@ -108,9 +108,7 @@ def _plot(path: Path, models: Sequence[Model], catalog: Catalog) -> int:
     if path.suffix not in (".svg", ".pdf"):
         raise UsageError(f"--plot: {path} does not end in .svg or .pdf")
     caption = f"{_source(models)} The links are emulated, and the largest sizes extrapolated."
-    plot = winner_plot(
-        models, {name: catalog.link(name).as_json() for name in PLOTTED_LINKS}, caption
-    )
+    plot = winner_plot(models, {name: catalog.link(name) for name in PLOTTED_LINKS}, caption)
     path.write_bytes(plot.render()[path.suffix[1:]])
     return 0
 
@@ -136,7 +134,7 @@ def run(
         return _plot(plot, models, catalog)
     if not server_size or not client_size:
         raise UsageError("psilab advise needs --server-size and --client-size")
-    ranking = rank(models, (server_size, client_size), catalog.link(link).as_json(), by)
+    ranking = rank(models, (server_size, client_size), catalog.link(link), by)
     if as_json:
         print(json.dumps([{"protocol": m.name, **forecast._asdict()} for m, forecast in ranking]))
     else:

@@ -1,10 +1,11 @@
 """What a protocol is expected to cost, at any sizes and on any link."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from psilab.commands.advise.fit import Fit, Sizes
+from psilab.devices.link import Link
 from psilab.errors import UsageError
 from psilab.plan.catalog import Catalog, Protocol
 from psilab.report.results.cases import Result, collect_results, grouped
@@ -12,8 +13,6 @@ from psilab.report.results.options import INTERSECT, read_marks
 from psilab.report.results.runs import Run
 
 LEAST_SIZES = 4
-Link = Mapping[str, Any]
-"""As in a record, and in `psi links --json`."""
 
 
 class Forecast(NamedTuple):
@@ -52,9 +51,9 @@ class Cost(NamedTuple):
     def on(self, sizes: Sizes, link: Link, saved: float = 0) -> float:
         """`saved` bytes need not come down. Work and transfer overlap, but not fully."""
         down = max(self.down(sizes) - saved, 0)
-        transfer = 8 * down / (link.get("down_bits_per_second") or math.inf)
-        transfer += 8 * self.up(sizes) / (link.get("up_bits_per_second") or math.inf)
-        waiting: float = self.rounds(sizes) / 2 * (link.get("rtt_seconds") or 0)
+        transfer = 8 * down / (link.down_bits_per_second or math.inf)
+        transfer += 8 * self.up(sizes) / (link.up_bits_per_second or math.inf)
+        waiting = self.rounds(sizes) / 2 * (link.rtt_seconds or 0)
         return math.hypot(self.seconds(sizes), transfer) + waiting
 
 

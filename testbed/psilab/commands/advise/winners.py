@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from psilab.commands.advise.model import Link, Model, rank
+from psilab.commands.advise.model import Model, rank
+from psilab.devices.link import Link
 from psilab.report.plots.canvas import LINE, MUTED, Canvas, Plot, palette
 from psilab.report.units import power
 

@@ -77,16 +77,6 @@ class Key(NamedTuple):
         return self._replace(backend=BASELINE)
 
 
-class KernelRate(NamedTuple):
-    """A kernel's best sample."""
-
-    per_second: float
-    unit: str
-    bytes_per_unit: float
-    cycles_per_byte: float | None
-    borrowed_from: str
-
-
 class Timing(NamedTuple):
     seconds: Summary
     traffic: float
@@ -131,8 +121,9 @@ class Measurements:
     backends: dict[tuple[str, str], Availability] = field(default_factory=dict)
     """By device and back end."""
     emulated: set[str] = field(default_factory=set)
-    kernels: dict[Key, KernelRate] = field(default_factory=dict)
-    machine: dict[tuple[str, str], KernelRate] = field(default_factory=dict)
+    kernels: dict[Key, KernelSample] = field(default_factory=dict)
+    """The best of each."""
+    machine: dict[tuple[str, str], KernelSample] = field(default_factory=dict)
     """What no back end changes, such as loopback's rate, by device and name."""
     timings: dict[Key, Timing] = field(default_factory=dict)
     on_links: dict[tuple[Key, float], Timing] = field(default_factory=dict)
@@ -182,15 +173,10 @@ def subjects(keys: Iterable[Key]) -> list[str]:
     return list(dict.fromkeys(key.subject for key in keys))
 
 
-def _best(earlier: KernelRate | None, sample: KernelSample) -> KernelRate:
-    cycles = [sample.cycles_per_byte, earlier.cycles_per_byte if earlier else None]
-    return KernelRate(
-        max(sample.per_second, earlier.per_second if earlier else 0),
-        sample.unit,
-        sample.bytes_per_unit,
-        min(filter(None, cycles), default=None),
-        sample.borrowed_from or "",
-    )
+def _best(earlier: KernelSample | None, sample: KernelSample) -> KernelSample:
+    both = [sample, earlier or sample]
+    cycles = min(filter(None, (each.cycles_per_byte for each in both)), default=None)
+    return max(both, key=lambda each: each.per_second) | {"cycles_per_byte": cycles}
 
 
 def _add_backend(measured: Measurements, record: KernelsRecord) -> None:
@@ -246,10 +232,8 @@ def _profile(record: Record) -> Iterator[tuple[tuple[str, str], PhaseProfile]]:
             parts |= {part: max(phase.at(f"{part}_seconds") or 0, 0) for part in OUTSIDE_KERNELS}
             shares = {part: each / (sum(parts.values()) or 1) for part, each in parts.items()}
             units = {kernel: use.units for kernel, use in phase.kernels.items()}
-            yield (
-                (name, role),
-                PhaseProfile(phase.seconds, shares, units, record.phases[name].bytes),
-            )
+            traffic = record.phases[name].bytes
+            yield (name, role), PhaseProfile(phase.seconds, shares, units, traffic)
 
 
 def read_measurements(folder: Path) -> Measurements:

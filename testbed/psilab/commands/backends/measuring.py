@@ -29,17 +29,17 @@ TIMEOUT, TIME_LIMIT = 120, 1800
 def measure_all(plan: Plan, out: Path, inventory: Path | None, programs: Path | None) -> int:
     """Returns how many runs failed."""
     with ExitStack() as stack:
-        runner = _Runner(plan, out, inventory, programs, stack)
-        runner.time_kernels(repeat=0)
-        runner.run_cases(out, runner.cases(Case), plan.repeats)
-        runner.run_cases(out / PROFILES, runner.cases(Profiled), 1)
+        comparison = _Comparison(plan, out, inventory, programs, stack)
+        comparison.time_kernels(repeat=0)
+        comparison.run_cases(out, comparison.cases(Case), plan.repeats)
+        comparison.run_cases(out / PROFILES, comparison.cases(Profiled), 1)
         if plan.repeats > 1:  # a minute after the first pass, so that no one busy spell slows both
-            runner.time_kernels(repeat=1)
-        runner.run_cases(out, runner.confirmations(), 1)
-        return runner.failures
+            comparison.time_kernels(repeat=1)
+        comparison.run_cases(out, comparison.confirmations(), 1)
+        return comparison.failures
 
 
-class _Runner:
+class _Comparison:
     def __init__(
         self, plan: Plan, out: Path, inventory: Path | None, programs: Path | None, stack: ExitStack
     ) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from psilab.commands.backends.measurements import KernelRate, Key, Measurements, Timing
+from psilab.commands.backends.measurements import KernelSample, Key, Measurements, Timing
 from psilab.commands.backends.plan import BASELINE
 from psilab.report.units import TIMES, Unit
 
@@ -28,7 +28,7 @@ class Rate(NamedTuple):
 
 
 def _rates(
-    samples: Mapping[Key, KernelRate | Timing], borrowed: Callable[[Key], bool]
+    samples: Mapping[Key, KernelSample | Timing], borrowed: Callable[[Key], bool]
 ) -> dict[Key, Rate]:
     def speed_up(key: Key) -> float | None:
         baseline = samples.get(key.baseline)

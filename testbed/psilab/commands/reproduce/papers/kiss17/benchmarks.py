@@ -59,9 +59,8 @@ class Variant(NamedTuple):
     def database(self, size: int, rate: float, phone: bool = False) -> Workload:
         """The tables' run: build, prepare for 1,024 items, add one, and ask about one."""
         circuits_unused = self.symmetric and (size != SERVER_SIZE or rate not in TABLE_RATES)
-        return self._run(
-            size, 1, DbBenchmark(1 if circuits_unused else PREPARED, 1), phone, fpr=rate
-        )
+        stored = DbBenchmark(1 if circuits_unused else PREPARED, 1)
+        return self._run(size, 1, stored, phone, fpr=rate)
 
     def setup(self, size: int, rate: float, phone: bool = False) -> Workload:
         """A small one is in memory: a database counts the search for an RSA key as encryption."""

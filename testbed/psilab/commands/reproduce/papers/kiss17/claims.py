@@ -10,19 +10,7 @@ from ..claims import Claim, Verdict, check, lacking, not_measured
 from ..comparison_plot import Series
 from ..measurements import Measurements
 from ..quantity import Quantity, agrees
-from .benchmarks import (
-    DH,
-    ECC,
-    GC,
-    LOW,
-    NR,
-    PAPERS,
-    PREPARED,
-    RSA,
-    SERVER_SIZE,
-    SERVER_SIZES,
-    Variant,
-)
+from .benchmarks import DH, ECC, GC, LOW, NR, PAPERS, PREPARED, RSA, SERVER_SIZES, Variant
 from .costs import BASE, KIB, ONLINE, SETUPS, Costs, on_phones, printed
 
 LINEAR = 0.75, 1.25
@@ -59,7 +47,7 @@ def _rankings(pc: Costs) -> Iterator[Claim]:
     yield base("GC-PSI has the slowest base phase.", "Section 3.2.1", others, [GC])
 
     ran = (n for n in SERVER_SIZES if all(pc.encryption(each, n) for each in PAPERS))
-    size = max(ran, default=SERVER_SIZE)
+    size = max(ran, default=2**20)
     setup = _ranking(partial(pc.encryption, size=size), f"To encrypt {power(size)} items")
     text = "GC-PSI has the fastest setup: symmetric against public-key encryption."
     yield setup(text, "Section 3.1", [GC], others)
@@ -148,9 +136,7 @@ def _traffic(pc: Costs) -> Iterator[Claim]:
     text = "GC-PSI and DH-PSI send the most, and RSA-PSI and NR-PSI the least."
     yield _ranking(sent, "In all phases", BYTES)(text, "Section 3.1", (RSA, NR), (GC, DH))
 
-    update, setup = (
-        pc.stored(GC, SERVER_SIZE, LOW, f"phases.{p}.bytes") for p in ("update", "setup")
-    )
+    update, setup = (pc.stored(GC, 2**20, LOW, f"phases.{p}.bytes") for p in ("update", "setup"))
     finding = (
         f"Adding one item to 2²⁰ sends {update.in_unit(BYTES)}, and setup {setup.in_unit(BYTES)}."
     )

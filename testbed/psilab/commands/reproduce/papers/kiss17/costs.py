@@ -1,6 +1,7 @@
 """Each of the paper's costs: as its tables print it, and as the records give it."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import NamedTuple
 
 from psilab.report.units import power
@@ -8,37 +9,30 @@ from psilab.report.units import power
 from ..measurements import Measurements
 from ..quantity import EMPTY, Quantity, extrapolated
 from ..workload import Workload
-from . import DATA
-from .benchmarks import (
-    GC,
-    HIGH,
-    LOW,
-    OUR_GC,
-    PAPERS,
-    PREPARED,
-    SERVER_SIZE,
-    SERVER_SIZES,
-    SMALL_SERVER,
-    Variant,
-)
+from . import DATA, benchmarks
+from .benchmarks import GC, HIGH, LOW, OUR_GC, PAPERS, PREPARED, SERVER_SIZE, Variant
 
 KIB, MIB = 2**10, 2**20
+SECONDS_OR_MIB = {"ms": 0.001, "min": 60, "hour": 3600, "days": 86400, "KB": 1 / KIB, "GB": KIB}
 TAG_BYTES, STORED_SLOT_BYTES = 16, {"rsa": 512, "nr": 2080, "gc": 165_952}
 """What psilab's client stores for an added item, and for a slot."""
 
 Cost = tuple[str, float]
 """A column of Table 3, 4 or 5: a phase or a step of setup, and the false-positive rate."""
-BASE, ENCRYPTION, ONLINE, UPDATE = (
-    ("base", LOW),
-    ("encryption", LOW),
-    ("online", LOW),
-    ("update", LOW),
-)
+BASE, ENCRYPTION, ONLINE = ("base", LOW), ("encryption", LOW), ("online", LOW)
 FILTERS, SETUPS, STORAGES, UPDATES = (
     [(what, HIGH), (what, LOW)] for what in ("filter", "setup", "storage", "update")
 )
 TIMES = [BASE, ENCRYPTION, *FILTERS, ONLINE, *UPDATES]
 SIZES = [BASE, *SETUPS, ONLINE, *STORAGES, *UPDATES]
+
+
+def converted(text: str) -> Decimal:
+    """From such as `1.8 MB` or `3 min`. In seconds or MiB already, it keeps its digits."""
+    number, unit = text.split()
+    if unit in ("sec", "MB"):
+        return Decimal(number)
+    return (Decimal(number) * Decimal(str(SECONDS_OR_MIB[unit]))).normalize()
 
 
 def printed(table: str, variant: Variant, cost: Cost) -> Quantity:
@@ -49,7 +43,7 @@ def printed(table: str, variant: Variant, cost: Cost) -> Quantity:
 
 def scaled(at: Callable[[int], Quantity], size: int) -> Quantity:
     """The value for this server size, or else one in proportion to the largest below it."""
-    known = {n: at(n) for n in reversed(SERVER_SIZES) if n <= size}
+    known = {n: at(n) for n in reversed(benchmarks.SERVER_SIZES) if n <= size}
     if ran := next((n for n in known if known[n]), None):
         how = f"in proportion to the server's set, from the run with {power(ran)} items"
         return known[ran] if ran == size else extrapolated(known[ran] * (size / ran), how)
@@ -130,7 +124,8 @@ class Costs(NamedTuple):
         """The server size of the run that is nearest to the tables', and a note if it differs."""
         if variant.symmetric or self.stored(variant, SERVER_SIZE, rate, measure):
             return SERVER_SIZE, ""
-        return SMALL_SERVER, f"Measured with a server's set of {power(SMALL_SERVER)} items."
+        small = benchmarks.SMALL_SERVER
+        return small, f"Measured with a server's set of {power(small)} items."
 
     def _phase(self, variant: Variant, cost: Cost, measure: str) -> Quantity:
         phase, rate = cost

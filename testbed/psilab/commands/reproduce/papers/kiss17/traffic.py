@@ -14,7 +14,7 @@ from psilab.report.units import COUNT
 from ..quantity import Quantity, agrees
 from . import DATA
 from .benchmarks import DH, ECC, GC, NR, PAPERS, PREPARED, RSA, SERVER_SIZE, Variant
-from .costs import KIB, SIZES, STORED_SLOT_BYTES, TAG_BYTES, Cost, Costs, printed
+from .costs import BASE, KIB, SIZES, STORED_SLOT_BYTES, TAG_BYTES, Cost, Costs, printed
 
 N = SIGMA = 128
 MODULUS_BITS, K283_BITS = 2048, 284
@@ -24,7 +24,7 @@ OT_BYTES_A_SLOT = (2 * N * N + N * (2 * N + 1)) / 8
 SLOT_BITS = {"rsa": 2 * MODULUS_BITS, "nr": N * (1 + N), "gc": N * N + 8 * AND_GATES * GATE_BYTES}
 
 OUR_AND_GATES, OUR_BASE_OT_BYTES, OUR_OT_BYTES_A_SLOT = 5120, 129 * 65, 4096
-POINT_BYTES, NUMBER_BYTES, HANDSHAKE_BYTES = 33, 256, 1240
+POINT_BYTES, NUMBER_BYTES = 33, 256
 FORMULA = "the paper's formula against its printed figure"
 UNEXPLAINED = "UNEXPLAINED"
 
@@ -57,7 +57,7 @@ def update_bytes(variant: Variant, rate: float) -> float:
     return (N if variant == GC else positions) / 8
 
 
-def _causes(variant: Variant, cost: Cost, theirs: int) -> dict[str, float]:
+def _causes(variant: Variant, cost: Cost, theirs: int, handshake: float) -> dict[str, float]:
     """The bytes that psilab has more than the paper, by their cause. Some are zero."""
     gates = PREPARED * (OUR_AND_GATES - AND_GATES) * GATE_BYTES * (variant == GC)
     match cost:
@@ -100,7 +100,7 @@ def _causes(variant: Variant, cost: Cost, theirs: int) -> dict[str, float]:
             element = NUMBER_BYTES if variant == DH else POINT_BYTES if variant == ECC else 0
             sent = f"a {'group element' if element else '16-byte tag'} against filter positions"
             causes = {FORMULA: formula - theirs, sent: (element or TAG_BYTES) - formula}
-    return causes | {"handshake": HANDSHAKE_BYTES}
+    return causes | {"handshake": handshake}
 
 
 def _remainder(cost: Cost, ours: Quantity, left: float) -> str:
@@ -134,12 +134,14 @@ class Difference(NamedTuple):
 
 
 def differences(pc: Costs) -> Iterator[Difference]:
+    handshake = next((base.value for each in (DH, ECC) if (base := pc.bytes(each, BASE))), 0)
     for variant in PAPERS:
         for cost, column in zip(SIZES, DATA.columns("table5"), strict=True):
             paper, ours = printed("table5", variant, cost), pc.bytes(variant, cost)
             if ours and not agrees(paper, ours.value / KIB):
                 theirs = round(paper.value * KIB)
-                items = {why: round(n) for why, n in _causes(variant, cost, theirs).items()}
+                causes = _causes(variant, cost, theirs, handshake)
+                items = {why: round(n) for why, n in causes.items()}
                 left = round(ours.value) - theirs - sum(items.values())
                 items[_remainder(cost, ours, left)] = left
                 yield Difference(

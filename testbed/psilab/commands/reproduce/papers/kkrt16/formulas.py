@@ -13,7 +13,7 @@ BINS_AN_ITEM = 1.2
 OT_BITS = 2 * KAPPA
 """Of one 1-out-of-256 OT."""
 LEAST_OTS = 2
-"""That psilab's pssz takes for a bin, as the hash function's index needs room in two."""
+"""That psilab's pssz takes for a bin, as the hash function's index needs space in two."""
 MIB = 1 << 20
 
 
