@@ -18,7 +18,7 @@ def items(raw):
     return [raw[start : start + 16] for start in range(0, len(raw), 16)]
 
 
-def connect():
+def open_connection():
     return socket.create_connection(("127.0.0.1", int(connect)))
 
 
@@ -31,12 +31,12 @@ if role == "server":
         time.sleep(600)
     connection = listener.accept()[0]
     connection.recv(1)
-    (connect() if habit == "connects-back" else connection).sendall(data)
+    (open_connection() if habit == "connects-back" else connection).sendall(data)
     sys.exit()
 
 if habit == "crashes":
     sys.exit("out of luck")
-connection = connect()
+connection = open_connection()
 connection.sendall(b"?")
 source = listener.accept()[0] if habit == "connects-back" else connection
 theirs = set(items(source.makefile("rb").read()))
