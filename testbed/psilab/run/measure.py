@@ -104,10 +104,9 @@ class Runner:
 
         def state(role: Role) -> State:
             interface = link.interface if role == "client" else None
-            readings = (
-                Readings([]) if warming_up else read_sensors(shells[role], "state", interface or "")
-            )
-            return readings.state()
+            if warming_up:
+                return Readings([]).state()
+            return read_sensors(shells[role], "state", interface or "").state()
 
         before = {role: state(role) for role in ROLES}
         record = self._run_parties(case, pair)

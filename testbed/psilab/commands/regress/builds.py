@@ -12,11 +12,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from psilab.commands.regress.revisions import Revision
 from psilab.devices import build_tree
 from psilab.devices.launch import ExitError, run_program
 from psilab.errors import PsilabError
 from psilab.terminal import say, stderr
+
+from .revisions import Revision
 
 JOBS = 2
 TOOLS = ("cmake", "ninja", "tar")

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from psilab.commands.regress.findings import Verdict
-from psilab.commands.regress.timing import SMALLEST_EFFECT, Timed, percent
 from psilab.report.plots.canvas import COLOURS, LINE, MARGIN, MUTED, RULE, WIDTH, Canvas, Plot, fit
+
+from .findings import Verdict
+from .timing import SMALLEST_EFFECT, Timed, percent
 
 LEFT, RIGHT = 2.3, WIDTH - 1.7
 ROW = LINE + 0.03

@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from psilab.commands.regress import outputs, tables
-from psilab.commands.regress.comparison import Comparison, Settings, compare, locate
-from psilab.commands.regress.findings import Status, Verdict
 from psilab.devices import build_tree
 from psilab.errors import INTERRUPTED, PsilabError, UsageError
 from psilab.report.writers.folder import PAGE
 from psilab.terminal import say, stderr, stdout
+
+from . import outputs, tables
+from .comparison import Comparison, Settings, compare, locate
+from .findings import Status, Verdict
 
 STYLES = {Verdict.REGRESSION: "red", Verdict.UNDECIDED: "yellow", Verdict.IMPROVEMENT: "green"}
 

@@ -8,21 +8,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from psilab.commands.regress import builds, exact, timing
-from psilab.commands.regress.counts import ARMS, Counting
-from psilab.commands.regress.findings import Finding, Status, Verdict, status_of, token_of
-from psilab.commands.regress.program import (
-    SIDES,
-    check_listings,
-)
-from psilab.commands.regress.revisions import Revision, find_revision
-from psilab.commands.regress.runs import Runs, timed_measures
-from psilab.commands.regress.suite import Case
 from psilab.devices.outcome import RunError
 from psilab.errors import UsageError
 from psilab.plan.catalog import Psi
 from psilab.report.text import counted
 from psilab.terminal import say, stderr
+
+from . import builds, exact, timing
+from .counts import ARMS, Counting
+from .findings import Finding, Status, Verdict, status_of, token_of
+from .program import SIDES, check_listings
+from .revisions import Revision, find_revision
+from .runs import Runs, timed_measures
+from .suite import Case
 
 # No count is begun later than this after the builds, so that all ends within three minutes.
 LAST_COUNT_SECONDS = 150

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from psilab.commands.regress.program import TIME_LIMIT, bench_command, correct_record
-from psilab.commands.regress.suite import Case
 from psilab.devices.launch import ProcessGroup, run_program
 from psilab.devices.outcome import RunError
 from psilab.devices.route import LOOPBACK
 from psilab.plan.catalog import Psi
 from psilab.run.records import Record
+
+from .program import TIME_LIMIT, bench_command, correct_record
+from .suite import Case
 
 PLUGIN = Path(__file__).with_name("count_plugin.c")
 PLAIN_NUMBERS = {"LC_ALL": "C"}

@@ -8,20 +8,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from psilab.commands.regress import builds
-from psilab.commands.regress.counters import HARDWARE, VALGRIND, Counter, qemu_counter
-from psilab.commands.regress.findings import Finding, Verdict
-from psilab.commands.regress.program import (
-    SIDES,
-    available_backends,
-    check_listings,
-    is_refusal,
-)
-from psilab.commands.regress.revisions import Revision
-from psilab.commands.regress.runs import Runs
-from psilab.commands.regress.suite import AUTO, Case, counted_cases
 from psilab.devices.outcome import RunError, TimeLimitError
 from psilab.plan.catalog import Psi
+
+from . import builds
+from .counters import HARDWARE, VALGRIND, Counter, qemu_counter
+from .findings import Finding, Verdict
+from .program import SIDES, available_backends, check_listings, is_refusal
+from .revisions import Revision
+from .runs import Runs
+from .suite import AUTO, Case, counted_cases
 
 TOLERANCE = 0.02
 REPEATS_OF_A_CHANGE = 2
@@ -44,18 +40,15 @@ class Platform(NamedTuple):
     """If so, these programs run nowhere else in the comparison."""
 
     @property
-    def backends(self) -> list[str]:
-        base, head = (available_backends(self.programs[side]) for side in SIDES)
-        return [backend for backend in head if backend in base]
-
-    @property
     def protocols(self) -> list[str]:
         base, head = (self.programs[side].protocols for side in SIDES)
         return [protocol for protocol in head if protocol in base]
 
     @property
     def cases(self) -> list[Case]:
-        cases = (c for name in self.protocols for c in counted_cases(name, self.backends))
+        base, head = (available_backends(self.programs[side]) for side in SIDES)
+        backends = [backend for backend in head if backend in base]
+        cases = (c for name in self.protocols for c in counted_cases(name, backends))
         return [_shrunk(case) for case in cases if not case.searches_for_key]
 
 

@@ -3,10 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from psilab.commands.regress.findings import Finding, Verdict
-from psilab.commands.regress.program import SIDES
-from psilab.commands.regress.runs import Runs, exact_measures
-from psilab.commands.regress.suite import AUTO, Case
+from .findings import Finding, Verdict
+from .program import SIDES
+from .runs import Runs, exact_measures
+from .suite import AUTO, Case
 
 JOBS = 2
 REPEATS_OF_A_CHANGE = 2

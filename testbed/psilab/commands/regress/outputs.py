@@ -4,18 +4,19 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from psilab.commands.regress import tables, trackers
-from psilab.commands.regress.change_plot import change_plot
-from psilab.commands.regress.comparison import Comparison
-from psilab.commands.regress.findings import Finding, Verdict
-from psilab.commands.regress.runs import TIMES
-from psilab.commands.regress.timing import SMALLEST_EFFECT, WALL
 from psilab.errors import PsilabError, UsageError
 from psilab.report.document import Report
 from psilab.report.text import counted
 from psilab.report.writers.folder import PAGE, publish, write_report
 from psilab.report.writers.markdown import escape, to_markdown
 from psilab.run import journal
+
+from . import tables, trackers
+from .change_plot import change_plot
+from .comparison import Comparison
+from .findings import Finding, Verdict
+from .runs import TIMES
+from .timing import SMALLEST_EFFECT, WALL
 
 SUMMARY = "summary.md"
 RUNS = "runs.jsonl"

@@ -4,13 +4,14 @@ import os
 import tempfile
 from pathlib import Path
 
-from psilab.commands.regress.suite import Case
 from psilab.devices.device import ROLES
 from psilab.devices.launch import ExitError, run_program
 from psilab.devices.outcome import RunError, parse_json
 from psilab.errors import UsageError
 from psilab.plan.catalog import Psi
 from psilab.run.records import SCHEMA, Record, parse_record
+
+from .suite import Case
 
 SIDES = ("base", "head")
 TIME_LIMIT = 30.0

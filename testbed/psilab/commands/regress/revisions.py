@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from psilab import paths
-from psilab.commands.regress.findings import TRAILER
 from psilab.devices.launch import ExitError, run_program
 from psilab.errors import PsilabError, UsageError
+
+from .findings import TRAILER
 
 # What no build reads. Commits that differ only here share a program.
 NOT_BUILT = {

@@ -3,18 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from psilab.commands.regress.findings import Finding, Verdict
-from psilab.commands.regress.program import (
-    SIDES,
-    available_backends,
-    bench,
-    is_refusal,
-)
-from psilab.commands.regress.suite import Case, exact_cases, timed_cases
 from psilab.devices.device import ROLES
 from psilab.devices.outcome import RunError, TimeLimitError
 from psilab.plan.catalog import Psi
 from psilab.run.records import Record, new_record
+
+from .findings import Finding, Verdict
+from .program import SIDES, available_backends, bench, is_refusal
+from .suite import Case, exact_cases, timed_cases
 
 TIMES = ("wall time", "CPU time")
 MEMORIES = tuple(f"{role} memory" for role in ROLES)

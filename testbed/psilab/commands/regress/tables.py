@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from psilab.commands.regress import timing
-from psilab.commands.regress.comparison import Comparison
-from psilab.commands.regress.counts import TOLERANCE
-from psilab.commands.regress.exact import Exact
-from psilab.commands.regress.findings import TRAILER, Finding, Status, Verdict
-from psilab.commands.regress.program import SIDES
-from psilab.commands.regress.runs import MEMORIES, TIMES
-from psilab.commands.regress.suite import Case
 from psilab.report.table import Column, Table, Value
 from psilab.report.text import clip, counted, printable
 from psilab.report.units import BYTES, COUNT, SECONDS, Unit
+
+from . import timing
+from .comparison import Comparison
+from .counts import TOLERANCE
+from .exact import Exact
+from .findings import TRAILER, Finding, Status, Verdict
+from .program import SIDES
+from .runs import MEMORIES, TIMES
+from .suite import Case
 
 LONGEST_TEXT = 400
 HEADLINES = {

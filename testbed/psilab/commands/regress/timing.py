@@ -13,11 +13,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from psilab.commands.regress.findings import Finding, Verdict
-from psilab.commands.regress.program import SIDES
-from psilab.commands.regress.ranks import Shift, holm, shift_of
-from psilab.commands.regress.runs import MEMORIES, TIMES
-from psilab.commands.regress.suite import Case
+from .findings import Finding, Verdict
+from .program import SIDES
+from .ranks import Shift, holm, shift_of
+from .runs import MEMORIES, TIMES
+from .suite import Case
 
 WALL = TIMES[0]
 SMALLEST_EFFECT = dict.fromkeys(TIMES, 0.05) | dict.fromkeys(MEMORIES, 0.10)

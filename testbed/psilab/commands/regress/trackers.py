@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from psilab.commands.regress.comparison import Comparison
+from .comparison import Comparison
 
 # Bencher's own measure of time is `latency`, in nanoseconds.
 TIMED = {
