@@ -77,8 +77,9 @@ endif()
 if(PSI_TESTS)
   include(cmake/testing.cmake)
   # So that clang-tidy finds their flags.
-  add_library(examples OBJECT EXCLUDE_FROM_ALL examples/intersect.c examples/transport.c)
-  target_include_directories(examples PRIVATE core/include)
+  add_library(examples OBJECT EXCLUDE_FROM_ALL examples/intersect.c examples/transport.c
+              examples/twoway/twoway.c)
+  target_include_directories(examples PRIVATE core/include core .)
 endif()
 add_subdirectory(core)
 add_subdirectory(accel)

@@ -16,9 +16,7 @@ enum { PSI_SLACK = 16 };
 /* Zeroed memory on a cache-line boundary, or NULL with *err set to PSI_ERR_MEMORY. */
 PSI_MUST_USE void *psi_alloc(psi_arena *arena, uint64_t count, size_t size, psi_error *err);
 
-/* From now on an allocation fails if the process's arenas would have grown by more than this. */
-void psi_cap_memory(uint64_t bytes);
-/* How much more that allows, or UINT64_MAX without a cap. */
+/* How much more psi_cap_memory allows, or UINT64_MAX without a cap. */
 uint64_t psi_memory_within_cap(void);
 /* By all of the process's arenas. */
 uint64_t psi_held_memory(void);

@@ -2,9 +2,9 @@
 #ifndef PSI_CLI_COMMAND_H
 #define PSI_CLI_COMMAND_H
 
-#include "cli/files/header.h"
-#include "session/config.h"
+#include "psilab.h"
 
+/* The command's own flags. The library's options are flags too, by their names. */
 typedef enum flag {
     FLAG_SERVER_SET,
     FLAG_CLIENT_SET,
@@ -13,9 +13,6 @@ typedef enum flag {
     FLAG_SERVER_COLUMN,
     FLAG_CLIENT_COLUMN,
     FLAG_LABEL_COLUMN,
-    FLAG_KIND,
-    FLAG_REGION,
-    FLAG_SKIP_INVALID,
     FLAG_ENCODING,
     FLAG_DELIMITER,
     FLAG_DB,
@@ -29,49 +26,30 @@ typedef enum flag {
     FLAG_CONNECT,
     FLAG_TO,
     FLAG_ONCE,
-    FLAG_MAX_CLIENTS,
-    FLAG_MIN_CLIENT_SIZE,
     FLAG_MAX_MEMORY,
-    FLAG_BUDGET,
-    FLAG_BUDGET_PERIOD,
-    FLAG_PROTOCOL, /* a command that takes this also takes each protocol's own options */
-    FLAG_OP,
-    FLAG_INSECURE,
-    FLAG_BACKEND,
-    FLAG_THREADS,
     FLAG_CPUS,
-    FLAG_LINK,
-    FLAG_TIMEOUT,
-    FLAG_TLS_CERT,
-    FLAG_TLS_KEY,
-    FLAG_TLS_CA,
-    FLAG_TLS_NAME,
-    FLAG_TLS_CLIENTS,
     FLAG_OUT,
     FLAG_PEER_TEXT,
     FLAG_STATS,
-    FLAG_PROFILE,
     FLAG_JSON,
     FLAGS
 } flag;
 #define FLAG(name) (UINT64_C(1) << FLAG_##name)
-#define WORK_FLAGS (FLAG(BACKEND) | FLAG(THREADS) | FLAG(CPUS))
-#define PARTY_FLAGS                                                                                \
-    (FLAG(PROTOCOL) | FLAG(OP) | FLAG(INSECURE) | WORK_FLAGS | FLAG(LINK) | FLAG(TIMEOUT) |        \
-     FLAG(STATS) | FLAG(PROFILE))
-#define FILE_FLAGS                                                                                 \
-    (FLAG(COLUMN) | FLAG(KIND) | FLAG(REGION) | FLAG(SKIP_INVALID) | FLAG(ENCODING) |              \
-     FLAG(DELIMITER))
-#define TLS_FLAGS (FLAG(TLS_CERT) | FLAG(TLS_KEY) | FLAG(TLS_CA))
+#define FILE_FLAGS (FLAG(COLUMN) | FLAG(ENCODING) | FLAG(DELIMITER))
+#define PARTY_FLAGS (FLAG(CPUS) | FLAG(STATS))
+#define PARTY_OPTIONS "protocol query work run"
 
-typedef struct flag_text {
-    const char *name, *value, *help; /* a switch has no value */
-} flag_text;
+enum { MAX_FLAGS = 128 }; /* the command's own and the library's together */
+
+typedef struct column_names {
+    const char *at[PSI_MAX_KEY_COLUMNS];
+    size_t count;
+} column_names;
 
 typedef struct arguments {
-    const char *values[FLAGS]; /* NULL if not given */
-    psi_config *cfg;           /* holds those flags that are the library's options */
-    psi_columns columns[3];    /* of the flags from FLAG_COLUMN on */
+    const char *values[MAX_FLAGS]; /* by flag_at's numbers; NULL if not given */
+    psi_config *cfg;               /* holds those flags that are the library's options */
+    column_names columns[3];       /* of the flags from FLAG_COLUMN on */
     bool help;
 } arguments;
 
@@ -79,12 +57,9 @@ typedef struct command {
     const char *name, *summary; /* a name may be two words */
     const char *details;        /* a paragraph and an example, for --help */
     uint64_t required, optional;
+    const char *options; /* the library's, by their names or their groups', between spaces */
     psi_status (*run)(const arguments *args, psi_error *err);
 } command;
-
-static inline bool takes(const command *cmd, flag f) {
-    return (cmd->required | cmd->optional) >> f & 1;
-}
 
 extern const command *const commands[]; /* up to a NULL */
 extern const command local_command, serve_command, query_command, prepare_command, db_build_command,
@@ -92,16 +67,42 @@ extern const command local_command, serve_command, query_command, prepare_comman
     kernels_command, backends_command, protocols_command, links_command, probe_command,
     relay_command, manual_command;
 
+/* Describes the command's own flags, and from number FLAGS on the library's. False past the last.
+ */
+bool flag_at(psi_option_info *out, size_t i);
+/* Its number, or MAX_FLAGS if there is none of that name. */
+size_t find_flag(psi_option_info *out, const char *name);
+const char *flag_name(size_t i);
+bool takes(const command *cmd, size_t i);
+static inline bool is_required(const command *cmd, size_t i) {
+    return i < FLAGS && cmd->required >> i & 1;
+}
+/* What was given for a flag or an option of this name, or NULL. */
+const char *given(const arguments *args, const char *name);
+
 /* Reads the words after the command's name into args, whose cfg the caller has made. */
 PSI_MUST_USE psi_status parse_flags(arguments *args, const command *cmd, char **words,
                                     psi_error *err);
 /* Gives the words after the command's name, or NULL if they do not open with it. */
 char **after_name(const command *cmd, char **words);
-/* FLAGS if there is none. */
-flag find_flag(const char *name);
-const char *flag_name(flag f);
-flag_text flag_text_of(flag f);
-/* Reads the value of a flag that counts items. */
-PSI_MUST_USE psi_status parse_size(uint64_t *out, const arguments *args, flag f, psi_error *err);
+/* Reads a flag's value as a whole number, such as 1048576 or 2^20. */
+PSI_MUST_USE psi_status parse_number(uint64_t *out, const arguments *args, flag f, uint64_t least,
+                                     uint64_t most, psi_error *err);
+PSI_MUST_USE static inline psi_status parse_size(uint64_t *out, const arguments *args, flag f,
+                                                 psi_error *err) {
+    return parse_number(out, args, f, 0, PSI_MAX_ITEMS, err);
+}
+
+/* OWNED(psi_set, set) declares a handle that is freed on every way out of the enclosing block. */
+#define OWNED(type, name) __attribute__((cleanup(type##_disown))) type *name = NULL
+#define OWNABLE(type)                                                                              \
+    static inline void type##_disown(struct type **handle) { type##_free(*handle); }
+OWNABLE(psi_config)
+OWNABLE(psi_set)
+OWNABLE(psi_listener)
+OWNABLE(psi_connection)
+OWNABLE(psi_result)
+OWNABLE(psi_db)
+OWNABLE(psi_state)
 
 #endif

@@ -14,12 +14,10 @@ void print_help(const command *cmd);
 /* The words that may follow these, one a line. None means that a file's name may. */
 void print_completions(char **words);
 
-/* The protocols' options, each once, and then NULL. */
-const psi_option *option_at(size_t i);
-typedef struct option_text {
-    const char *value;
-    char uses[400]; /* its choices, and the protocols that have it */
-} option_text;
-option_text option_text_of(const psi_option *option);
+/* An option's choices and the protocols that have it, or an empty text. */
+typedef struct flag_details {
+    char text[sizeof(psi_option_info)];
+} flag_details;
+flag_details details_of(const psi_option_info *info);
 
 #endif

@@ -1,6 +1,7 @@
 /* psi: one party of a private set intersection, or both. */
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -16,13 +17,10 @@ const command *const commands[] = {&local_command,     &serve_command,     &quer
                                    &protocols_command, &links_command,     &probe_command,
                                    &relay_command,     &manual_command,    NULL};
 
-static void release_config(void *cfg) { psi_config_free(cfg); }
-
 static psi_status run_command(const command *cmd, char **words, psi_error *err) {
-    PSI_SCRATCH(arena);
-    arguments args = {0};
-    PSI_TRY(psi_config_new(&args.cfg, err));
-    PSI_TRY(psi_defer(&arena, release_config, args.cfg, err));
+    OWNED(psi_config, cfg);
+    PSI_TRY(psi_config_new(&cfg, err));
+    arguments args = {.cfg = cfg};
     PSI_TRY(parse_flags(&args, cmd, words, err));
     if (args.help) {
         print_help(cmd);

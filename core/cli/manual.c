@@ -1,5 +1,6 @@
 /* psi manual: the man page. */
 #include "cli/help.h"
+#include "protocols/table.h"
 
 /* As roff. A line that starts with spaces is an example, which roff leaves unfilled. */
 static void put(const char *text) {
@@ -10,11 +11,13 @@ static void put(const char *text) {
     }
 }
 
-static void put_flag(flag_text f) {
+static void put_flag(const psi_option_info *f) {
     (void)printf(".TP\n\\fB\\-\\-");
-    put(f.name);
-    (void)printf("\\fR \\fI%s\\fR\n", f.value ? f.value : "");
-    put(f.help);
+    put(f->name);
+    (void)printf("\\fR \\fI%s\\fR\n", f->value ? f->value : "");
+    put(f->help);
+    if (details_of(f).text[0]) (void)puts("\n.br");
+    put(details_of(f).text);
     (void)puts("");
 }
 
@@ -22,10 +25,11 @@ static void put_command(const command *cmd) {
     (void)printf(".SS psi %s\n", cmd->name);
     put(cmd->details);
     if (cmd->required | cmd->optional) (void)puts(".PP\nFlags, with the required ones in bold:");
-    for (flag f = 0; f < FLAGS; f++) {
-        if (!takes(cmd, f)) continue;
-        (void)printf("\\%%\\f%c\\-\\-", cmd->required >> f & 1 ? 'B' : 'R');
-        put(flag_name(f));
+    psi_option_info f;
+    for (size_t i = 0; flag_at(&f, i); i++) {
+        if (!takes(cmd, i) || f.owners[0]) continue;
+        (void)printf("\\%%\\f%c\\-\\-", is_required(cmd, i) ? 'B' : 'R');
+        put(f.name);
         (void)puts("\\fR");
     }
 }
@@ -38,13 +42,9 @@ static void put_protocols(void) {
         (void)puts("");
     }
     (void)puts(".PP\nA command that takes \\-\\-protocol takes the protocol's own flags too.");
-    for (size_t i = 0; option_at(i); i++) {
-        const option_text text = option_text_of(option_at(i));
-        put_flag((flag_text){option_at(i)->name, text.value, option_at(i)->help});
-        (void)puts(".br");
-        put(text.uses);
-        (void)puts("");
-    }
+    psi_option_info f;
+    for (size_t i = 0; flag_at(&f, i); i++)
+        if (f.owners[0]) put_flag(&f);
 }
 
 static psi_status run(const arguments *args, psi_error *err) {
@@ -55,7 +55,8 @@ static psi_status run(const arguments *args, psi_error *err) {
                ".SH DESCRIPTION\n" ABOUT_PSI ".SH COMMANDS");
     for (size_t i = 0; commands[i]; i++) put_command(commands[i]);
     (void)puts(".SH OPTIONS");
-    for (flag f = 0; f < FLAGS; f++) put_flag(flag_text_of(f));
+    psi_option_info f;
+    for (size_t i = 0; flag_at(&f, i) && !f.owners[0]; i++) put_flag(&f);
     put_protocols();
     (void)printf(".SH EXIT STATUS\n" ABOUT_EXIT_STATUS);
     return PSI_OK;

@@ -16,6 +16,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,6 +27,7 @@ extern "C" {
 #define PSI_MAX_ITEMS (UINT64_C(1) << 30) /* in one set, repeats included */
 #define PSI_MAX_ITEM_BYTES (1 << 20)      /* in an item that is read from a file or normalised */
 #define PSI_MAX_LABEL_BYTES 4096          /* in a label, or an item of a union */
+#define PSI_MAX_KEY_COLUMNS 16
 #define PSI_MUST_USE __attribute__((warn_unused_result))
 
 /* ---- Errors ---- */
@@ -46,25 +48,75 @@ typedef struct psi_error {
     char message[512]; /* one line that names the cause; never holds an item or a key */
 } psi_error;
 
+/* Describes a failure, as a callback must. Control characters become '?', so that a file's name or
+ * a peer's words cannot drive a terminal. */
+__attribute__((format(printf, 3, 4))) void psi_describe(psi_error *err, psi_status status,
+                                                        const char *format, ...);
+/* The same, with the status as its value. */
+#define psi_fail(err, status, ...) (psi_describe(err, status, __VA_ARGS__), (psi_status)(status))
+
+/* Returns from the calling function if the call fails. */
+#define PSI_TRY(call)                                                                              \
+    do {                                                                                           \
+        const psi_status tried = (call);                                                           \
+        if (tried != PSI_OK) return tried;                                                         \
+    } while (0)
+
+/* ---- Named values ---- */
+
+typedef struct psi_value {
+    char name[24];
+    char text[32]; /* a word, or the shortest text that reads back as the number */
+    double number; /* NAN if the value is a word */
+} psi_value;
+
+#define PSI_MAX_VALUES 64
+typedef struct psi_values {
+    size_t count;
+    psi_value at[PSI_MAX_VALUES];
+} psi_values;
+
 /* ---- Options ---- */
 
 typedef struct psi_config psi_config;
+typedef enum psi_role { PSI_SERVER, PSI_CLIENT } psi_role;
 
 PSI_MUST_USE psi_status psi_config_new(psi_config **out, psi_error *err);
-/* Names and values are those of the command's flags: "protocol", "op", "backend", "threads",
- * "link", "timeout", "budget", "budget-period", "kind", "region", "skip-invalid", those that start
- * with "tls-", and a protocol's own, such as "fpr". The server chooses the protocol and its
- * options, and its "op" lists the operations that it allows, between commas. It may set
- * "min-client-size". A client that sets a protocol or an option insists on it, and the run fails if
- * the server differs. A switch, such as "profile", is "yes" or "no". A protocol or options that are
- * insecure run only if both parties turn on the switch "insecure".
- */
+/* Names and values are those of the command's flags (docs/psi.md), and psi_option_at lists them. A
+ * switch is "yes" or "no". The server chooses the protocol and its options, and its "op" lists the
+ * operations that it allows, between commas. A client that sets a protocol or an option insists on
+ * it, and the run fails if the server differs. A protocol or options that are insecure run only if
+ * both parties turn on the switch "insecure". */
 PSI_MUST_USE psi_status psi_config_set(psi_config *cfg, const char *name, const char *value,
                                        psi_error *err);
+/* The present value of a number, a choice or a switch that belongs to no protocol. A switch is 0 or
+ * 1. Any other option gives an empty text. */
+psi_value psi_config_get(const psi_config *cfg, const char *name);
+
+/* Finds the mistakes in the options before any time is spent on a set, and reads TLS's files. `has`
+ * says what the party will bring. A run makes the same checks. */
+enum { PSI_HAS_LABELS = 1, PSI_HAS_DATABASE = 2 };
+PSI_MUST_USE psi_status psi_config_check(const psi_config *cfg, psi_role role, unsigned has,
+                                         psi_error *err);
+
+typedef struct psi_option_info {
+    const char *name, *help;
+    const char *value; /* what to call its value, such as "FILE"; NULL for a switch */
+    const char *group; /* of options that apply together, such as "tls" */
+    char choices[320]; /* between commas, or empty if it takes other values */
+    char owners[320];  /* likewise the protocols that have it, or empty if it belongs to none */
+} psi_option_info;
+/* Describes the i-th option, or gives false past the last. The protocols' own come last. */
+bool psi_option_at(psi_option_info *out, size_t i);
+
 /* Calls report on the thread that runs the party, as the run's traffic passes. */
 typedef void psi_progress_fn(void *context, const char *phase, double fraction);
 void psi_config_on_progress(psi_config *cfg, psi_progress_fn *report, void *context);
 void psi_config_free(psi_config *cfg);
+
+/* From now on a call fails with PSI_ERR_MEMORY if it would have the library hold so many bytes more
+ * than it does now, in the whole process. */
+void psi_cap_memory(uint64_t bytes);
 
 /* ---- Sets ---- */
 
@@ -80,11 +132,11 @@ PSI_MUST_USE psi_status psi_set_new(psi_set **out, const psi_item *items, size_t
                                     psi_error *err);
 /* A set of the option "kind", by default "text", which compares UTF-8 items as the command does
  * (docs/files.md). An item that is not of its kind is an error that gives its position, unless
- * "skip-invalid" is on. A server that allows the "op" union needs a set made so, which keeps its
- * items. */
+ * "skip-invalid" is on. If an operation in "op" sends items, as a union does, the server needs a
+ * set made with that option, which keeps their text. */
 PSI_MUST_USE psi_status psi_set_new_as(psi_set **out, const psi_item *items, size_t count,
                                        const psi_config *cfg, psi_error *err);
-/* Gives the item at each position a label, for a server whose protocol returns them: "he". An item
+/* Gives the item at each position a label, for a server whose protocol returns them. An item
  * that is repeated with another label is an error that gives both positions. */
 PSI_MUST_USE psi_status psi_set_label(psi_set *set, const psi_item *labels, size_t count,
                                       psi_error *err);
@@ -92,7 +144,38 @@ PSI_MUST_USE psi_status psi_set_label(psi_set *set, const psi_item *labels, size
 uint64_t psi_set_skipped(const psi_set *set);
 /* The number of distinct items, which is all that the peer learns of the set's size. */
 uint64_t psi_set_size(const psi_set *set);
+/* The i-th distinct item in its kind's one form, if the set keeps their text. */
+psi_item psi_set_item(const psi_set *set, size_t i);
 void psi_set_free(psi_set *set);
+
+/* A builder makes a set a row at a time, by the rules of psi_set_new_as. A row's item, its key, may
+ * have several columns. Each thread can fill a builder of its own. */
+typedef struct psi_set_builder psi_set_builder;
+typedef struct psi_row_status {
+    bool skipped;     /* the row is empty or flawed, and matches nothing */
+    const char *flaw; /* NULL, or what is wrong with it, as the rest of a sentence */
+    size_t column;    /* where the flaw is, or SIZE_MAX if it is in the whole key */
+} psi_row_status;
+
+PSI_MUST_USE psi_status psi_set_builder_new(psi_set_builder **out, size_t columns, bool labeled,
+                                            const psi_config *cfg, psi_error *err);
+/* The row takes the next position. Its cells are the key's columns, and then any label. A flaw is
+ * an error unless "skip-invalid" is on, and leaves the builder usable. */
+PSI_MUST_USE psi_status psi_set_builder_add(psi_set_builder *builder, psi_row_status *out,
+                                            const psi_item *cells, psi_error *err);
+/* Appends the rows of a builder that was made alike, and leaves that one empty. */
+PSI_MUST_USE psi_status psi_set_builder_move(psi_set_builder *builder, psi_set_builder *from,
+                                             psi_error *err);
+void psi_set_builder_clear(psi_set_builder *builder);
+/* Afterwards the builder can only be asked for a conflict, and freed. */
+PSI_MUST_USE psi_status psi_set_builder_finish(psi_set_builder *builder, psi_set **out,
+                                               psi_error *err);
+/* Whether finishing failed on two rows with one key and different labels, and their positions. */
+bool psi_set_builder_conflict(const psi_set_builder *builder, size_t positions[2]);
+void psi_set_builder_free(psi_set_builder *builder);
+
+/* The i-th column of an item that a set or a result shows, where keys have so many. */
+psi_item psi_item_column(psi_item item, size_t columns, size_t i);
 
 /* ---- Connections, which a run secures if its options ask for TLS ---- */
 
@@ -166,21 +249,52 @@ PSI_MUST_USE psi_status psi_query(psi_connection *connection, psi_result **out, 
 PSI_MUST_USE psi_status psi_withdraw(psi_connection *connection, bool as_server,
                                      const psi_config *cfg, psi_error *err);
 
-/* Whether the server has the item that stood at this position in the call to psi_set_new. A
- * server's result holds no match. */
+/* What an operation gives a party. Of the built-in ones, none gives the server anything. */
+typedef enum psi_output {
+    PSI_OUTPUT_FLAGS = 1,  /* which of its items the peer has */
+    PSI_OUTPUT_LABELS = 2, /* the peer's label for each of those */
+    PSI_OUTPUT_COUNT = 4,  /* how many items the sets share */
+    PSI_OUTPUT_ITEMS = 8   /* the peer's items that it lacks */
+} psi_output;
+/* Those that a run with these options can give, and those that one gave, ORed together. */
+unsigned psi_config_outputs(const psi_config *cfg, psi_role role);
+unsigned psi_result_outputs(const psi_result *result);
+
+/* Each gives a whole array and its length, or NULL and 0 if the result has no such output. The
+ * arrays live as long as the result. Labels and items are exact bytes of the peer's choosing. */
+
+/* For each position in the party's set: 1 if the peer has that item, and otherwise 0. */
+const uint8_t *psi_result_flags(const psi_result *result, size_t *count);
+/* For each position. A label's bytes are NULL where there is no match. */
+const psi_item *psi_result_labels(const psi_result *result, size_t *count);
+/* In their kind's one form, and in a random order. */
+const psi_item *psi_result_items(const psi_result *result, size_t *count);
+
+/* One entry of those arrays, or else false or no bytes. */
 bool psi_result_has(const psi_result *result, size_t position);
-/* The server's label for it: exact bytes of the peer's choosing, which live as long as the result.
- * They are NULL if there is no match, or if the server has no labels. */
 psi_item psi_result_label(const psi_result *result, size_t position);
-/* The number of distinct items that matched, which is all that the "op" count gives. */
-uint64_t psi_result_matches(const psi_result *result);
-/* Of the "op" union: the server's items that the client lacks, in their kind's one form and in a
- * random order. They are bytes of the peer's choosing, and live as long as the result. */
-uint64_t psi_result_item_count(const psi_result *result);
 psi_item psi_result_item(const psi_result *result, size_t i);
+uint64_t psi_result_item_count(const psi_result *result);
+
+/* The number of distinct items that matched, or 0 if the party does not learn it. */
+uint64_t psi_result_matches(const psi_result *result);
+/* Writes a few lines for people: what was found, what it cost, and any warning. */
+void psi_result_summarize(const psi_result *result, FILE *file);
 /* The run's record as one JSON object (docs/record.md). It lives as long as the result. */
 const char *psi_result_record(const psi_result *result);
 void psi_result_free(psi_result *result);
+
+/* Makes a party's set. */
+typedef psi_status psi_load_fn(void *context, psi_role role, psi_set **out, psi_error *err);
+/* Runs both parties over loopback TCP, and gives the client's set and its result, whose record
+ * covers both. The server is a forked process, so that each party's time and memory are its own,
+ * and the caller must have no other thread. Each party's process calls `load` before the clock
+ * starts. With `verify`, the result is compared with the plain one. */
+PSI_MUST_USE psi_status psi_run_both(psi_result **out, psi_set **clients, psi_load_fn *load,
+                                     void *context, bool verify, const psi_config *cfg,
+                                     psi_error *err);
+/* Fails if that comparison found the result wrong. */
+PSI_MUST_USE psi_status psi_result_check(const psi_result *result, psi_error *err);
 
 /* ---- Databases: a server's set, encoded once for many clients (docs/service.md) ---- */
 
@@ -191,7 +305,20 @@ typedef struct psi_db psi_db;
 /* Makes the folder if need be. The protocol is "oprf" unless the options name another. */
 PSI_MUST_USE psi_status psi_db_build(const char *folder, const psi_set *set, const psi_config *cfg,
                                      psi_error *err);
+/* The same from the rows that `feed` adds to an empty builder. Where the protocol allows it they
+ * are not held in memory. Gives the number of distinct items, and the seconds of each step. */
+typedef psi_status psi_feed_fn(void *context, psi_set_builder *builder, psi_error *err);
+PSI_MUST_USE psi_status psi_db_build_from(const char *folder, uint64_t *size, psi_values *seconds,
+                                          psi_set_builder *builder, psi_feed_fn *feed,
+                                          void *context, const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status psi_db_open(psi_db **out, const char *folder, psi_error *err);
+/* Checks every byte of the database, and gives what `psi db info` prints. */
+PSI_MUST_USE psi_status psi_db_describe(psi_db *db, psi_values *out, psi_error *err);
+/* Checks the bytes that a server would send. */
+PSI_MUST_USE psi_status psi_db_check(psi_db *db, psi_error *err);
+/* Gives the options the database's protocol, its options and its kind of key, so that sets made
+ * with them suit it. Fails if they differ from it in what cannot change. */
+PSI_MUST_USE psi_status psi_config_use_db(psi_config *cfg, const psi_db *db, psi_error *err);
 /* Each counts the items that were not already as they should be. Adding replaces a label. */
 PSI_MUST_USE psi_status psi_db_add(psi_db *db, uint64_t *added, const psi_set *set,
                                    const psi_config *cfg, psi_error *err);
@@ -202,6 +329,23 @@ PSI_MUST_USE psi_status psi_db_rotate(psi_db *db, const psi_config *cfg, psi_err
 PSI_MUST_USE psi_status psi_serve_db(psi_connection *connection, psi_result **out, psi_db *db,
                                      const psi_config *cfg, psi_error *err);
 void psi_db_free(psi_db *db);
+
+/* Whether a database or a state has, or could make, a file of this name in its folder. */
+bool psi_is_store_file(const char *name);
+
+/* ---- A server for many clients ---- */
+
+/* Gets either a run's result or the cause of a failure, and borrows it for the call. Calls come
+ * from the clients' threads, one at a time. */
+typedef void psi_outcome_fn(void *context, const psi_result *result, const psi_error *failure);
+/* Answers clients from a set or else a database, each on a thread of its own and up to
+ * "max-clients" at once. A failure ends only that client's run. It returns when the listener has
+ * been cancelled and the runs that had begun have ended. */
+PSI_MUST_USE psi_status psi_serve_clients(psi_listener *listener, const psi_set *set, psi_db *db,
+                                          psi_outcome_fn *report, void *context,
+                                          const psi_config *cfg, psi_error *err);
+/* Writes a line for each risk of serving there with these options. */
+void psi_warn_of_risks(const psi_listener *listener, const psi_config *cfg, FILE *file);
 
 /* ---- A client's state: what it keeps of a database from one run to the next ---- */
 

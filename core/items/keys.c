@@ -35,6 +35,15 @@ psi_key_form_text psi_key_form_describe(const char *name) {
     return out;
 }
 
+psi_status psi_require_key_form(const char *folder, const char *name, psi_key_form form,
+                                psi_error *err) {
+    char given[PSI_NAME_SIZE];
+    psi_key_form_name(given, form);
+    if (strncmp(given, name, PSI_NAME_SIZE) == 0) return PSI_OK;
+    return psi_fail(err, PSI_ERR_USAGE, "%s was built for the item kind %s, and cannot take %s",
+                    folder, psi_key_form_describe(name).text, psi_key_form_describe(given).text);
+}
+
 psi_status psi_key_rules_check(const psi_key_rules *rules, psi_error *err) {
     if (!rules->region || rules->kind == PSI_KIND_PHONE) return PSI_OK;
     return psi_fail(err, PSI_ERR_USAGE, "region applies to the kind phone, not %s",
@@ -151,7 +160,8 @@ psi_status psi_put_column(psi_buffer *key, psi_text value, psi_error *err) {
     return psi_buffer_append(key, value.bytes, value.size, err);
 }
 
-psi_text psi_take_column(psi_text *key) {
+/* Moves such a key past its first column. */
+static psi_text take_column(psi_text *key) {
     uint32_t size;
     if (key->size < sizeof size) return (psi_text){0};
     memcpy(&size, key->bytes, sizeof size);
@@ -164,11 +174,13 @@ psi_text psi_take_column(psi_text *key) {
 bool psi_is_key(psi_text text, psi_key_form form) {
     if (form.more_columns == 0) return text.size > 0;
     for (size_t i = 0; i <= form.more_columns; i++)
-        if (!psi_take_column(&text).bytes) return false;
+        if (!take_column(&text).bytes) return false;
     return text.size == 0;
 }
 
-void psi_limit_kept_key(psi_key *key, const psi_key_rules *rules) {
-    if (rules->keeping && !key->flaw && key->text.size > PSI_MAX_LABEL_BYTES)
-        key->flaw = "is longer than a union's limit of 4096 bytes";
+psi_item psi_item_column(psi_item item, size_t columns, size_t i) {
+    psi_text rest = {item.bytes, item.length};
+    psi_text column = i < columns ? rest : (psi_text){0};
+    for (size_t k = 0; columns > 1 && i < columns && k <= i; k++) column = take_column(&rest);
+    return (psi_item){column.bytes, column.size};
 }

@@ -9,8 +9,6 @@
 #include "items/phone_plans.h"
 #include "text/text.h"
 
-enum { PSI_MAX_KEY_COLUMNS = 16 };
-
 typedef enum psi_kind {
     PSI_KIND_BYTES,
     PSI_KIND_TEXT,
@@ -35,11 +33,15 @@ typedef struct psi_key_form_text {
 /* Such a name for people: "text in 2 columns". One that is unknown stays as it is. */
 psi_key_form_text psi_key_form_describe(const char *name);
 
+/* Fails, and names both, unless keys of this form suit a database that was built for `name`. */
+PSI_MUST_USE psi_status psi_require_key_form(const char *folder, const char *name,
+                                             psi_key_form form, psi_error *err);
+
 typedef struct psi_key_rules {
     psi_kind kind;
     const psi_phone_plan *region; /* or NULL */
     bool skip_invalid;
-    bool keeping; /* each key's text, for a union, which limits its length */
+    bool keeps_text; /* of each key, for an operation that sends it. That limits its length. */
 } psi_key_rules;
 PSI_MUST_USE psi_status psi_key_rules_check(const psi_key_rules *rules, psi_error *err);
 
@@ -56,16 +58,5 @@ PSI_MUST_USE psi_status psi_key_of(psi_key *out, psi_text value, const psi_key_r
 PSI_MUST_USE psi_status psi_put_column(psi_buffer *key, psi_text value, psi_error *err);
 /* Whether text from a peer is a key with this form's columns. */
 bool psi_is_key(psi_text text, psi_key_form form);
-/* Moves such a key past its first column. */
-psi_text psi_take_column(psi_text *key);
-/* Gives a key that is to be kept a flaw, if it is too long. */
-void psi_limit_kept_key(psi_key *key, const psi_key_rules *rules);
-
-/* What became of a file's rows or a caller's items. */
-typedef struct psi_tally {
-    uint64_t rows, empty, invalid;
-    uint64_t first_invalid, header; /* lines, or 0 */
-    bool encoding_overruled;        /* by a file that is Unicode */
-} psi_tally;
 
 #endif

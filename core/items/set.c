@@ -4,7 +4,6 @@
 
 #include "base/available_memory.h"
 #include "base/random.h"
-#include "items/digest.h"
 
 enum { AHEAD = 16 };
 
@@ -57,11 +56,15 @@ static psi_status reserve(psi_set **out, uint64_t count, psi_error *err) {
     return PSI_OK;
 }
 
+psi_status psi_require_set_size(uint64_t count, psi_error *err) {
+    if (count <= PSI_MAX_ITEMS) return PSI_OK;
+    return psi_fail(err, PSI_ERR_INPUT, "a set of %" PRIu64 " items; the limit is %" PRIu64, count,
+                    PSI_MAX_ITEMS);
+}
+
 psi_status psi_set_reserve(psi_set **out, uint64_t count, psi_error *err) {
     *out = NULL;
-    if (count > PSI_MAX_ITEMS)
-        return psi_fail(err, PSI_ERR_INPUT, "a set of %" PRIu64 " items; the limit is %" PRIu64,
-                        count, PSI_MAX_ITEMS);
+    PSI_TRY(psi_require_set_size(count, err));
     return reserve(out, count, err);
 }
 
@@ -80,75 +83,13 @@ psi_status psi_set_of_digests(psi_set **out, psi_buffer *digests, psi_error *err
     return PSI_OK;
 }
 
-/* Notes in has_key which items gave a digest. */
-static psi_status digest_keys(psi_set *set, bool *has_key, psi_texts keys, const psi_item *items,
-                              const psi_key_rules *rules, psi_error *err) {
-    PSI_SCRATCH(scratch);
-    uint8_t *cursor = (uint8_t *)set->items;
-    psi_digester digester;
-    psi_buffer *work;
-    PSI_TRY(psi_digester_open(&digester, &scratch, psi_memory_sink(&cursor), err));
-    PSI_TRY(psi_buffer_new(&work, &scratch, err));
-    for (size_t i = 0; i < set->tally.rows; i++) {
-        psi_key key = {{items[i].bytes, items[i].length}, NULL};
-        if (rules->kind != PSI_KIND_BYTES) PSI_TRY(psi_key_of(&key, key.text, rules, work, err));
-        psi_limit_kept_key(&key, rules);
-        if (key.flaw && !rules->skip_invalid)
-            return psi_fail(err, PSI_ERR_INPUT, "the item at position %zu %s", i, key.flaw);
-        has_key[i] = !key.flaw && key.text.size > 0;
-        if (keys.bytes) PSI_TRY(psi_texts_add(keys, has_key[i] ? key.text : psi_text_of(""), err));
-        if (has_key[i])
-            PSI_TRY(psi_digester_add(&digester, (psi_item){key.text.bytes, key.text.size}, err));
-        else
-            ++*(key.flaw ? &set->tally.invalid : &set->tally.empty);
-    }
-    set->positions = (size_t)digester.count;
-    return psi_digester_flush(&digester, err);
-}
+uint64_t psi_set_skipped(const psi_set *set) { return set->skipped; }
 
-/* Gives the skipped items their positions back. */
-static psi_status restore_positions(psi_set *set, const bool *has_key, psi_error *err) {
-    const uint32_t *among_keys = set->item_at;
-    set->positions = (size_t)set->tally.rows;
-    PSI_TRY(PSI_NEW(&set->arena, set->item_at, set->positions, err));
-    for (uint32_t i = 0, key = 0; i < set->positions; key += has_key[i++])
-        set->item_at[i] = !has_key[i] ? (uint32_t)set->size : among_keys ? among_keys[key] : key;
-    return PSI_OK;
+psi_item psi_set_item(const psi_set *set, size_t i) {
+    if (!set->keys.bytes || i >= set->size) return (psi_item){0};
+    const psi_text text = psi_texts_at(set->keys, i);
+    return (psi_item){text.bytes, text.size};
 }
-
-static psi_status fill(psi_set *set, const psi_item *items, const psi_key_rules *rules,
-                       psi_error *err) {
-    PSI_SCRATCH(scratch);
-    bool *has_key;
-    psi_texts keys = {0};
-    set->form.kind = rules->kind;
-    set->tally.rows = set->positions;
-    PSI_TRY(PSI_NEW(&scratch, has_key, set->positions, err));
-    if (rules->keeping) PSI_TRY(psi_texts_new(&keys, &scratch, err));
-    PSI_TRY(digest_keys(set, has_key, keys, items, rules, err));
-    PSI_TRY(drop_repeats_vartime(set, &set->arena, err));
-    if (psi_set_skipped(set) > 0) PSI_TRY(restore_positions(set, has_key, err));
-    return keys.bytes ? psi_set_take_texts(set, &set->keys, (size_t[2]){0}, keys, err) : PSI_OK;
-}
-
-psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
-                            const psi_key_rules *rules, psi_error *err) {
-    *out = NULL;
-    PSI_TRY(psi_key_rules_check(rules, err));
-    PSI_TRY(psi_set_reserve(out, count, err));
-    const psi_status status = fill(*out, items, rules, err);
-    if (status != PSI_OK) {
-        psi_set_free(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-psi_status psi_set_new(psi_set **out, const psi_item *items, size_t count, psi_error *err) {
-    return psi_set_of_items(out, items, count, &(psi_key_rules){.kind = PSI_KIND_BYTES}, err);
-}
-
-uint64_t psi_set_skipped(const psi_set *set) { return set->tally.empty + set->tally.invalid; }
 
 uint64_t psi_set_size(const psi_set *set) { return set->size; }
 

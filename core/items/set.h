@@ -16,9 +16,9 @@ struct psi_set {
     uint32_t *item_at;
     size_t positions;
     psi_key_form form;
-    psi_tally tally;
+    uint64_t skipped;
     psi_texts labels;   /* of the distinct items, if they have any */
-    psi_texts keys;     /* likewise their own text, if a union needs it */
+    psi_texts keys;     /* likewise their own text, if an operation sends it */
     size_t first_label; /* 0, but in a set that is a stretch of another */
 };
 
@@ -33,15 +33,12 @@ PSI_MUST_USE psi_status psi_set_take_texts(psi_set *set, psi_texts *out, size_t 
 /* psi_set_free, in the form that psi_defer takes. */
 void psi_release_set(void *set);
 
+PSI_MUST_USE psi_status psi_require_set_size(uint64_t count, psi_error *err);
 /* Allocates a set of count items, which the caller fills with distinct values. */
 PSI_MUST_USE psi_status psi_set_reserve(psi_set **out, uint64_t count, psi_error *err);
 
 /* Takes over the buffer's bytes, which are a digest for each position. */
 PSI_MUST_USE psi_status psi_set_of_digests(psi_set **out, psi_buffer *digests, psi_error *err);
-
-/* psi_set_new_as, by these rules. */
-PSI_MUST_USE psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
-                                         const psi_key_rules *rules, psi_error *err);
 
 /* The plain intersection, for checking a run: shared[i] says whether a has b's i-th item. */
 PSI_MUST_USE psi_status psi_set_compare(uint8_t *shared, const psi_set *a, const psi_set *b,

@@ -117,6 +117,10 @@ bool psi_listener_is_local(const psi_listener *listener) {
            strncmp(listener->address, "[::1]:", 6) == 0;
 }
 
+bool psi_listener_is_cancelled(const psi_listener *listener) {
+    return psi_is_cancelled(&listener->cancelled);
+}
+
 psi_status psi_accept(psi_listener *listener, psi_connection **out, double timeout,
                       psi_error *err) {
     *out = NULL;

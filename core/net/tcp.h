@@ -8,6 +8,8 @@
 /* Whether only this machine can reach it. */
 bool psi_listener_is_local(const psi_listener *listener);
 
+bool psi_listener_is_cancelled(const psi_listener *listener);
+
 /* Both ends of one connection over loopback, which the arena owns. */
 PSI_MUST_USE psi_status psi_loopback_pair(psi_connection *ends[2], psi_arena *arena,
                                           psi_error *err);

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "net/stream.h"
 
-enum { PSI_WIRE_VERSION = 2, PSI_MAX_FRAME = 1 << 20, PSI_MAX_REASON = 200, PSI_QUEUE_SIZE = 16 };
+enum { PSI_WIRE_VERSION = 3, PSI_MAX_FRAME = 1 << 20, PSI_MAX_REASON = 200, PSI_QUEUE_SIZE = 16 };
 
 /* No version may change these eight bytes' meaning. */
 typedef struct psi_preamble {

@@ -9,18 +9,8 @@
 #ifndef PSI_OPRF_OPRF_H
 #define PSI_OPRF_OPRF_H
 
+#include "base/key_pair.h"
 #include "net/party.h"
-
-/* Stores hold this as it lies in memory. Unused bytes are zero. A client has the server's public
- * part, and no secret unless the PRF has a `finish`. */
-typedef struct psi_key_pair {
-    uint8_t secret[1024], public[512];
-} psi_key_pair;
-
-/* Secret, random, and for one precomputation only. */
-typedef struct psi_seed {
-    uint8_t bytes[32];
-} psi_seed;
 
 typedef struct psi_oprf psi_oprf;
 
@@ -28,10 +18,10 @@ typedef struct psi_oprf psi_oprf;
 typedef struct psi_oprf_side {
     const psi_oprf *oprf;
     const psi_party *party;
-    const psi_key_pair *key;
-    size_t batch;   /* the most slots or items in one call; at least 1 */
-    bool malicious; /* whether the server protects its key from a malicious client */
-    void *state;    /* the PRF's own, NULL at first, in the party's arena */
+    const psi_key_pair *key; /* a client has the public part, and no secret without a `finish` */
+    size_t batch;            /* the most slots or items in one call; at least 1 */
+    bool malicious;          /* whether the server protects its key from a malicious client */
+    void *state;             /* the PRF's own, NULL at first, in the party's arena */
 
     /* Where slots are OTs (precomputation.h). Each is NULL until it is in use. */
     struct psi_slot_sender *sender;

@@ -1,8 +1,8 @@
 #include "protocol/option.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
+
+#include "base/names.h"
 
 bool psi_option_allows(const psi_option *option, double value) {
     if (option->power_of_two && frexp(value, &(int){0}) != 0.5) return false;
@@ -32,22 +32,11 @@ psi_status psi_option_parse(double *out, const psi_option *option, const char *t
         return PSI_OK;
     }
     return psi_fail(err, PSI_ERR_USAGE, "%s must be one of %s, not '%s'", option->name,
-                    psi_option_choices(option, ", ").text, text);
+                    psi_names_of(option->choices, ", ").text, text);
 }
 
-psi_number_text psi_option_show(const psi_option *option, double value) {
-    psi_number_text shown = psi_format_number(value);
+psi_value psi_option_show(const psi_option *option, double value) {
     if (option->choices && psi_option_allows(option, value))
-        (void)snprintf(shown.text, sizeof shown.text, "%s", option->choices[(size_t)value]);
-    return shown;
-}
-
-psi_choice_list psi_option_choices(const psi_option *option, const char *between) {
-    psi_choice_list list = {""};
-    for (size_t i = 0; option->choices[i]; i++) {
-        const size_t used = strlen(list.text);
-        (void)snprintf(list.text + used, sizeof list.text - used, "%s%s", i ? between : "",
-                       option->choices[i]);
-    }
-    return list;
+        return psi_word_value(option->name, option->choices[(size_t)value]);
+    return psi_number_value(option->name, value);
 }

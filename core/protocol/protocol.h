@@ -1,70 +1,88 @@
-/* The table of protocols. A new one is a file in this folder and a line in table.c. */
+/* A protocol, as the session sees it. docs/adding-a-protocol.md walks through writing one. */
 #ifndef PSI_PROTOCOL_PROTOCOL_H
 #define PSI_PROTOCOL_PROTOCOL_H
 
-#include "protocol/option.h"
-#include "protocol/run.h"
-#include "protocol/share.h"
+#include "protocol/storage.h"
 
-/* How a protocol keeps a database, if that is not a filter and its log. The options are in the
- * order of its table entry, and the encoder has this PRF. */
-typedef struct psi_keeper {
-    const psi_oprf *oprf;
-    psi_status (*build)(const char *path, psi_encoder *e, const psi_db_parameters *parameters,
-                        const double *options, const psi_set *set, psi_error *err);
-    psi_status (*change)(psi_db *db, uint64_t *changed, psi_encoder *e, const double *options,
-                         bool adding, const psi_set *set, psi_error *err);
-    psi_status (*rotate)(psi_db *db, psi_encoder *e, const double *options, psi_error *err);
-    psi_status (*describe)(psi_db *db, psi_measures *out, psi_error *err); /* in parameters */
-} psi_keeper;
+/* The bytes of the messages that both parties send in each phase. */
+typedef struct psi_payload {
+    uint64_t bytes[PSI_PHASES];
+} psi_payload;
 
-typedef struct psi_protocol {
-    const char *name, *summary, *paper;
-    const char *server_learns, *client_learns;
-    psi_option options[PSI_MAX_OPTIONS]; /* up to the first without a name */
-    /* For a protocol of flow.h, which can keep a database: its PRF by `group` or `labels`. */
-    const psi_oprf *oprfs[2];
-    const psi_keeper *keeper; /* for another that can */
-    bool has_labels;
-    bool client_stores; /* whether a client has use for a state without a database */
-    unsigned more_ops;  /* than intersect, as a PSI_OP_BIT each */
+/* One operation, as one protocol performs it. All is required but `accepts`. */
+typedef struct psi_offering {
+    const char *operation;
+    const char *adversary; /* whom it is secure against */
+    const char *learns[2]; /* by role: all that the party learns */
+    unsigned accepts;      /* psi_columns of the server's set that it uses if they are there */
 
-    /* Why a run with these options and sizes is insecure, or NULL. Larger sets are never safer. A
-     * protocol that is always secure has no such function. */
-    const char *(*weakness)(const double *options, uint64_t server_size, uint64_t client_size);
+    /* The bytes that a party holds at its peak, beside its set and its result. A run is refused on
+     * this figure, so it errs low. */
+    uint64_t (*memory)(const psi_case *c, psi_role role);
+    /* Exact, for a run without stores. It leaves out the session's own: the hello, the frames'
+     * headers and the acknowledgement. */
+    psi_payload (*traffic)(const psi_case *c);
 
-    /* The bytes that a party holds at its peak, beside its set and its result. A run is refused
-     * on this figure, so it errs low. */
-    uint64_t (*memory)(const psi_case *c);
-
-    /* Each role goes through the phases in its own order, and marks them with psi_enter. */
+    /* Each role marks its phases with psi_enter, and writes what the operation gives it in the run.
+     */
     psi_status (*serve)(psi_run *run, psi_error *err);
     psi_status (*query)(psi_run *run, psi_error *err);
-} psi_protocol;
+} psi_offering;
 
-static inline bool psi_keeps_database(const psi_protocol *p) { return p->oprfs[0] || p->keeper; }
-static inline bool psi_has_op(const psi_protocol *p, psi_op op) {
-    return op == PSI_INTERSECT_OP || (p->more_ops & PSI_OP_BIT(op));
+typedef struct psi_sizes {
+    uint64_t server, client;
+} psi_sizes;
+
+struct psi_protocol {
+    const char *name, *summary, *paper;
+    const psi_offering *offerings; /* PSI_OFFERINGS. A database serves only the first. */
+    psi_sizes test_sizes;          /* that take a few milliseconds */
+    psi_sizes bench_sizes; /* where the items outweigh the fixed costs, and a small board copes */
+
+    /* The rest is optional. */
+    const psi_option *options; /* PSI_OPTIONS */
+    const psi_storage *storage;
+    const void *family; /* for code that several protocols share */
+
+    /* Why a run is insecure, or NULL. Larger sets are never safer. */
+    const char *(*weakness)(const psi_case *c);
+    /* Fails if the options do not go with a server's set that has these psi_columns. */
+    psi_status (*check)(const double *options, unsigned columns, psi_error *err);
+    /* Writes whole lines at the end of a party's summary. */
+    void (*summarize)(FILE *file, const psi_case *c, const psi_measures *m, psi_role role);
+};
+
+#define PSI_OFFERINGS(...) ((const psi_offering[]){__VA_ARGS__, {0}})
+#define PSI_OPTIONS(...) ((const psi_option[]){__VA_ARGS__, {0}})
+
+/* What most intersections say of themselves. */
+#define PSI_INTERSECTION_LEAKAGE                                                                   \
+    .learns = {"the size of the client's set", "the intersection and the size of the server's "    \
+                                               "set"}
+#define PSI_SEMI_HONEST_INTERSECTION "intersect", "semi-honest", PSI_INTERSECTION_LEAKAGE
+
+/* Fails, and names what is wrong, unless the entry is complete. */
+PSI_MUST_USE psi_status psi_protocol_check(const psi_protocol *p, psi_error *err);
+
+size_t psi_option_count(const psi_protocol *p);
+/* Both give NULL if the protocol has none of that name. */
+const psi_option *psi_option_named(const psi_protocol *p, const char *name);
+const psi_offering *psi_offering_named(const psi_protocol *p, const char *operation);
+static inline bool psi_keeps_database(const psi_protocol *p) {
+    return p->storage && p->storage->build;
 }
-static inline bool psi_returns_labels(const psi_protocol *p) { return p->has_labels; }
 
-/* The names of the protocols that have some ability, or with NULL of all, between commas. */
-typedef struct psi_protocol_list {
-    char text[128];
-} psi_protocol_list;
-psi_protocol_list psi_protocols_that(bool (*able)(const psi_protocol *));
+bool psi_takes_labels(const psi_protocol *p);
 
-/* NULL past the last. The first is the default. */
-const psi_protocol *psi_protocol_at(size_t i);
-/* These give NULL for an unknown name. */
-const psi_protocol *psi_protocol_named(const char *name);
-const psi_option *psi_option_named(const psi_protocol *protocol, const char *name);
-const psi_option *psi_any_option_named(const char *name);
-size_t psi_option_count(const psi_protocol *protocol);
-/* The protocol's weakness under these settings, and its presets for the options that they lack. */
-const char *psi_weakness(const psi_protocol *protocol, const psi_setting settings[PSI_MAX_OPTIONS],
-                         uint64_t server_size, uint64_t client_size);
-/* The same with no settings, at any size. */
-const char *psi_inherent_weakness(const psi_protocol *protocol);
+/* Its first operation with its default options, on one thread and without stores. */
+psi_case psi_default_case(const psi_protocol *p, uint64_t server_size, uint64_t client_size);
+static inline const char *psi_weakness(const psi_case *c) {
+    return c->protocol->weakness ? c->protocol->weakness(c) : NULL;
+}
+/* That of its default options, at any size. */
+const char *psi_inherent_weakness(const psi_protocol *p);
+static inline uint64_t psi_payload_total(psi_payload p) {
+    return p.bytes[PSI_BASE] + p.bytes[PSI_SETUP] + p.bytes[PSI_ONLINE];
+}
 
 #endif

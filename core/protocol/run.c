@@ -1,12 +1,23 @@
 #include "protocol/run.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
 
+const char *const psi_role_names[2] = {"server", "client"};
 const char *const psi_phase_names[PSI_PHASES] = {"base", "setup", "online", "update"};
+const char *const psi_step_names[PSI_STEPS] = {"encryption", "filter", "storage", "transfer"};
 
-const char *const psi_op_names[] = {"intersect", "count", "union", NULL};
+psi_case psi_case_of(const psi_run *run) {
+    psi_case c = {run->protocol,
+                  run->offering,
+                  run->server_size,
+                  run->client_size,
+                  .threads = run->party.pool ? psi_pool_size(run->party.pool) : 1,
+                  .stored = run->stored,
+                  .stateful = run->stateful,
+                  .preparing = run->preparing};
+    memcpy(c.options, run->options, sizeof c.options);
+    return c;
+}
 
 void psi_enter(psi_run *run, psi_phase phase) {
     const psi_traffic traffic = psi_channel_traffic(run->party.ch);
@@ -32,24 +43,28 @@ psi_status psi_receive_ack(psi_run *run, psi_error *err) {
     return psi_recv(run->party.ch, &(uint8_t){0}, 1, err);
 }
 
-void psi_measure(psi_measures *m, const char *name, double value) {
-    if (m->parameter_count == PSI_MAX_PARAMETERS) return;
-    (void)snprintf(m->parameters[m->parameter_count].name, sizeof m->parameters->name, "%s", name);
-    m->parameters[m->parameter_count++].value = value;
+void psi_begin_step(psi_run *run, psi_step step) {
+    const double now = psi_now();
+    if (run->step_began > 0) run->measures.steps[run->step] += now - run->step_began;
+    run->step = step;
+    run->step_began = now;
 }
 
-double psi_parameter(const psi_measures *m, const char *name) {
-    for (size_t i = 0; i < m->parameter_count; i++)
-        if (strcmp(m->parameters[i].name, name) == 0) return m->parameters[i].value;
-    return 0;
+void psi_end_steps(psi_run *run) {
+    psi_begin_step(run, run->step);
+    run->step_began = 0;
 }
 
-void psi_note_word(psi_run *run, const char *name, const char *word) {
-    psi_measures *m = &run->measures;
-    if (m->parameter_count == PSI_MAX_PARAMETERS) return;
-    psi_write_name(m->parameters[m->parameter_count].word, word);
-    psi_note(run, name, 0);
+static psi_status put_timed(void *context, const void *bytes, size_t size, psi_error *err) {
+    const psi_timed_sink *t = context;
+    const psi_step interrupted = t->run->step;
+    psi_begin_step(t->run, t->step);
+    PSI_TRY(t->sink.put(t->sink.context, bytes, size, err));
+    psi_begin_step(t->run, interrupted);
+    return PSI_OK;
 }
+
+psi_sink psi_timed(psi_timed_sink *timed) { return (psi_sink){put_timed, timed}; }
 
 typedef struct encryption {
     const psi_run *run;

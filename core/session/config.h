@@ -1,22 +1,20 @@
-/* A party's options. psilab.h declares the functions that set them. */
+/* A party's options, and what follows from them. psilab.h declares the functions that set them. */
 #ifndef PSI_SESSION_CONFIG_H
 #define PSI_SESSION_CONFIG_H
 
-#include "items/keys.h"
+#include "base/names.h"
 #include "net/link.h"
 #include "net/tls.h"
-#include "protocol/protocol.h"
+#include "protocols/table.h"
 
 struct psi_config {
     const psi_protocol *protocol; /* NULL unless one was named */
-    psi_setting settings[PSI_MAX_OPTIONS];
+    psi_values settings;          /* of protocols' own options */
+    unsigned operations;          /* bit i for the table's i-th; 0 unless some were named */
     psi_key_rules keys;
     bool kind_named;
-    unsigned
-        ops; /* a PSI_OP_BIT for each that a server allows, or the one that a client asks for */
-    double min_client_size;
     psi_backend backend;
-    unsigned threads;
+    unsigned threads, max_clients, min_client_size;
     bool insecure; /* permits a protocol with a weakness */
     psi_link link;
     psi_tls_options tls;
@@ -25,29 +23,42 @@ struct psi_config {
     bool profile;
     psi_progress_fn *report_progress;
     void *progress_context;
+
+    /* After psi_config_use_db. */
+    char db_folder[256], db_item_kind[PSI_NAME_SIZE];
 };
 
 /* The protocol that a server with these options runs. */
 const psi_protocol *psi_config_protocol(const psi_config *cfg);
-/* Fails if an option was set that the protocol does not have, or if the two are insecure at any
- * size and that is not permitted. */
-PSI_MUST_USE psi_status psi_config_check(const psi_config *cfg, const psi_protocol *protocol,
-                                         psi_error *err);
-/* Fails if the protocol with these options is insecure at these sizes, and that is not permitted.
- */
-PSI_MUST_USE psi_status psi_config_check_security(const psi_config *cfg,
-                                                  const psi_protocol *protocol,
-                                                  uint64_t server_size, uint64_t client_size,
+/* The operations that it allows, or the one that a client asks for, as in cfg->operations. */
+unsigned psi_config_operations(const psi_config *cfg);
+psi_key_rules psi_config_key_rules(const psi_config *cfg);
+
+/* The run that these options would give with this protocol, with its presets for those that are not
+ * set. Fails if an option or an operation was named that the protocol lacks. */
+PSI_MUST_USE psi_status psi_config_case(psi_case *out, const psi_config *cfg,
+                                        const psi_protocol *protocol, uint64_t server_size,
+                                        uint64_t client_size, psi_error *err);
+/* Fails if that run is insecure, and the options do not permit it. */
+PSI_MUST_USE psi_status psi_config_check_security(const psi_config *cfg, const psi_case *c,
                                                   psi_error *err);
-/* Fails if there are several operations. */
-PSI_MUST_USE psi_status psi_config_check_client(const psi_config *cfg, psi_error *err);
-/* Fails if a server's set has labels that the protocol cannot return, or lacks some to pad. */
-PSI_MUST_USE psi_status psi_config_check_labels(const psi_config *cfg, const psi_protocol *protocol,
-                                                bool labeled, psi_error *err);
-/* Fails if there is a budget, and no database to keep it in. */
-PSI_MUST_USE psi_status psi_config_check_budget(const psi_config *cfg, bool has_database,
-                                                psi_error *err);
-/* Fills in every option of a server's protocol, in the table's order. out starts as zeros. */
-void psi_config_settle(psi_setting out[PSI_MAX_OPTIONS], const psi_config *cfg);
+/* psi_config_check, which leaves TLS's files alone. */
+PSI_MUST_USE psi_status psi_config_check_party(const psi_config *cfg, psi_role role, unsigned has,
+                                               psi_error *err);
+
+/* Fails, and names the protocols that accept them, unless this one takes labels. */
+PSI_MUST_USE psi_status psi_require_labels(const psi_protocol *protocol, psi_error *err);
+/* Likewise, with this status, unless it has the operation. */
+PSI_MUST_USE psi_status psi_require_operation(const psi_protocol *protocol, const char *operation,
+                                              psi_status status, psi_error *err);
+/* Likewise, unless it can keep a database. */
+PSI_MUST_USE psi_status psi_require_storable(const psi_protocol *protocol, psi_error *err);
+
+/* Reads names between commas, as a bit for each. */
+PSI_MUST_USE psi_status psi_operations_parse(unsigned *out, const char *text, psi_error *err);
+psi_names psi_operation_names(unsigned operations, const char *between);
+/* Of the protocols that pass the test, or with none of all, between commas. */
+psi_names psi_protocol_names(bool (*test)(const psi_protocol *, const char *),
+                             const char *argument);
 
 #endif

@@ -4,37 +4,35 @@
 
 #include "net/shaper.h"
 #include "net/tcp.h"
-#include "session/database.h"
 #include "session/session.h"
 
 static psi_status run_secured(psi_stream stream, const char *host, psi_result **out,
-                              psi_party_input part, const psi_config *cfg, psi_error *err) {
+                              psi_party_input input, const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_tls *tls;
-    PSI_TRY(psi_tls_new(&tls, &scratch, &cfg->tls, part.role == PSI_SERVER, err));
+    PSI_TRY(psi_tls_new(&tls, &scratch, &cfg->tls, input.role == PSI_SERVER, err));
     PSI_TRY(psi_tls_secure(tls, &stream, host, cfg->timeout, err));
-    PSI_TRY(psi_tls_identify(tls, &part.peer, err));
-    if (psi_session_run(stream, out, &part, cfg, &psi_os_random, err) == PSI_OK) return PSI_OK;
+    PSI_TRY(psi_tls_identify(tls, &input.peer, err));
+    if (psi_session_run(stream, out, &input, cfg, &psi_os_random, err) == PSI_OK) return PSI_OK;
     psi_tls_explain(tls, err);
     return err->status;
 }
 
-static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_party_input part,
+static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_party_input input,
                              const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_stream stream;
-    PSI_TRY(psi_config_check_budget(cfg, part.db, err));
-    PSI_TRY(psi_shape(&stream, &scratch, &connection->socket, &cfg->link, part.role == PSI_SERVER,
+    PSI_TRY(psi_shape(&stream, &scratch, &connection->socket, &cfg->link, input.role == PSI_SERVER,
                       err));
     return psi_tls_wanted(&cfg->tls)
-               ? run_secured(stream, connection->host, out, part, cfg, err)
-               : psi_session_run(stream, out, &part, cfg, &psi_os_random, err);
+               ? run_secured(stream, connection->host, out, input, cfg, err)
+               : psi_session_run(stream, out, &input, cfg, &psi_os_random, err);
 }
 
-static psi_status run_connected(psi_connection *connection, psi_result **out, psi_party_input part,
+static psi_status run_connected(psi_connection *connection, psi_result **out, psi_party_input input,
                                 const psi_config *cfg, psi_error *err) {
     *out = NULL;
-    return psi_connection_conclude(connection, run_shaped(connection, out, part, cfg, err),
+    return psi_connection_conclude(connection, run_shaped(connection, out, input, cfg, err),
                                    cfg->timeout, err);
 }
 
@@ -62,9 +60,9 @@ psi_status psi_serve(psi_connection *connection, psi_result **out, const psi_set
 
 psi_status psi_serve_db(psi_connection *connection, psi_result **out, psi_db *db,
                         const psi_config *cfg, psi_error *err) {
-    psi_config ours;
+    psi_config ours = *cfg;
     *out = NULL;
-    PSI_TRY(psi_db_config(&ours, db, cfg, err));
+    PSI_TRY(psi_config_use_db(&ours, db, err));
     return run_connected(connection, out, (psi_party_input){.role = PSI_SERVER, .db = db}, &ours,
                          err);
 }
@@ -77,8 +75,8 @@ psi_status psi_query(psi_connection *connection, psi_result **out, const psi_set
 
 psi_status psi_query_with(psi_connection *connection, psi_result **out, psi_state *state,
                           const psi_set *set, const psi_config *cfg, psi_error *err) {
-    const psi_party_input part = {.role = PSI_CLIENT, .set = set, .state = state};
-    return run_connected(connection, out, part, cfg, err);
+    const psi_party_input input = {.role = PSI_CLIENT, .set = set, .state = state};
+    return run_connected(connection, out, input, cfg, err);
 }
 
 psi_status psi_prepare(psi_connection *connection, psi_result **out, psi_state *state,
@@ -87,6 +85,6 @@ psi_status psi_prepare(psi_connection *connection, psi_result **out, psi_state *
     if (items > PSI_MAX_ITEMS)
         return psi_fail(err, PSI_ERR_USAGE, "cannot prepare for more than %" PRIu64 " items",
                         PSI_MAX_ITEMS);
-    const psi_party_input part = {.role = PSI_CLIENT, .state = state, .slots = items};
-    return run_connected(connection, out, part, cfg, err);
+    const psi_party_input input = {.role = PSI_CLIENT, .state = state, .slots = items};
+    return run_connected(connection, out, input, cfg, err);
 }

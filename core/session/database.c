@@ -1,162 +1,154 @@
-#include "session/database.h"
+/* Building, changing and describing a database, through its protocol's storage. */
+#include <inttypes.h>
 
 #include "base/secret.h"
-#include "protocols/oprf_filter/oprf_filter.h"
+#include "session/session.h"
 
-static psi_status take_setting(psi_config *cfg, size_t i, const psi_db *db, const psi_config *given,
-                               psi_error *err) {
-    const psi_option *option = &cfg->protocol->options[i];
-    const psi_setting *stored = psi_setting_named(db->parameters.settings, option->name);
-    const psi_setting *wanted = psi_setting_named(given->settings, option->name);
-    const double value = stored ? stored->value : option->preset;
-    if (!psi_option_allows(option, value))
-        return psi_fail(err, PSI_ERR_INPUT, "%s has a %s that only a newer program knows",
-                        db->folder->path, option->name);
-    if (wanted && option->fixed && wanted->value != value)
-        return psi_fail(err, PSI_ERR_USAGE, "%s was built with %s %s, which cannot change",
-                        db->folder->path, option->name, psi_option_show(option, value).text);
-    psi_write_name(cfg->settings[i].name, option->name);
-    cfg->settings[i].value = wanted ? wanted->value : value;
-    return PSI_OK;
-}
+/* ---- A database's options ---- */
 
-static bool knows_terms(const psi_protocol *protocol, const psi_db_parameters *parameters) {
+static bool is_known(const psi_db_parameters *stored, const psi_protocol *protocol) {
     bool known = protocol && psi_keeps_database(protocol);
-    for (const psi_setting *s = parameters->settings; s < parameters->settings + PSI_MAX_OPTIONS;
-         s++)
+    for (const psi_setting *s = stored->settings; s < stored->settings + PSI_STORED_OPTIONS; s++)
         known = known && (!s->name[0] || psi_option_named(protocol, s->name));
     return known;
 }
 
-psi_status psi_db_require_form(const psi_db *db, psi_key_form form, psi_error *err) {
-    char name[PSI_NAME_SIZE];
-    psi_key_form_name(name, form);
-    if (strncmp(name, db->parameters.item_kind, PSI_NAME_SIZE) == 0) return PSI_OK;
-    return psi_fail(err, PSI_ERR_USAGE, "%s was built for the item kind %s, and cannot take %s",
-                    db->folder->path, psi_key_form_describe(db->parameters.item_kind).text,
-                    psi_key_form_describe(name).text);
-}
-
-psi_status psi_db_config(psi_config *out, const psi_db *db, const psi_config *given,
-                         psi_error *err) {
-    const psi_protocol *protocol = psi_protocol_named(db->parameters.protocol);
-    psi_key_form form;
-    if (!knows_terms(protocol, &db->parameters) ||
-        !psi_key_form_named(&form, db->parameters.item_kind))
-        return psi_fail(err, PSI_ERR_INPUT,
-                        "%s has a protocol, option or item kind that only a newer program knows",
-                        db->folder->path);
-    if (given->protocol && given->protocol != protocol)
-        return psi_fail(err, PSI_ERR_USAGE, "%s was built for protocol %s, which cannot change",
-                        db->folder->path, protocol->name);
-    if (given->kind_named)
-        PSI_TRY(psi_db_require_form(db, (psi_key_form){given->keys.kind, form.more_columns}, err));
-    PSI_TRY(psi_config_check(given, protocol, err));
-    if (given->ops != PSI_OP_BIT(PSI_INTERSECT_OP))
-        return psi_fail(
-            err, PSI_ERR_USAGE,
-            "a database serves only intersect: a count needs a fresh key, and so --set");
-    *out = *given;
-    out->keys.kind = form.kind;
-    out->protocol = protocol;
-    memset(out->settings, 0, sizeof out->settings);
-    for (size_t i = 0; i < psi_option_count(protocol); i++)
-        PSI_TRY(take_setting(out, i, db, given, err));
+/* One that was given takes the place of the stored one, unless the database fixes it. */
+static psi_status take_option(psi_values *out, const psi_option *option, const psi_db *db,
+                              const psi_values *given, psi_error *err) {
+    const psi_setting *stored = db->parameters.settings;
+    double value = option->preset;
+    for (const psi_setting *s = stored; s < stored + PSI_STORED_OPTIONS; s++)
+        if (strcmp(s->name, option->name) == 0) value = s->value;
+    if (!psi_option_allows(option, value))
+        return psi_fail(err, PSI_ERR_INPUT, "%s has a %s that only a newer program knows",
+                        db->folder->path, option->name);
+    const psi_value built = psi_option_show(option, value);
+    const psi_value *wanted = psi_value_named(given, option->name);
+    if (wanted && option->fixed && strcmp(wanted->text, built.text) != 0)
+        return psi_fail(err, PSI_ERR_USAGE, "%s was built with %s %s, which cannot change",
+                        db->folder->path, option->name, built.text);
+    psi_values_add(out, wanted ? *wanted : built);
     return PSI_OK;
 }
 
-/* A party with no peer. */
-typedef struct workshop {
-    psi_config cfg;
-    psi_party party;
-    psi_encoder encoder;
-    double options[PSI_MAX_OPTIONS];
-    const psi_keeper *keeper;
-} workshop;
+psi_status psi_config_use_db(psi_config *cfg, const psi_db *db, psi_error *err) {
+    const char *folder = db->folder->path;
+    const psi_protocol *protocol = psi_protocol_named(db->parameters.protocol);
+    psi_values settings = {0};
+    psi_key_form form;
+    psi_case c;
+    if (!is_known(&db->parameters, protocol) ||
+        !psi_key_form_named(&form, db->parameters.item_kind))
+        return psi_fail(err, PSI_ERR_INPUT,
+                        "%s has a protocol, option or item kind that only a newer program knows",
+                        folder);
+    if (cfg->protocol && cfg->protocol != protocol)
+        return psi_fail(err, PSI_ERR_USAGE, "%s was built for protocol %s, which cannot change",
+                        folder, protocol->name);
+    if (cfg->kind_named)
+        PSI_TRY(psi_require_key_form(folder, db->parameters.item_kind,
+                                     (psi_key_form){cfg->keys.kind, form.more_columns}, err));
+    PSI_TRY(psi_config_case(&c, cfg, protocol, 0, 0, err));
+    if (c.offering != protocol->offerings || cfg->operations & (cfg->operations - 1))
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "a database serves only %s: a %s needs a fresh key, and so --set",
+                        protocol->offerings->operation, c.offering->operation);
+    for (size_t i = 0; i < psi_option_count(protocol); i++)
+        PSI_TRY(take_option(&settings, &protocol->options[i], db, &cfg->settings, err));
+
+    cfg->protocol = protocol;
+    cfg->settings = settings;
+    cfg->keys.kind = form.kind;
+    (void)snprintf(cfg->db_folder, sizeof cfg->db_folder, "%s", folder);
+    psi_write_name(cfg->db_item_kind, db->parameters.item_kind);
+    return PSI_OK;
+}
+
+/* ---- Work on a database is a run without a peer ---- */
 
 static void wipe_stack(void *unused) {
     (void)unused;
     psi_wipe_stack();
 }
 
-static psi_status open_workshop(workshop *w, psi_arena *arena, psi_error *err) {
-    psi_setting settings[PSI_MAX_OPTIONS] = {0};
-    psi_config_settle(settings, &w->cfg);
-    for (size_t i = 0; i < PSI_MAX_OPTIONS; i++) w->options[i] = settings[i].value;
-    w->party = (psi_party){.arena = arena, .be = &w->cfg.backend, .rng = &psi_os_random};
-    w->keeper = w->cfg.protocol->keeper;
-    w->encoder = w->keeper ? (psi_encoder){.side = {w->keeper->oprf, .party = &w->party}}
-                           : psi_flow_encoder(w->cfg.protocol, w->options, &w->party);
-    w->encoder.report_progress = w->cfg.report_progress;
-    w->encoder.progress_context = w->cfg.progress_context;
+/* Without a database, the options name the protocol or leave the default. */
+static psi_status begin_work(psi_run **out, psi_arena *arena, psi_db *db, const psi_config *given,
+                             psi_error *err) {
+    psi_config cfg = *given;
+    psi_case c;
+    if (db) PSI_TRY(psi_config_use_db(&cfg, db, err));
+    if (!cfg.protocol) cfg.protocol = psi_default_db_protocol;
+    PSI_TRY(psi_require_storable(cfg.protocol, err));
+    PSI_TRY(psi_config_case(&c, &cfg, cfg.protocol, 0, 0, err));
+    PSI_TRY(psi_config_check_security(&cfg, &c, err));
+
+    PSI_TRY(PSI_NEW(arena, *out, 1, err));
+    psi_run *run = *out;
+    *run = (psi_run){.party = {.arena = arena, .be = &given->backend, .rng = &psi_os_random},
+                     .protocol = c.protocol,
+                     .offering = c.offering,
+                     .stored = true,
+                     .db = db,
+                     .report_progress = cfg.report_progress,
+                     .progress_context = cfg.progress_context};
+    memcpy(run->options, c.options, sizeof c.options);
     PSI_TRY(psi_defer(arena, wipe_stack, NULL, err));
-    return psi_pool_new(&w->party.pool, arena, w->cfg.threads, err);
+    return psi_pool_new(&run->party.pool, arena, cfg.threads, err);
 }
 
-psi_status psi_require_storable(const psi_protocol *protocol, psi_error *err) {
-    if (psi_keeps_database(protocol)) return PSI_OK;
-    return psi_fail(err, PSI_ERR_USAGE, "protocol %s has no encoding to store; these do: %s",
-                    protocol->name, psi_protocols_that(psi_keeps_database).text);
-}
-
-const psi_protocol *psi_db_protocol(const psi_config *cfg) {
-    return cfg->protocol ? cfg->protocol : psi_protocol_named("oprf");
-}
-
-static psi_status pour_set(const void *context, psi_sink into, psi_error *err) {
-    const psi_set *set = context;
-    return into.put(into.context, set->items, set->size * sizeof *set->items, err);
-}
-
-/* From the set if there is one. */
-static psi_status build(const char *folder, psi_work *out, const psi_set *set, psi_digests items,
-                        psi_key_form form, const psi_config *cfg, psi_error *err) {
-    workshop w = {.cfg = *cfg};
+psi_status psi_db_build_timed(const char *folder, uint64_t *size, double seconds[PSI_STEPS],
+                              const psi_item_source *items, const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(arena);
+    const bool labeled = items->set ? items->set->labels.bytes : items->builder->labels.bytes;
     psi_db_parameters parameters = {0};
-    w.cfg.protocol = psi_db_protocol(cfg);
-    PSI_TRY(psi_require_storable(w.cfg.protocol, err));
-    PSI_TRY(psi_config_check(&w.cfg, w.cfg.protocol, err));
-    PSI_TRY(psi_config_check_labels(cfg, w.cfg.protocol, set && set->labels.bytes, err));
-    psi_write_name(parameters.protocol, w.cfg.protocol->name);
-    psi_key_form_name(parameters.item_kind, form);
-    psi_config_settle(parameters.settings, &w.cfg);
+    psi_run *run;
+    PSI_TRY(begin_work(&run, &arena, NULL, cfg, err));
+    const psi_protocol *protocol = run->protocol;
+    if (labeled) PSI_TRY(psi_require_labels(protocol, err));
+    if (protocol->check)
+        PSI_TRY(protocol->check(run->options, labeled ? PSI_COLUMN_LABELS : 0, err));
 
-    PSI_TRY(open_workshop(&w, &arena, err));
-    out->items = set ? set->size : 0;
-    PSI_TRY(w.keeper ? w.keeper->build(folder, &w.encoder, &parameters, w.options, set, err)
-                     : psi_db_create(folder, &out->items, &w.encoder, &parameters, items, err));
-    memcpy(out->steps, w.encoder.seconds, sizeof out->steps);
+    psi_write_name(parameters.protocol, protocol->name);
+    psi_key_form_name(parameters.item_kind, items->set ? items->set->form : items->builder->form);
+    for (size_t i = 0; i < psi_option_count(protocol); i++) {
+        psi_write_name(parameters.settings[i].name, protocol->options[i].name);
+        parameters.settings[i].value = run->options[i];
+    }
+    PSI_TRY(protocol->storage->build(run, size, folder, &parameters, items, err));
+    psi_end_steps(run);
+    memcpy(seconds, run->measures.steps, sizeof run->measures.steps);
     return PSI_OK;
-}
-
-psi_status psi_db_build_from(const char *folder, psi_work *out, psi_digests items,
-                             psi_key_form form, const psi_config *cfg, psi_error *err) {
-    return build(folder, out, NULL, items, form, cfg, err);
-}
-
-psi_status psi_db_build_of(const char *folder, psi_work *out, const psi_set *set,
-                           const psi_config *cfg, psi_error *err) {
-    return build(folder, out, set, (psi_digests){pour_set, set}, set->form, cfg, err);
 }
 
 psi_status psi_db_build(const char *folder, const psi_set *set, const psi_config *cfg,
                         psi_error *err) {
-    return psi_db_build_of(folder, &(psi_work){0}, set, cfg, err);
+    return psi_db_build_timed(folder, &(uint64_t){0}, (double[PSI_STEPS]){0},
+                              &(psi_item_source){.set = set}, cfg, err);
+}
+
+psi_status psi_db_build_from(const char *folder, uint64_t *size, psi_values *seconds,
+                             psi_set_builder *builder, psi_feed_fn *feed, void *context,
+                             const psi_config *cfg, psi_error *err) {
+    double steps[PSI_STEPS];
+    if (builder->rows > 0) return psi_fail(err, PSI_ERR_USAGE, "the builder is not empty");
+    PSI_TRY(psi_db_build_timed(folder, size, steps,
+                               &(psi_item_source){NULL, builder, feed, context}, cfg, err));
+    seconds->count = 0;
+    for (size_t i = 0; i < PSI_STEPS; i++)
+        if (steps[i] > 0) psi_add_number(seconds, psi_step_names[i], steps[i]);
+    return PSI_OK;
 }
 
 static psi_status change(psi_db *db, uint64_t *changed, bool adding, const psi_set *set,
                          const psi_config *cfg, psi_error *err) {
-    workshop w;
     PSI_SCRATCH(arena);
+    psi_run *run;
     *changed = 0;
-    PSI_TRY(psi_db_config(&w.cfg, db, cfg, err));
-    PSI_TRY(psi_db_require_form(db, set->form, err));
-    if (adding && set->labels.bytes)
-        PSI_TRY(psi_config_check_labels(cfg, w.cfg.protocol, true, err));
-    PSI_TRY(open_workshop(&w, &arena, err));
-    if (w.keeper) return w.keeper->change(db, changed, &w.encoder, w.options, adding, set, err);
-    return psi_db_change(db, changed, &w.encoder, adding, set->items, set->size, err);
+    PSI_TRY(begin_work(&run, &arena, db, cfg, err));
+    PSI_TRY(psi_require_key_form(db->folder->path, db->parameters.item_kind, set->form, err));
+    if (adding && set->labels.bytes) PSI_TRY(psi_require_labels(run->protocol, err));
+    return run->protocol->storage->change(run, changed, adding, set, err);
 }
 
 psi_status psi_db_add(psi_db *db, uint64_t *added, const psi_set *set, const psi_config *cfg,
@@ -170,10 +162,32 @@ psi_status psi_db_remove(psi_db *db, uint64_t *removed, const psi_set *set, cons
 }
 
 psi_status psi_db_rotate(psi_db *db, const psi_config *cfg, psi_error *err) {
-    workshop w;
     PSI_SCRATCH(arena);
-    PSI_TRY(psi_db_config(&w.cfg, db, cfg, err));
-    PSI_TRY(open_workshop(&w, &arena, err));
-    return w.keeper ? w.keeper->rotate(db, &w.encoder, w.options, err)
-                    : psi_db_rekey(db, &w.encoder, err);
+    psi_run *run;
+    PSI_TRY(begin_work(&run, &arena, db, cfg, err));
+    return run->protocol->storage->rotate(run, err);
+}
+
+psi_status psi_db_describe(psi_db *db, psi_values *out, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_run *run;
+    psi_db_header h;
+    char key_id[17];
+    out->count = 0;
+    const psi_config defaults = {.threads = 1, .insecure = true};
+    PSI_TRY(begin_work(&run, &arena, db, &defaults, err));
+    PSI_TRY(psi_db_check_files(db, &h, true, err));
+    (void)snprintf(key_id, sizeof key_id, "%016" PRIx64, h.version.key_id.hi);
+
+    psi_values_add(out, psi_word_value("protocol", run->protocol->name));
+    psi_values_add(out, psi_word_value("kind", db->parameters.item_kind));
+    psi_add_number(out, "items", (double)h.size);
+    for (size_t i = 0; i < psi_option_count(run->protocol); i++)
+        psi_values_add(out, psi_option_show(&run->protocol->options[i], run->options[i]));
+    psi_values_add(out, psi_word_value("key_id", key_id));
+    psi_add_number(out, "version", (double)h.version.number);
+    PSI_TRY(run->protocol->storage->describe(run, out, &h, err));
+    psi_add_number(out, "bulk_bytes", (double)psi_db_size(&h));
+    psi_add_number(out, "format", PSI_DB_FORMAT);
+    return psi_values_check(out, "the database's facts", err);
 }

@@ -1,65 +1,112 @@
+/* A hello has these entries. Those in brackets may be absent.
+ *
+ *     role        server or client
+ *     [protocol]  a client that leaves it out takes the server's
+ *     op          those that the server allows, between commas, or the one that the client asks for
+ *     [kind]      the form of its keys, which a client that prepares has none of
+ *     [store]     a server's database, or a client's state or prepare
+ *     size        of its set, or the slots that it prepares. A database's is sent later, and is 0
+ * here [link]      that it emulates [insecure]  yes, if it permits a weakness
+ *     [--NAME]    each of the server's protocol's options, or those that the client insists on */
 #include "session/handshake.h"
 
 #include <inttypes.h>
 
-#include "session/operations.h"
+static const char *const fields[] = {"role",  "protocol", "op",   "kind",
+                                     "store", "size",     "link", "insecure"};
 
-const char *const psi_role_names[2] = {"server", "client"};
+typedef struct option_name {
+    char text[2 + sizeof(psi_value){0}.name];
+} option_name;
 
-static const psi_setting permit = {"insecure", 1};
-
-static const char allowed_ops[] = "ops";
-
-static void add_setting(psi_hello *hello, const char *name, double value) {
-    const psi_setting *unused = psi_setting_named(hello->settings, "");
-    if (!unused) return;
-    psi_write_name(hello->settings[unused - hello->settings].name, name);
-    hello->settings[unused - hello->settings].value = value;
+static option_name as_option(const char *name) {
+    option_name out;
+    (void)snprintf(out.text, sizeof out.text, "--%s", name);
+    return out;
 }
 
-static const char *store_of(const psi_party_input *part) {
-    if (part->db) return "database";
-    if (part->state) return part->set ? "state" : "prepare";
-    return "";
-}
-
-static void compose(psi_hello *hello, const psi_party_input *part, const psi_config *cfg) {
-    psi_write_name(hello->role, psi_role_names[part->role]);
-    if (part->role == PSI_SERVER || cfg->protocol)
-        psi_write_name(hello->protocol, psi_config_protocol(cfg)->name);
-    psi_write_name(hello->operation, psi_op_names[psi_first_op(cfg->ops)]);
-    if (part->set) psi_key_form_name(hello->item_kind, part->set->form);
-    if (part->db) psi_write_name(hello->item_kind, part->db->parameters.item_kind);
-    psi_write_name(hello->store, store_of(part));
-    hello->set_size = part->set ? part->set->size : part->slots;
-    hello->link = cfg->link;
-    if (part->role == PSI_SERVER)
-        psi_config_settle(hello->settings, cfg);
-    else
-        memcpy(hello->settings, cfg->settings, sizeof cfg->settings);
-    if (cfg->insecure) add_setting(hello, permit.name, permit.value);
-    if (cfg->ops & (cfg->ops - 1)) add_setting(hello, allowed_ops, cfg->ops);
-}
-
-static bool is_name(const char name[PSI_NAME_SIZE]) {
-    return name[PSI_NAME_SIZE - 1] == 0 &&
-           name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] == 0;
-}
-
-static psi_status check_hello(const psi_hello *hello, psi_role role, psi_error *err) {
-    bool sound = is_name(hello->role) && strcmp(hello->role, psi_role_names[role]) == 0 &&
-                 is_name(hello->protocol) && is_name(hello->operation) &&
-                 is_name(hello->item_kind) && is_name(hello->store) && psi_link_valid(&hello->link);
-    for (size_t i = 0; i < PSI_MAX_OPTIONS; i++) sound = sound && is_name(hello->settings[i].name);
-    if (!sound)
-        return psi_fail(err, PSI_ERR_PEER, "the %s sent a malformed handshake",
-                        psi_role_names[role]);
-    if (hello->set_size > PSI_MAX_ITEMS)
-        return psi_fail(err, PSI_ERR_PEER,
-                        "the %s announced %" PRIu64 " items; the limit is %" PRIu64,
-                        psi_role_names[role], hello->set_size, PSI_MAX_ITEMS);
+static psi_status put_options(psi_hello *hello, psi_role role, const psi_config *cfg,
+                              psi_error *err) {
+    const psi_protocol *p = psi_config_protocol(cfg);
+    psi_case c;
+    if (role == PSI_SERVER) PSI_TRY(psi_config_case(&c, cfg, p, 0, 0, err));
+    for (size_t i = 0; i < (role == PSI_SERVER ? psi_option_count(p) : cfg->settings.count); i++) {
+        const psi_value v = role == PSI_SERVER ? psi_option_show(&p->options[i], c.options[i])
+                                               : cfg->settings.at[i];
+        PSI_TRY(psi_hello_put(hello, as_option(v.name).text, v.text, err));
+    }
     return PSI_OK;
 }
+
+static psi_status compose(psi_hello *hello, const psi_party_input *in, const psi_config *cfg,
+                          psi_error *err) {
+    char kind[PSI_NAME_SIZE] = "";
+    if (in->set) psi_key_form_name(kind, in->set->form);
+    if (in->db) psi_write_name(kind, in->db->parameters.item_kind);
+    const char *state = in->set ? "state" : "prepare";
+    const psi_names operations = psi_operation_names(psi_config_operations(cfg), ",");
+    const psi_number_text size = psi_format_number((double)(in->set ? in->set->size : in->slots));
+    const psi_link_name link = psi_link_describe(&cfg->link);
+    const char *const values[PSI_COUNT(fields)] = {
+        psi_role_names[in->role],
+        in->role == PSI_SERVER || cfg->protocol ? psi_config_protocol(cfg)->name : "",
+        operations.text,
+        kind,
+        in->db ? "database" : (in->state ? state : ""),
+        size.text,
+        psi_link_shapes(&cfg->link) ? link.text : "",
+        cfg->insecure ? "yes" : ""};
+    for (size_t i = 0; i < PSI_COUNT(fields); i++)
+        if (values[i][0]) PSI_TRY(psi_hello_put(hello, fields[i], values[i], err));
+    return put_options(hello, in->role, cfg, err);
+}
+
+/* ---- Each hello by itself ---- */
+
+typedef struct speaker {
+    const psi_hello *hello;
+    size_t size;
+    psi_link link;
+} speaker;
+
+static const char *get(const speaker *s, const char *name) { return psi_hello_get(s->hello, name); }
+
+static bool says(const speaker *s, const char *name, const char *value) {
+    return strcmp(get(s, name), value) == 0;
+}
+
+static psi_status read_hello(speaker *s, psi_role role, psi_error *err) {
+    double size;
+    if (!psi_hello_is_sound(s->hello) || !says(s, "role", psi_role_names[role]) ||
+        psi_parse_number(&size, "", get(s, "size"), (psi_range){0, 0x1p63, true}, err) != PSI_OK ||
+        (get(s, "link")[0] && psi_link_parse(&s->link, get(s, "link"), err) != PSI_OK))
+        return psi_fail(err, PSI_ERR_PEER, "the %s sent a malformed handshake",
+                        psi_role_names[role]);
+    if (size > (double)PSI_MAX_ITEMS)
+        return psi_fail(err, PSI_ERR_PEER, "the %s announced %.0f items; the limit is %" PRIu64,
+                        psi_role_names[role], size, PSI_MAX_ITEMS);
+    s->size = (size_t)size;
+    return PSI_OK;
+}
+
+/* Nothing that a party sets is passed over. */
+static psi_status require_known(const speaker *s, psi_role role, const psi_protocol *protocol,
+                                psi_error *err) {
+    for (const char *entry = NULL; (entry = psi_hello_next(s->hello, entry));) {
+        char name[sizeof(option_name)];
+        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(entry, "="), entry);
+        const bool is_option = strncmp(name, "--", 2) == 0;
+        bool known = is_option && psi_option_named(protocol, name + 2);
+        for (size_t i = 0; i < PSI_COUNT(fields); i++) known |= strcmp(name, fields[i]) == 0;
+        if (!known)
+            return psi_fail(err, PSI_ERR_PEER,
+                            "the %s sets %s, which does not apply to the server's protocol, %s",
+                            psi_role_names[role], is_option ? name + 2 : name, protocol->name);
+    }
+    return PSI_OK;
+}
+
+/* ---- The two together ---- */
 
 static psi_status require_same(const char *what, const char *servers, const char *clients,
                                psi_error *err) {
@@ -68,131 +115,118 @@ static psi_status require_same(const char *what, const char *servers, const char
                     what, servers, clients);
 }
 
-static psi_status agree_on_options(psi_agreement *out, const psi_protocol *protocol,
-                                   const psi_hello *server, const psi_hello *client,
+static psi_status agree_on_options(psi_run *run, const speaker *server, const speaker *client,
                                    psi_error *err) {
-    for (size_t i = 0; i < psi_option_count(protocol); i++) {
-        const psi_option *option = &protocol->options[i];
-        const psi_setting *servers = psi_setting_named(server->settings, option->name);
-        const psi_setting *clients = psi_setting_named(client->settings, option->name);
-        if (!servers || !psi_option_allows(option, servers->value))
+    for (size_t i = 0; i < psi_option_count(run->protocol); i++) {
+        const psi_option *option = &run->protocol->options[i];
+        const char *servers = get(server, as_option(option->name).text);
+        const char *clients = get(client, as_option(option->name).text);
+        if (psi_option_parse(&run->options[i], option, servers, err) != PSI_OK)
             return psi_fail(err, PSI_ERR_PEER, "the server sent no valid %s", option->name);
-        if (clients)
-            PSI_TRY(require_same(option->name, psi_option_show(option, servers->value).text,
-                                 psi_option_show(option, clients->value).text, err));
-        out->options[i] = servers->value;
+        if (clients[0]) PSI_TRY(require_same(option->name, servers, clients, err));
+        psi_values_add(&run->measures.parameters, psi_option_show(option, run->options[i]));
     }
-    for (size_t i = 0; i < PSI_MAX_OPTIONS; i++) {
-        const char *name = client->settings[i].name;
-        if (name[0] && strcmp(name, permit.name) != 0 && !psi_option_named(protocol, name))
-            return psi_fail(err, PSI_ERR_PEER,
-                            "the client sets %s, which does not apply to the server's protocol, %s",
-                            name, protocol->name);
-    }
-    return PSI_OK;
+    PSI_TRY(require_known(server, PSI_SERVER, run->protocol, err));
+    return require_known(client, PSI_CLIENT, run->protocol, err);
 }
 
-static psi_status agree_on_operation(psi_run *run, const psi_hello *server, const psi_hello *client,
+static psi_status agree_on_operation(psi_run *run, const speaker *server, const speaker *client,
                                      psi_error *err) {
-    const psi_setting *several = psi_setting_named(server->settings, allowed_ops);
-    unsigned asked;
-    if (psi_ops_parse(&asked, client->operation, err) != PSI_OK)
+    const char *asked = get(client, "op");
+    unsigned allowed;
+    run->operation = psi_operation_named(asked);
+    if (!run->operation)
         return psi_fail(err, PSI_ERR_PEER,
-                        "the client asks for the operation '%s', which the server lacks",
-                        client->operation);
-    run->op = psi_first_op(asked);
-    PSI_TRY(psi_require_ops(run->protocol, asked, PSI_ERR_PEER, err));
-    if (!several) return require_same("operation", server->operation, client->operation, err);
-    const unsigned allowed = psi_in_range(several->value, (psi_range){0, UINT16_MAX, true})
-                                 ? (unsigned)several->value
-                                 : 0;
-    return allowed & asked
-               ? PSI_OK
-               : require_same("operation", psi_ops_text(allowed).text, client->operation, err);
+                        "the client asks for the operation '%s', which the server lacks", asked);
+    PSI_TRY(psi_require_operation(run->protocol, asked, PSI_ERR_PEER, err));
+    run->offering = psi_offering_named(run->protocol, asked);
+    if (psi_operations_parse(&allowed, get(server, "op"), err) != PSI_OK)
+        return require_same("operation", get(server, "op"), asked, err);
+    if (allowed >> (run->operation - psi_operation_at(0)) & 1) return PSI_OK;
+    return require_same("operation", psi_operation_names(allowed, " or ").text, asked, err);
 }
 
-static psi_status agree_on_stores(psi_run *run, const psi_hello *server, const psi_hello *client,
+static psi_status agree_on_stores(psi_run *run, const speaker *server, const speaker *client,
                                   psi_error *err) {
-    run->stored = strcmp(server->store, "database") == 0 && psi_keeps_database(run->protocol);
-    run->preparing = strcmp(client->store, "prepare") == 0;
-    run->stateful = run->preparing || strcmp(client->store, "state") == 0;
-    if (run->stored != (server->store[0] != 0) || run->stateful != (client->store[0] != 0))
+    const psi_storage *storage = run->protocol->storage;
+    run->stored = says(server, "store", "database") && psi_keeps_database(run->protocol);
+    run->preparing = says(client, "store", "prepare");
+    run->stateful = run->preparing || says(client, "store", "state");
+    if (run->stored == says(server, "store", "") || run->stateful == says(client, "store", ""))
         return psi_fail(err, PSI_ERR_PEER, "the peer keeps a kind of store that is unknown here");
-    if (run->stored && run->op != PSI_INTERSECT_OP)
-        return psi_fail(err, PSI_ERR_PEER, "a database serves only intersect");
-    if (run->preparing && run->protocol->client_stores)
-        return psi_fail(err, PSI_ERR_PEER,
-                        "%s has nothing to prepare: a query with --state keeps its filter",
-                        run->protocol->name);
-    if (run->stateful && !run->stored && !run->protocol->client_stores)
+    if (run->stored && run->offering != run->protocol->offerings)
+        return psi_fail(err, PSI_ERR_PEER, "a database serves only %s",
+                        run->protocol->offerings->operation);
+    if (run->stateful && storage && storage->check_state) return storage->check_state(run, err);
+    if (run->stateful && !run->stored)
         return psi_fail(err, PSI_ERR_PEER,
                         "the client keeps a state, which needs a server with a database (--db)");
     return PSI_OK;
 }
 
-static psi_status agree(psi_run *run, psi_agreement *out, const psi_hello *server,
-                        const psi_hello *client, psi_error *err) {
-    if (client->protocol[0])
-        PSI_TRY(require_same("protocol", server->protocol, client->protocol, err));
-    if (strcmp(client->store, "prepare") != 0)
-        PSI_TRY(require_same("item kind", psi_key_form_describe(server->item_kind).text,
-                             psi_key_form_describe(client->item_kind).text, err));
+static psi_status agree(psi_run *run, const speaker *server, const speaker *client,
+                        psi_error *err) {
+    if (!says(client, "protocol", ""))
+        PSI_TRY(require_same("protocol", get(server, "protocol"), get(client, "protocol"), err));
+    if (!says(client, "store", "prepare"))
+        PSI_TRY(require_same("item kind", psi_key_form_describe(get(server, "kind")).text,
+                             psi_key_form_describe(get(client, "kind")).text, err));
     if (psi_link_shapes(&server->link) && psi_link_shapes(&client->link))
         return psi_fail(err, PSI_ERR_PEER,
                         "both parties emulate a link; one is enough, as it shapes both directions");
-
-    out->link = psi_link_shapes(&server->link) ? server->link : client->link;
-    run->server_size = (size_t)server->set_size;
-    run->client_size = (size_t)client->set_size;
-    run->options = out->options;
-    run->protocol = psi_protocol_named(server->protocol);
+    run->server_size = server->size;
+    run->client_size = client->size;
+    run->protocol = psi_protocol_named(get(server, "protocol"));
     if (!run->protocol)
         return psi_fail(err, PSI_ERR_PEER, "the server runs protocol '%s', which the client lacks",
-                        server->protocol);
+                        get(server, "protocol"));
     PSI_TRY(agree_on_operation(run, server, client, err));
-    PSI_TRY(agree_on_options(out, run->protocol, server, client, err));
+    PSI_TRY(agree_on_options(run, server, client, err));
     return agree_on_stores(run, server, client, err);
 }
 
-/* A weakness needs the leave of both parties. It is the mistake of one that asked for it. */
-static psi_status agree_on_security(psi_run *run, const psi_hello hellos[2], psi_role role,
+/* A weakness needs both parties' permission. It is a mistake of usage in one that asked for it. */
+static psi_status agree_on_security(psi_run *run, const speaker speakers[2], psi_role role,
                                     const psi_config *cfg, psi_error *err) {
     const psi_protocol *protocol = run->protocol;
-    const char *weakness =
-        psi_weakness(protocol, hellos[PSI_SERVER].settings, run->server_size, run->client_size);
-    run->weakness_permitted = psi_setting_named(hellos[0].settings, permit.name) &&
-                              psi_setting_named(hellos[1].settings, permit.name);
+    psi_case c = psi_case_of(run);
+    const char *weakness = psi_weakness(&c);
+    run->weakness_permitted =
+        says(&speakers[0], "insecure", "yes") && says(&speakers[1], "insecure", "yes");
     if (!weakness) return PSI_OK;
-    if (role == PSI_SERVER || cfg->protocol || !psi_inherent_weakness(protocol))
-        PSI_TRY(psi_config_check_security(cfg, protocol, run->server_size, run->client_size, err));
+    if (role == PSI_SERVER || cfg->protocol || !psi_inherent_weakness(protocol)) {
+        PSI_TRY(psi_config_case(&c, cfg, protocol, run->server_size, run->client_size, err));
+        PSI_TRY(psi_config_check_security(cfg, &c, err));
+    }
     for (size_t i = 0; i < 2; i++)
-        if (!psi_setting_named(hellos[i].settings, permit.name))
+        if (!says(&speakers[i], "insecure", "yes"))
             return psi_fail(err, PSI_ERR_PEER,
                             "%s needs --insecure, which the %s was not given: %s", protocol->name,
                             psi_role_names[i], weakness);
-    psi_note(run, permit.name, permit.value);
+    psi_note(run, "insecure", 1);
     return PSI_OK;
 }
 
-psi_status psi_handshake(psi_run *run, psi_agreement *out, const psi_party_input *part,
+psi_status psi_handshake(psi_run *run, psi_link *link, const psi_party_input *input,
                          const psi_config *cfg, psi_error *err) {
     psi_party *party = &run->party;
-    const psi_role role = part->role;
-    const psi_role peer = role == PSI_SERVER ? PSI_CLIENT : PSI_SERVER;
+    const psi_role role = input->role;
     psi_hello *hellos;
     PSI_TRY(PSI_NEW(party->arena, hellos, 2, err));
-    compose(&hellos[role], part, cfg);
+    PSI_TRY(compose(&hellos[role], input, cfg, err));
     PSI_TRY(psi_random(party->rng, hellos[role].nonce, sizeof hellos->nonce, err));
     PSI_TRY(psi_post(party->ch, &hellos[role], sizeof *hellos, err));
-    PSI_TRY(psi_send(party->ch, &run->sync, part->state ? sizeof run->sync : 0, err));
-    PSI_TRY(psi_recv(party->ch, &hellos[peer], sizeof *hellos, err));
+    PSI_TRY(psi_send(party->ch, &run->sync, input->state ? sizeof run->sync : 0, err));
+    PSI_TRY(psi_recv(party->ch, &hellos[!role], sizeof *hellos, err));
 
-    PSI_TRY(check_hello(&hellos[peer], peer, err));
-    PSI_TRY(agree(run, out, &hellos[PSI_SERVER], &hellos[PSI_CLIENT], err));
-    PSI_TRY(agree_on_security(run, hellos, role, cfg, err));
-    if (role == PSI_SERVER && !run->preparing && (double)run->client_size < cfg->min_client_size)
+    speaker speakers[2] = {{.hello = &hellos[0]}, {.hello = &hellos[1]}};
+    for (psi_role r = 0; r < 2; r++) PSI_TRY(read_hello(&speakers[r], r, err));
+    PSI_TRY(agree(run, &speakers[PSI_SERVER], &speakers[PSI_CLIENT], err));
+    PSI_TRY(agree_on_security(run, speakers, role, cfg, err));
+    *link = psi_link_shapes(&cfg->link) ? cfg->link : speakers[!role].link;
+    if (role == PSI_SERVER && !run->preparing && run->client_size < cfg->min_client_size)
         return psi_fail(err, PSI_ERR_PEER,
-                        "the client has %zu items, and the server's min-client-size is %.0f",
+                        "the client has %zu items, and the server's min-client-size is %u",
                         run->client_size, cfg->min_client_size);
     if (role == PSI_SERVER && run->stateful)
         PSI_TRY(psi_recv(party->ch, &run->sync, sizeof run->sync, err));

@@ -1,11 +1,11 @@
-#include "session/record.h"
-
+/* The record of a run, as docs/record.md describes it. */
 #include <math.h>
 #include <openssl/crypto.h>
 #include <stdlib.h>
 
 #include "commit.h"
 #include "session/machine.h"
+#include "session/result.h"
 
 enum { SCHEMA = 1 };
 
@@ -14,12 +14,6 @@ static const char compiler[] = "clang " __clang_version__;
 #else
 static const char compiler[] = "gcc " __VERSION__;
 #endif
-
-double psi_report_seconds(const psi_report *report) {
-    double seconds = 0;
-    for (size_t p = 0; p < PSI_PHASES; p++) seconds += report->measures.phases[p].seconds;
-    return seconds;
-}
 
 static void write_seconds(psi_json *json, const char *key, double seconds) {
     psi_json_number(json, key, round(seconds * 1e9) / 1e9);
@@ -35,18 +29,18 @@ static void write_measures(psi_json *json, const psi_measures *m) {
     }
     psi_json_close(json, '}');
     psi_json_open(json, "parameters", '{');
-    for (size_t i = 0; i < m->parameter_count; i++)
-        if (m->parameters[i].word[0])
-            psi_json_text(json, m->parameters[i].name, m->parameters[i].word);
+    for (const psi_value *v = m->parameters.at; v < m->parameters.at + m->parameters.count; v++)
+        if (isnan(v->number))
+            psi_json_text(json, v->name, v->text);
         else
-            psi_json_number(json, m->parameters[i].name, m->parameters[i].value);
+            psi_json_number(json, v->name, v->number);
     psi_json_close(json, '}');
     psi_json_number(json, "false_positive_bound", m->false_positive_bound);
 }
 
 static void write_service(psi_json *json, const psi_report *r) {
     const psi_service *s = &r->measures.service;
-    if (!s->stored) {
+    if (!r->ran.stored) {
         psi_json_null(json, "service");
         return;
     }
@@ -114,7 +108,7 @@ static void write_profile(psi_json *json, const psi_measures *m) {
 static void write_party(psi_json *json, const psi_report *r) {
     psi_json_text(json, "backend", r->backend);
     psi_json_text(json, "backend_variant", r->variant);
-    psi_json_number(json, "threads", r->threads);
+    psi_json_number(json, "threads", r->ran.threads);
     write_seconds(json, "cpu_seconds", r->cpu_seconds);
     psi_json_number(json, "peak_memory_bytes", (double)r->peak_memory);
     psi_json_number(json, "planned_memory_bytes", (double)r->planned_memory);
@@ -137,29 +131,27 @@ static void write_party(psi_json *json, const psi_report *r) {
     psi_json_close(json, '}');
 }
 
-static void write_record(psi_json *json, const psi_report *const reports[2], psi_verdict verdict) {
+static void write_record(psi_json *json, const psi_report *const reports[2]) {
     const psi_report *r = reports[PSI_CLIENT] ? reports[PSI_CLIENT] : reports[PSI_SERVER];
-    const bool preparing = r->measures.service.preparing;
+    const unsigned *gives = r->operation->gives;
     psi_json_open(json, NULL, '{');
     psi_json_number(json, "schema", SCHEMA);
-    psi_json_text(json, "protocol", r->protocol);
-    psi_json_text(json, "op", preparing ? "prepare" : psi_op_names[r->op]);
+    psi_json_text(json, "protocol", r->ran.protocol->name);
+    psi_json_text(json, "op", r->ran.preparing ? "prepare" : r->operation->name);
     psi_json_text(json, "backend", r->backend);
-    psi_json_number(json, "server_size", (double)r->sizes[PSI_SERVER]);
-    psi_json_number(json, "client_size", (double)r->sizes[PSI_CLIENT]);
-    psi_json_number(json, "matches",
-                    r->role == PSI_CLIENT && !preparing ? (double)r->matches : NAN);
-    if (r->op != PSI_INTERSECT_OP)
-        psi_json_number(json, "union_size",
-                        r->role == PSI_CLIENT ? (double)psi_union_size(r) : NAN);
-    if (verdict == PSI_UNCHECKED)
+    psi_json_number(json, "server_size", (double)r->ran.server_size);
+    psi_json_number(json, "client_size", (double)r->ran.client_size);
+    psi_json_number(json, "matches", r->outputs ? (double)r->matches : NAN);
+    if ((gives[PSI_SERVER] | gives[PSI_CLIENT]) & PSI_OUTPUT_COUNT)
+        psi_json_number(json, "union_size", r->outputs ? (double)psi_union_size(r) : NAN);
+    if (r->verdict == PSI_UNCHECKED)
         psi_json_null(json, "correct");
     else
-        psi_json_bool(json, "correct", verdict == PSI_CORRECT);
+        psi_json_bool(json, "correct", r->verdict == PSI_CORRECT);
     write_seconds(json, "seconds", psi_report_seconds(r));
     psi_json_number(json, "bytes", (double)psi_report_bytes(r));
     psi_json_number(json, "rounds", r->measures.rounds);
-    psi_json_bool(json, "precomputed", r->measures.service.stored || r->measures.precomputed);
+    psi_json_bool(json, "precomputed", r->ran.stored || r->measures.precomputed);
     psi_json_bool(json, "tls", r->tls);
     write_measures(json, &r->measures);
     write_service(json, r);
@@ -173,12 +165,15 @@ static void write_record(psi_json *json, const psi_report *const reports[2], psi
     psi_json_close(json, '}');
 }
 
-psi_status psi_record_format(char **out, psi_arena *arena, const psi_report *const reports[2],
-                             psi_verdict verdict, psi_error *err) {
+psi_status psi_result_write_record(psi_result *result, psi_arena *arena, const psi_report *peers,
+                                   psi_error *err) {
+    const psi_report *reports[2] = {peers, peers};
+    reports[result->report.role] = &result->report;
+    char **out = &result->record;
     size_t size;
     FILE *file = open_memstream(out, &size);
     if (!file) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
-    write_record(&(psi_json){.file = file}, reports, verdict);
+    write_record(&(psi_json){.file = file}, reports);
     const bool damaged = ferror(file);
     const bool closed = fclose(file) == 0;
     PSI_TRY(psi_defer(arena, free, *out, err));

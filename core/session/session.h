@@ -1,25 +1,23 @@
-/* One party's whole run: handshake, protocol, farewell. psilab.h declares the public side. */
+/* One party's whole run, from the handshake to the result. psilab.h declares the public side. */
 #ifndef PSI_SESSION_SESSION_H
 #define PSI_SESSION_SESSION_H
 
-#include "session/record.h"
-
-struct psi_result {
-    psi_arena arena;
-    psi_report report;
-    uint8_t *matched;  /* for each distinct item */
-    psi_texts texts;   /* likewise, if there are labels; or a union's items */
-    uint32_t *item_at; /* as in the set */
-    size_t positions;
-    char *record;
-};
-
-/* psi_result_free, in the form that psi_defer takes. */
-void psi_release_result(void *result);
+#include "session/handshake.h"
+#include "session/result.h"
 
 /* A run over any stream. Only tests pass another rng than psi_os_random. */
 PSI_MUST_USE psi_status psi_session_run(psi_stream stream, psi_result **out,
-                                        const psi_party_input *part, const psi_config *cfg,
+                                        const psi_party_input *input, const psi_config *cfg,
                                         const psi_rng *rng, psi_error *err);
+
+/* The least bytes that a party needs beside its set. */
+uint64_t psi_working_memory(const psi_case *c, psi_role role);
+/* Fails if this process cannot have so many more bytes for that party. */
+PSI_MUST_USE psi_status psi_require_party_fits(psi_role role, uint64_t bytes, psi_error *err);
+
+/* psi_db_build, which gives the number of distinct items and the seconds of each step. */
+PSI_MUST_USE psi_status psi_db_build_timed(const char *folder, uint64_t *size,
+                                           double seconds[PSI_STEPS], const psi_item_source *items,
+                                           const psi_config *cfg, psi_error *err);
 
 #endif

@@ -12,7 +12,7 @@
 
 /* What a ledger holds of a file, as it lies in memory. All zero means no file. */
 typedef struct psi_bulk {
-    char kind[16]; /* lower-case letters that open the file's name, such as "filter" */
+    char kind[16]; /* lower-case letters that open the file's name */
     psi_block id;
     uint64_t size; /* of its contents */
 } psi_bulk;

@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+
+#include "store/ledger.h"
 #include <unistd.h>
 
 psi_bulk_header psi_bulk_header_of(const psi_bulk *file) {
@@ -66,4 +68,8 @@ void psi_bulk_sweep(const psi_folder *folder, const psi_bulk *keep, size_t count
     for (const char *name = next_bulk_name(listing); name; name = next_bulk_name(listing))
         if (!is_among(name, keep, count)) (void)unlinkat(folder->descriptor, name, 0);
     (void)closedir(listing);
+}
+
+bool psi_is_store_file(const char *name) {
+    return strstr(name, PSI_LEDGER_FILE) == name || psi_is_bulk_name(name);
 }

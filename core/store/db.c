@@ -1,8 +1,6 @@
-/* Opening a database, and reading it for a client. */
 #include "store/db.h"
 
 #include "base/secret.h"
-#include "store/log.h"
 
 static const psi_ledger_format format = {
     .name = "database",
@@ -22,12 +20,6 @@ psi_status psi_db_get_header(psi_ledger *ledger, void *header, psi_error *err) {
         h->log_start <= h->version.number && h->base.changes <= h->changes)
         return PSI_OK;
     return psi_fail(err, PSI_ERR_INPUT, "the database is damaged: its header contradicts itself");
-}
-
-psi_status psi_db_found(psi_db *db, const char *path, psi_error *err) {
-    PSI_TRY(psi_folder_open(&db->folder, &db->arena, path, true, err));
-    PSI_TRY(psi_folder_lock(db->folder, &db->arena, err));
-    return psi_ledger_open(&db->ledger, &db->arena, db->folder, &format, true, err);
 }
 
 psi_status psi_db_open(psi_db **out, const char *path, psi_error *err) {
@@ -57,14 +49,6 @@ void psi_db_free(psi_db *db) {
 
 void psi_release_db(void *db) { psi_db_free(db); }
 
-psi_status psi_db_read_changed(psi_reader *out, psi_arena *arena, psi_view file, uint64_t size,
-                               psi_changes changes, psi_error *err) {
-    const size_t width = changes.added.width;
-    psi_reader base;
-    PSI_TRY(psi_reader_of_view(&base, arena, file, size / width, width, err));
-    return psi_reader_changed(out, arena, base, changes.added, changes.removed, err);
-}
-
 typedef struct opening {
     const psi_db *db;
     psi_arena *arena;
@@ -73,18 +57,14 @@ typedef struct opening {
     size_t copies;
 } opening;
 
-/* Within the transaction that read the header, no writer can have replaced them yet. */
-static psi_status open_files(const opening *o, psi_error *err) {
+/* Within the transaction that read the header, no writer can have replaced the files yet. */
+static psi_status read_everything(psi_ledger *ledger, void *context, psi_error *err) {
+    const opening *o = context;
+    PSI_TRY(psi_db_get_header(ledger, o->header, err));
     for (size_t i = 0; i < o->copies * PSI_DB_FILES; i++)
         PSI_TRY(psi_bulk_open(&o->views[i], o->arena, o->db->folder,
                               &o->header->base.files[i % PSI_DB_FILES], err));
     return PSI_OK;
-}
-
-static psi_status read_everything(psi_ledger *ledger, void *context, psi_error *err) {
-    const opening *o = context;
-    PSI_TRY(psi_db_get_header(ledger, o->header, err));
-    return open_files(o, err);
 }
 
 psi_status psi_db_open_files(psi_db *db, psi_db_header *header, psi_view *views, size_t copies,
@@ -93,86 +73,83 @@ psi_status psi_db_open_files(psi_db *db, psi_db_header *header, psi_view *views,
                            &(opening){db, arena, header, views, copies}, err);
 }
 
-static size_t published_file(const psi_db_header *h) {
-    return h->base.files[PSI_DB_FILTER].kind[0] ? PSI_DB_FILTER : PSI_DB_VALUES;
-}
-
-psi_status psi_db_check(psi_db *db, psi_db_header *out, bool every_file, psi_error *err) {
+psi_status psi_db_check_files(psi_db *db, psi_db_header *out, bool every_file, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_view files[PSI_DB_FILES];
     const psi_status opened = psi_db_open_files(db, out, files, 1, &scratch, err);
     psi_wipe(&out->key, sizeof out->key);
     PSI_TRY(opened);
     for (size_t i = 0; i < PSI_DB_FILES; i++)
-        if (every_file || i == published_file(out))
+        if (every_file || i == psi_db_sent_file(out))
             PSI_TRY(psi_bulk_check(files[i], 0, out->base.files[i].size, err));
     return PSI_OK;
 }
 
-typedef struct reading {
-    const psi_db *db;
-    psi_arena *arena;
-    psi_snapshot *offer;
-    const psi_encoder *encoder;
-    const psi_sync_state *sync;
-} reading;
-
-/* A client is sent changes for as long as all that it would hold of them is less than a new filter.
- * That is also how a full filter grows. */
-static bool changes_will_do(const reading *r, uint64_t changes) {
-    const uint64_t held = psi_min(r->sync->backlog, PSI_MAX_BACKLOG) + changes;
-    return changes == 0 || (held <= PSI_MAX_BACKLOG &&
-                            held * r->encoder->side.oprf->value_size <= r->offer->publication.size);
+psi_status psi_db_check(psi_db *db, psi_error *err) {
+    return psi_db_check_files(db, &(psi_db_header){0}, false, err);
 }
 
-static psi_status read_offer(psi_ledger *ledger, void *context, psi_error *err) {
-    const reading *r = context;
-    psi_snapshot *offer = r->offer;
-    psi_db_header *h = &offer->header;
-    const psi_log log = {r->db, h, r->encoder->side.oprf->value_size};
-    uint64_t changes;
-    PSI_TRY(psi_db_get_header(ledger, h, err));
-    PSI_TRY(psi_log_distance(&log, &changes, &r->sync->version, err));
-    offer->publication = psi_publication_of(r->encoder, h->size, psi_stored_capacity(h->size));
-    offer->whole = changes == PSI_UNREACHABLE || !changes_will_do(r, changes);
-    if (offer->whole) PSI_TRY(open_files(&(opening){r->db, r->arena, h, offer->files, 1}, err));
-    return psi_log_gather(&log, NULL, &offer->changes, r->arena,
-                          offer->whole ? h->base.version : r->sync->version.number, err);
+/* ---- Writing ---- */
+
+/* Whether the writer succeeded or not, the ledger knows which files count. */
+static void sweep(void *object) {
+    psi_db_writer *w = object;
+    psi_error err;
+    if (psi_ledger_read(w->db->ledger, psi_db_get_header, &w->header, &err) == PSI_OK)
+        psi_bulk_sweep(w->db->folder, w->header.base.files, PSI_DB_FILES);
 }
 
-psi_status psi_db_snapshot(psi_db *db, psi_snapshot *out, const psi_encoder *e,
-                           const psi_sync_state *sync, psi_error *err) {
-    const psi_party *party = e->side.party;
-    reading r = {db, party->arena, out, e, sync};
-    PSI_TRY(psi_ledger_read(db->ledger, read_offer, &r, err));
-    return psi_changes_normalise(&out->changes, party->pool, err);
+static psi_status begin_locked(psi_db_writer **out, psi_arena *arena, psi_db *db, psi_error *err) {
+    PSI_TRY(PSI_NEW(arena, *out, 1, err));
+    psi_db_writer *w = *out;
+    *w = (psi_db_writer){.db = db, .arena = arena};
+    PSI_TRY(psi_db_open_files(db, &w->header, w->files, 1, arena, err));
+    psi_bulk_sweep(db->folder, w->header.base.files, PSI_DB_FILES);
+    return psi_defer(arena, sweep, w, err);
 }
 
-static psi_status copy_pieces(psi_view file, const psi_publication *p, psi_sink pieces,
-                              psi_error *err) {
-    for (uint64_t at = 0; at < p->size; at += p->piece) {
-        const size_t size = (size_t)psi_min(p->size - at, p->piece);
-        const uint8_t *bytes;
-        PSI_TRY(file.at(file.context, &bytes, at, size, err));
-        PSI_TRY(pieces.put(pieces.context, bytes, size, err));
-    }
+psi_status psi_db_begin(psi_db_writer **out, psi_arena *arena, psi_db *db, psi_error *err) {
+    PSI_TRY(psi_folder_lock(db->folder, arena, err));
+    return begin_locked(out, arena, db, err);
+}
+
+psi_status psi_db_begin_new(psi_db_writer **out, psi_arena *arena, const char *path,
+                            const psi_db_parameters *parameters, psi_error *err) {
+    psi_db *db;
+    PSI_TRY(PSI_NEW(arena, db, 1, err));
+    PSI_TRY(psi_folder_open(&db->folder, arena, path, true, err));
+    PSI_TRY(psi_folder_lock(db->folder, arena, err));
+    PSI_TRY(psi_ledger_open(&db->ledger, arena, db->folder, &format, true, err));
+    PSI_TRY(begin_locked(out, arena, db, err));
+    if ((*out)->header.parameters.protocol[0])
+        return psi_fail(err, PSI_ERR_INPUT, "%s holds a database already; add to it, or delete it",
+                        path);
+    (*out)->header.parameters = *parameters;
     return PSI_OK;
 }
 
-/* The base and the log would be cheaper to send than a filter that is built again, but would tell a
- * new client which of its items came late, and which were once there. */
-psi_status psi_snapshot_publish(const psi_snapshot *offer, psi_encoder *e, psi_sink pieces,
-                                psi_error *err) {
-    const psi_db_header *h = &offer->header;
-    const psi_publication *p = &offer->publication;
-    psi_begin_step(e, PSI_STORING);
-    if (offer->changes.added.count + offer->changes.removed.count == 0 &&
-        memcmp(&h->base.filter, &p->filter, sizeof p->filter) == 0)
-        return copy_pieces(offer->files[published_file(h)], p, pieces, err);
+psi_status psi_db_next_version(psi_db_writer *w, const psi_rng *rng, psi_error *err) {
+    w->header.version.number++;
+    return psi_random(rng, &w->header.version.id, sizeof(psi_block), err);
+}
 
-    PSI_SCRATCH(scratch);
-    psi_reader values;
-    PSI_TRY(psi_db_read_changed(&values, &scratch, offer->files[PSI_DB_VALUES],
-                                h->base.files[PSI_DB_VALUES].size, offer->changes, err));
-    return psi_publish(e, p, values, pieces, err);
+typedef struct commit {
+    const psi_db_header *header;
+    psi_transaction *update;
+    void *context;
+} commit;
+
+static psi_status write_rows(psi_ledger *ledger, void *context, psi_error *err) {
+    const commit *c = context;
+    if (c->update) {
+        PSI_TRY(c->update(ledger, c->context, err));
+    } else {
+        PSI_TRY(psi_ledger_forget(ledger, PSI_DB_UPDATES, 0, err));
+        PSI_TRY(psi_ledger_forget(ledger, PSI_DB_PRECOMPUTATIONS, 0, err));
+    }
+    return psi_ledger_put(ledger, PSI_DB_HEADER, (psi_block){0}, c->header, sizeof *c->header, err);
+}
+
+psi_status psi_db_commit(psi_db_writer *w, psi_transaction *update, void *context, psi_error *err) {
+    return psi_ledger_write(w->db->ledger, write_rows, &(commit){&w->header, update, context}, err);
 }

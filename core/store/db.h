@@ -1,15 +1,16 @@
-/* A server's database: its key, its encoded set, and what it remembers of its clients.
+/* A server's database: a header, the bulk files that it names, and the ledger's other tables. What
+ * the key and the files hold is the protocol's affair.
  *
- * Bulk files hold the set as it stood at some base version, and the log holds each update since.
- * Writers take turns by the folder's lock. Readers see one edition whole, and wait for no writer.
+ * Writers take turns by the folder's lock. Readers see one version whole, and wait for no writer.
  * docs/formats.md gives the layout. */
 #ifndef PSI_STORE_DB_H
 #define PSI_STORE_DB_H
 
+#include "base/key_pair.h"
+#include "base/random.h"
 #include "base/setting.h"
+#include "filters/filter.h"
 #include "store/bulk.h"
-#include "store/changes.h"
-#include "store/encoder.h"
 #include "store/ledger.h"
 #include "store/sync_state.h"
 
@@ -20,12 +21,12 @@ enum {
     PSI_DB_PRECOMPUTATIONS,
     PSI_DB_BUDGETS
 }; /* the ledger's tables */
-enum { PSI_DB_ITEMS, PSI_DB_VALUES, PSI_DB_FILTER, PSI_DB_FILES };
+enum { PSI_DB_FILES = 3 };
 
 /* What a database was built for, which never changes. */
 typedef struct psi_db_parameters {
     char protocol[PSI_NAME_SIZE], item_kind[PSI_NAME_SIZE];
-    psi_setting settings[PSI_MAX_OPTIONS];
+    psi_setting settings[PSI_STORED_OPTIONS];
 } psi_db_parameters;
 
 typedef struct psi_db_header {
@@ -56,71 +57,42 @@ static inline uint64_t psi_db_size(const psi_db_header *h) {
     return size;
 }
 
+/* The last file that it names is the one that a server reads for its clients. */
+static inline size_t psi_db_sent_file(const psi_db_header *h) {
+    return h->base.files[PSI_DB_FILES - 1].kind[0] ? PSI_DB_FILES - 1 : PSI_DB_FILES - 2;
+}
+
 /* psi_db_free, in the form that psi_defer takes. */
 void psi_release_db(void *db);
 
 /* A transaction's body, which reads the header into its context. */
 psi_transaction psi_db_get_header;
-/* Checks the ledger, and every page of every file or of those that serving sends. */
-PSI_MUST_USE psi_status psi_db_check(psi_db *db, psi_db_header *out, bool every_file,
-                                     psi_error *err);
+/* Checks every page of every file, or of the one that a server sends. The header has no key. */
+PSI_MUST_USE psi_status psi_db_check_files(psi_db *db, psi_db_header *out, bool every_file,
+                                           psi_error *err);
 /* The header, and this many views of each file that it names: PSI_DB_FILES, and so on again. */
 PSI_MUST_USE psi_status psi_db_open_files(psi_db *db, psi_db_header *header, psi_view *views,
                                           size_t copies, psi_arena *arena, psi_error *err);
-/* One of the base's sorted files, with the changes since worked in. */
-PSI_MUST_USE psi_status psi_db_read_changed(psi_reader *out, psi_arena *arena, psi_view file,
-                                            uint64_t size, psi_changes changes, psi_error *err);
 
-/* ---- Serving ---- */
+/* ---- A writer makes any new bulk files, and then takes effect in one transaction. ---- */
 
-/* What one client is to get: the changes since its edition, or else the whole publication. */
-typedef struct psi_snapshot {
+typedef struct psi_db_writer {
+    psi_db *db;
+    psi_arena
+        *arena; /* holds the folder's lock. Releasing it deletes the files that nothing names. */
     psi_db_header header;
-    psi_publication publication;
-    bool whole;
-    psi_changes changes;          /* of values; for a whole publication, those since the base */
-    psi_view files[PSI_DB_FILES]; /* open if they are needed */
-} psi_snapshot;
+    psi_view files[PSI_DB_FILES]; /* as they were at the start */
+} psi_db_writer;
 
-/* The offer lies in the party's arena. */
-PSI_MUST_USE psi_status psi_db_snapshot(psi_db *db, psi_snapshot *out, const psi_encoder *e,
-                                        const psi_sync_state *sync, psi_error *err);
-PSI_MUST_USE psi_status psi_snapshot_publish(const psi_snapshot *offer, psi_encoder *e,
-                                             psi_sink pieces, psi_error *err);
-
-/* ---- Writing. Each lends the encoder the database's key. ---- */
-
-/* Puts the digests of some items, in any order and with any repeats. */
-typedef struct psi_digests {
-    psi_status (*pour)(const void *context, psi_sink into, psi_error *err);
-    const void *context;
-} psi_digests;
-
-/* For the builder, who holds the folder's lock: an open database that need have no header yet. */
-PSI_MUST_USE psi_status psi_db_found(psi_db *db, const char *path, psi_error *err);
-
-PSI_MUST_USE psi_status psi_db_create(const char *path, uint64_t *size, psi_encoder *e,
-                                      const psi_db_parameters *parameters, psi_digests items,
+PSI_MUST_USE psi_status psi_db_begin(psi_db_writer **out, psi_arena *arena, psi_db *db,
+                                     psi_error *err);
+/* Makes the folder if need be, and fails if that holds a database already. */
+PSI_MUST_USE psi_status psi_db_begin_new(psi_db_writer **out, psi_arena *arena, const char *path,
+                                         const psi_db_parameters *parameters, psi_error *err);
+PSI_MUST_USE psi_status psi_db_next_version(psi_db_writer *w, const psi_rng *rng, psi_error *err);
+/* Writes the header, together with what `update` adds to the log. Without an update, the log and
+ * the precomputations are forgotten. */
+PSI_MUST_USE psi_status psi_db_commit(psi_db_writer *w, psi_transaction *update, void *context,
                                       psi_error *err);
-/* The items are distinct. Those that are already as they should be do not count as changed. */
-PSI_MUST_USE psi_status psi_db_change(psi_db *db, uint64_t *changed, psi_encoder *e, bool adding,
-                                      const psi_block *items, size_t n, psi_error *err);
-PSI_MUST_USE psi_status psi_db_rekey(psi_db *db, psi_encoder *e, psi_error *err);
-
-/* For a database that keeps no log: a rewrite puts new files in the header, and its size and key.
- * If it has named any, they take effect as the next version. */
-typedef struct psi_rewriting {
-    const psi_folder *folder;
-    psi_db_header *header;
-    const psi_view *files; /* as they were */
-    psi_arena *arena;
-} psi_rewriting;
-typedef psi_status psi_rewrite(void *context, const psi_rewriting *on, psi_error *err);
-
-PSI_MUST_USE psi_status psi_db_create_by(const char *path, psi_encoder *e,
-                                         const psi_db_parameters *parameters, psi_rewrite *rewrite,
-                                         void *context, psi_error *err);
-PSI_MUST_USE psi_status psi_db_rewrite(psi_db *db, psi_encoder *e, psi_rewrite *rewrite,
-                                       void *context, psi_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* Opening a client's state, and keeping count of its stocks. */
+/* Opening a client's state, and keeping count of its precomputations. */
 #include "store/state.h"
 
 static const psi_ledger_format format = {
@@ -63,10 +63,10 @@ psi_status psi_state_begin(psi_state *state, psi_view views[PSI_STATE_FILES], ps
     for (size_t i = 0; i < PSI_STATE_SLOTS; i++)
         PSI_TRY(psi_bulk_check(views[i], 0, psi_min(h->files[i].size, CHECKED_AHEAD), err));
     for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS && h->sync.precomputations[i].count > 0; i++) {
-        const psi_slot_usage *stock = &h->sync.precomputations[i];
-        const uint64_t slot_size = h->files[PSI_STATE_SLOTS + i].size / stock->count;
-        const uint64_t n = psi_min(stock->count - stock->spent, items);
-        PSI_TRY(psi_bulk_check(views[PSI_STATE_SLOTS + i], stock->spent * slot_size, n * slot_size,
+        const psi_slot_usage *usage = &h->sync.precomputations[i];
+        const uint64_t slot_size = h->files[PSI_STATE_SLOTS + i].size / usage->count;
+        const uint64_t n = psi_min(usage->count - usage->spent, items);
+        PSI_TRY(psi_bulk_check(views[PSI_STATE_SLOTS + i], usage->spent * slot_size, n * slot_size,
                                err));
         items -= n;
     }
@@ -84,8 +84,8 @@ uint64_t psi_state_size(const psi_state *state) {
     return size;
 }
 
-static uint64_t left_in(const psi_slot_usage *stock) {
-    return stock->count - psi_min(stock->spent, stock->count);
+static uint64_t left_in(const psi_slot_usage *usage) {
+    return usage->count - psi_min(usage->spent, usage->count);
 }
 
 uint64_t psi_slots_left(const psi_slot_usage precomputations[PSI_MAX_PRECOMPUTATIONS]) {
@@ -116,8 +116,8 @@ void psi_state_free_a_place(psi_state *state) {
     psi_state_drop_spent(state);
 }
 
-void psi_state_add_precomputation(psi_state *state, psi_slot_usage stock, const psi_bulk *file) {
-    state->header.sync.precomputations[PSI_MAX_PRECOMPUTATIONS - 1] = stock;
+void psi_state_add_precomputation(psi_state *state, psi_slot_usage usage, const psi_bulk *file) {
+    state->header.sync.precomputations[PSI_MAX_PRECOMPUTATIONS - 1] = usage;
     state->header.files[PSI_STATE_FILES - 1] = *file;
     psi_state_drop_spent(state);
 }

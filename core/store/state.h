@@ -1,14 +1,13 @@
-/* A client's state: its copy of the server's filter, and its stocks of prepared slots.
+/* A client's state: a key, a filter with a backlog of changes, and precomputations.
  *
- * Updates wait beside the filter, as exact lists of tags, until there are enough to be worth a pass
- * over it. What the filter has no room for, or cannot forget, stays there. A run changes the header
- * in memory, and nothing counts until psi_state_commit. docs/formats.md gives the layout. */
+ * A run changes the header in memory, and nothing counts until psi_state_commit. docs/formats.md
+ * gives the layout. */
 #ifndef PSI_STORE_STATE_H
 #define PSI_STORE_STATE_H
 
+#include "base/key_pair.h"
+#include "filters/filter.h"
 #include "store/bulk.h"
-#include "store/changes.h"
-#include "store/encoder.h"
 #include "store/ledger.h"
 #include "store/sync_state.h"
 
@@ -16,7 +15,7 @@ enum {
     PSI_STATE_FILTER,
     PSI_STATE_ADDED,
     PSI_STATE_REMOVED,
-    PSI_STATE_SLOTS, /* and one more for each further stock */
+    PSI_STATE_SLOTS, /* and one more for each further precomputation */
     PSI_STATE_FILES = PSI_STATE_SLOTS + PSI_MAX_PRECOMPUTATIONS
 };
 
@@ -51,17 +50,11 @@ PSI_MUST_USE psi_status psi_state_view(const psi_state *state, psi_view *out, ps
                                        size_t file, psi_error *err);
 uint64_t psi_state_size(const psi_state *state); /* in bytes */
 
-/* Forgets the stocks that are used up, and keeps the others in order. */
+/* Forgets the precomputations that are used up, and keeps the others in order. */
 void psi_state_drop_spent(psi_state *state);
-/* Leaves the last stock's place free, if need be by giving up the smallest. */
+/* Leaves the last precomputation's place free, if need be by giving up the smallest. */
 void psi_state_free_a_place(psi_state *state);
-void psi_state_add_precomputation(psi_state *state, psi_slot_usage stock, const psi_bulk *file);
+void psi_state_add_precomputation(psi_state *state, psi_slot_usage usage, const psi_bulk *file);
 uint64_t psi_slots_left(const psi_slot_usage precomputations[PSI_MAX_PRECOMPUTATIONS]);
-
-/* Takes in the server's changes, as tags in any order. */
-PSI_MUST_USE psi_status psi_state_update_vartime(psi_state *state, psi_pool *pool,
-                                                 psi_changes changes, psi_error *err);
-PSI_MUST_USE psi_status psi_state_find_vartime(const psi_state *state, uint8_t *found,
-                                               const psi_block *tags, size_t n, psi_error *err);
 
 #endif

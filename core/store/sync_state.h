@@ -8,19 +8,20 @@
 enum { PSI_MAX_PRECOMPUTATIONS = 8, PSI_MAX_BACKLOG = 1 << 22 };
 
 /* A database as it stands after some update. The random ids tell apart what the numbers cannot: a
- * database that was restored from a copy counts through the same versions again. */
+ * database that was restored from a copy counts through the same numbers again. */
 typedef struct psi_db_version {
     psi_block key_id, id;
     uint64_t number;
 } psi_db_version;
 
-/* A stock of prepared slots, as the client knows it. Its id is a secret of the two parties. */
+/* The slots of one precomputation, as the client knows them. Its id is a secret of the two parties.
+ */
 typedef struct psi_slot_usage {
     psi_block id;
-    uint64_t spent, count; /* a count of 0 means no stock */
+    uint64_t spent, count; /* a count of 0 means that there is none */
 } psi_slot_usage;
 
-/* The slots of one stock that a run may spend. All before them are gone. */
+/* The slots of one precomputation that a run may spend. All before them are gone. */
 typedef struct psi_slot_range {
     uint64_t first, count;
 } psi_slot_range;

@@ -1,7 +1,7 @@
 /* Random tables, in every dialect and long enough to be read in several rounds, give the rows that
  * were written, on any number of threads. */
-#include "cli/files/file.h"
-#include "items/set.h"
+#include "cli/files/rows.h"
+#include "session/config.h"
 #include "tests/memory_file.h"
 
 typedef struct table {
@@ -12,7 +12,7 @@ typedef struct table {
 
 static void put(table *t, const char *text) { append(t->text, text, strlen(text)); }
 
-/* Appends a random field, and leaves its value. Some have more lines than a stretch holds. */
+/* Appends a random field, and leaves its value. Some have more lines than a piece holds. */
 static void put_field(table *t, buffer *value, uint64_t *seed, const char *line_end) {
     static const char *const pieces[] = {"a", "b", "7", "é", " ", "\"", ",", ";", "\t", "|", NULL};
     const uint64_t draw = seeded_word(seed);
@@ -44,7 +44,6 @@ static table make_table(psi_arena *arena, const char *delimiter, const char *end
         put(&t, delimiter);
         put_field(&t, value, &seed, end);
         t.empty += value->size == 0;
-        if (value->size == 0) continue;
         const char *text = (const char *)t.text->bytes;
         CHECK_OK(psi_texts_add(t.rows, psi_text_between(text + start, text + t.text->size), &err));
         CHECK_OK(psi_texts_add(t.keys, (psi_text){(char *)value->bytes, value->size}, &err));
@@ -52,31 +51,41 @@ static table make_table(psi_arena *arena, const char *delimiter, const char *end
     return t;
 }
 
-static psi_file file_of(psi_arena *arena, const table *t, unsigned threads) {
+static void release_file(void *file) { psi_file_free(file); }
+
+/* A table with a column "key", or with none a list of text. */
+static psi_file *file_of(psi_arena *arena, const buffer *text, size_t columns, unsigned threads) {
     psi_error err;
-    psi_file file = {memory_file(arena, span_of(t->text)), .columns = {{"key"}, .count = 1},
-                     .threads = threads};
-    CHECK_OK(psi_texts_new(&file.kept[PSI_KEPT_ROW], arena, &err));
+    psi_file *file;
+    psi_config *cfg = NEW(arena, psi_config, 1);
+    cfg->keys.kind = columns ? PSI_KIND_BYTES : PSI_KIND_TEXT;
+    cfg->threads = threads;
+    const psi_file_options options = {memory_file(arena, span_of(text)),
+                                      .columns = (const char *const[]){"key"},
+                                      .column_count = columns, .keeps_rows = true};
+    CHECK_OK(psi_file_new(&file, &options, cfg, &err));
+    CHECK_OK(psi_defer(arena, release_file, file, &err));
     return file;
 }
 
 static void check_table(const table *t, unsigned threads) {
     PSI_SCRATCH(arena);
     psi_error err;
-    psi_file file = file_of(&arena, t, threads);
+    psi_file *file = file_of(&arena, t->text, 1, threads);
     const size_t n = psi_texts_count(t->keys);
     psi_item *items = NEW(&arena, psi_item, n);
     psi_set *sets[2];
-    CHECK_OK(psi_set_from_file(&sets[0], &file, &err));
-    CHECK(file.tally.rows == n + t->empty && file.tally.empty == t->empty);
-    CHECK(file.tally.header == 2 && sets[0]->positions == n);
+    CHECK_OK(psi_file_read(file, &sets[0], &err));
+    CHECK(file->rows.tally.rows == n && file->rows.tally.empty == t->empty);
+    CHECK(file->rows.tally.header == 2 && sets[0]->positions == n);
     for (size_t i = 0; i < n; i++) {
         items[i] = (psi_item){psi_texts_at(t->keys, i).bytes, psi_texts_at(t->keys, i).size};
-        CHECK(psi_same_text(psi_texts_at(file.kept[PSI_KEPT_ROW], i), psi_texts_at(t->rows, i)));
+        CHECK(psi_same_text(psi_texts_at(file->rows.texts, i), psi_texts_at(t->rows, i)));
     }
     CHECK_OK(psi_set_new(&sets[1], items, n, &err));
     CHECK(same_bytes((span){sets[0]->items, sets[0]->size * sizeof(psi_block)},
                      (span){sets[1]->items, sets[1]->size * sizeof(psi_block)}));
+    CHECK(memcmp(sets[0]->item_at, sets[1]->item_at, n * sizeof(uint32_t)) == 0);
     psi_set_free(sets[0]);
     psi_set_free(sets[1]);
 }
@@ -87,10 +96,10 @@ static void check_last_line_is_named(table *t, const char *last, unsigned thread
     psi_set *set;
     char words[32];
     put(t, last);
-    psi_file file = file_of(&arena, t, threads);
+    psi_file *file = file_of(&arena, t->text, 1, threads);
     t->text->size -= strlen(last);
     (void)snprintf(words, sizeof words, "line %" PRIu64 " ", t->lines + 1);
-    CHECK_FAILS(psi_set_from_file(&set, &file, &err), PSI_ERR_INPUT, words);
+    CHECK_FAILS(psi_file_read(file, &set, &err), PSI_ERR_INPUT, words);
 }
 
 static void tables_give_the_rows_that_were_written(void) {
@@ -119,11 +128,10 @@ static void a_read_may_end_anywhere(void) {
             append(text, "\xff\xfe", 2 * wide);
             while (text->size < (1 << 17) - before) append(text, "a", 1 + wide);
             append(text, tails[wide].bytes, tails[wide].size);
-            psi_file file = {memory_file(&arena, span_of(text)), .rules.kind = PSI_KIND_TEXT};
-            CHECK_OK(psi_texts_new(&file.kept[PSI_KEPT_ROW], &arena, &err));
-            CHECK_OK(psi_set_from_file(&set, &file, &err));
-            const psi_text first = psi_texts_at(file.kept[PSI_KEPT_ROW], 0);
-            CHECK(file.tally.rows == 2 && set->size == 2);
+            psi_file *file = file_of(&arena, text, 0, 1);
+            CHECK_OK(psi_file_read(file, &set, &err));
+            const psi_text first = psi_texts_at(file->rows.texts, 0);
+            CHECK(file->rows.tally.rows == 2 && set->size == 2);
             CHECK(memcmp(psi_text_end(first) - 5, "a\xf0\x9f\x98\x80", 5) == 0);
             psi_set_free(set);
         }

@@ -7,7 +7,7 @@
 #include "tests/fixtures.h"
 
 /* Spelled out, so that a change to the format shows here. */
-#define PREAMBLE "PSILAB\2\0"
+#define PREAMBLE "PSILAB\3\0"
 #define KEEP_ALIVE "\2\0\0\0\0\0\0\0"
 #define DATA "\1\1\0\0\4\0\0\0ping"
 #define SCRIPT(text) ((span){text, sizeof(text) - 1})

@@ -7,10 +7,10 @@
 #include "gc/aes_circuit.h"
 #include "oprf/precomputation.h"
 #include "protocols/he/entries.h"
+#include "protocols/oprf_filter/log.h"
 #include "protocols/paillier/paillier.h"
 #include "store/accounts.h"
 #include "store/bulk_layout.h"
-#include "store/log.h"
 #include "store/state.h"
 
 #define SIZE(type, size) _Static_assert(sizeof(type) == (size), "the size of " #type)

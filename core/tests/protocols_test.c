@@ -46,7 +46,7 @@ static void repeats_count_once_and_match_everywhere(void) {
     for (size_t i = 0; i < 20; i++) client_of(d)->items[i] = 7 + i * i % 6;
     run_and_check(d);
     const psi_report *report = &server_of(d)->result->report;
-    CHECK(report->sizes[PSI_SERVER] == 10 && report->sizes[PSI_CLIENT] == 4);
+    CHECK(report->ran.server_size == 10 && report->ran.client_size == 4);
     CHECK(psi_result_matches(client_of(d)->result) == 2);
 }
 
@@ -67,8 +67,10 @@ static void both_reports_give_the_traffic_that_passed(void) {
           client_of(d)->result->report.measures.rounds);
 }
 
-int main(void) {
+/* An argument names the one protocol to test. */
+int main(int argc, char **argv) {
     for (size_t i = 0; psi_protocol_at(i); i++) {
+        if (argc > 1 && strcmp(argv[1], psi_protocol_at(i)->name) != 0) continue;
         protocol = psi_protocol_at(i)->name;
         (void)printf("%s\n", protocol);
         RUN(several_threads);

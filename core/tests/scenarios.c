@@ -1,5 +1,6 @@
 #include "tests/scenarios.h"
 
+#include "protocols/oprf_filter/storage.h"
 #include "tests/folders.h"
 
 enum { SEED = 1600, CLIENT_SIZE = 2, MAX_SCENARIOS = 256, MAX_FILES = 16 };
@@ -74,18 +75,23 @@ static void restore(const psi_folder *folder, const snapshot *s) {
 static scenario scenarios[MAX_SCENARIOS];
 static size_t listed;
 
+const psi_oprf *filter_prf(const psi_protocol *protocol) {
+    const psi_case c = psi_default_case(protocol, 0, 0);
+    return protocol->storage == &psi_oprf_filter_storage ? psi_encoder_of_case(&c).side.oprf : NULL;
+}
+
 /* Without a database, rsa would make a key for every run. */
 static scenario_kind first_kind(const psi_protocol *protocol) {
-    return protocol->oprfs[0] == &psi_oprf_rsa ? FROM_DATABASE : FROM_SETS;
+    return filter_prf(protocol) == &psi_oprf_rsa ? FROM_DATABASE : FROM_SETS;
 }
 
 static void list_kinds(const psi_protocol *protocol, const char *option, const char *choice) {
     static const char *const names[SCENARIO_KINDS] = {"from sets", "from a database", "preparing",
                                                       "updating"};
     struct stores *stores = NEW(&lasting, struct stores, 1);
-    const scenario_kind kinds = protocol->oprfs[0] ? SCENARIO_KINDS
-                                : protocol->keeper ? PREPARING
-                                                   : FROM_DATABASE;
+    const scenario_kind kinds = filter_prf(protocol)           ? SCENARIO_KINDS
+                                : psi_keeps_database(protocol) ? PREPARING
+                                                               : FROM_DATABASE;
     for (scenario_kind a = first_kind(protocol); a < kinds; a++) {
         CHECK(listed < MAX_SCENARIOS);
         scenario *s = &scenarios[listed++];
@@ -122,7 +128,7 @@ const scenario *scenario_at(size_t i) { return i < scenario_count() ? &scenarios
 bool is_tried(const scenario *s) {
     if (getenv("PSI_EVERY_SCENE")) return true;
     return !s->option && (s->kind != FROM_DATABASE || first_kind(s->protocol) == FROM_DATABASE ||
-                          s->protocol->keeper);
+                          !filter_prf(s->protocol));
 }
 
 /* ---- Setting up ---- */

@@ -5,6 +5,7 @@
 #ifndef PSI_TESTS_SCENARIOS_H
 #define PSI_TESTS_SCENARIOS_H
 
+#include "oprf/oprf.h"
 #include "tests/two_party.h"
 
 typedef enum scenario_kind {
@@ -44,5 +45,8 @@ two_party *open_scenario(psi_arena *arena, const scenario *s);
 void check_scenario(two_party *d, const scenario *s);
 /* A set of one item, which the arena owns. */
 psi_set *set_of_one(psi_arena *arena, uint64_t item);
+
+/* The PRF of a protocol with a filter, by its default options; otherwise NULL. */
+const psi_oprf *filter_prf(const psi_protocol *protocol);
 
 #endif

@@ -28,6 +28,7 @@ two_party *new_two_party(psi_arena *arena, const char *protocol, sizes n, uint64
             seed);
     CHECK(n.shared <= n.server && n.shared <= n.client);
     configure(server_of(d), "protocol", protocol);
+    configure(client_of(d), "op", psi_protocol_named(protocol)->offerings->operation);
     if (psi_inherent_weakness(psi_protocol_named(protocol))) permit_insecure(d);
     if (strcmp(protocol, "paillier") == 0) { /* a tenth of the time */
         permit_insecure(d);
@@ -126,8 +127,7 @@ void run_roles(two_party *d, role_function *server, role_function *client, void 
 }
 
 size_t affordable(const char *protocol, size_t n) {
-    if (strstr("bark gc pssz naive", protocol)) return n;
-    return (size_t)psi_max(n / (strstr("rsa paillier", protocol) ? 500 : 100), 8);
+    return (size_t)psi_max(n * psi_protocol_named(protocol)->test_sizes.server / 3000, 8);
 }
 
 void make_sets(two_party *d) {
@@ -175,31 +175,32 @@ static uint64_t *sorted_items(psi_arena *arena, const side *s) {
     return sorted;
 }
 
+static void check_outputs(psi_arena *arena, const side *s, const side *peer, unsigned gives) {
+    const uint64_t *theirs = sorted_items(arena, peer);
+    const uint64_t *ours = sorted_items(arena, s);
+    uint64_t distinct_matches = 0;
+    for (size_t i = 0; i < s->count; i++) {
+        const bool shared =
+            bsearch(&s->items[i], theirs, peer->count, sizeof *theirs, compare_words);
+        CHECK(psi_result_has(s->result, i) == (shared && gives & PSI_OUTPUT_FLAGS));
+        if (i == 0 || ours[i] != ours[i - 1])
+            distinct_matches +=
+                bsearch(&ours[i], theirs, peer->count, sizeof *theirs, compare_words) != NULL;
+    }
+    CHECK(!psi_result_has(s->result, s->count));
+    CHECK(psi_result_matches(s->result) == (gives ? distinct_matches : 0));
+}
+
 void run_and_check(two_party *d) {
     run_parties(d);
     check_both_succeeded(d);
-    const side *server = server_of(d);
-    const side *client = client_of(d);
-    const uint64_t *held = sorted_items(d->arena, server);
-    const uint64_t *asked = sorted_items(d->arena, client);
-    uint64_t distinct_matches = 0;
-    for (size_t i = 0; i < client->count; i++) {
-        const bool shared =
-            bsearch(&client->items[i], held, server->count, sizeof *held, compare_words);
-        CHECK(psi_result_has(client->result, i) == shared);
-        CHECK(!psi_result_has(server->result, i));
-        if (i == 0 || asked[i] != asked[i - 1])
-            distinct_matches +=
-                bsearch(&asked[i], held, server->count, sizeof *held, compare_words) != NULL;
-    }
-    CHECK(!psi_result_has(client->result, client->count));
-    CHECK(psi_result_matches(client->result) == distinct_matches);
-    CHECK(psi_result_matches(server->result) == 0);
+    for (psi_role role = 0; role < 2; role++)
+        check_outputs(d->arena, &d->sides[role], &d->sides[!role],
+                      psi_config_outputs(client_of(d)->cfg, role));
 }
 
 double parameter(two_party *d, const char *name) {
-    const psi_measures *m = &client_of(d)->result->report.measures;
-    for (size_t i = 0; i < m->parameter_count; i++)
-        if (strcmp(m->parameters[i].name, name) == 0) return m->parameters[i].value;
-    check_failed(__FILE__, __LINE__, "the record lacks", name);
+    const psi_value *v = psi_value_named(&client_of(d)->result->report.measures.parameters, name);
+    if (!v) check_failed(__FILE__, __LINE__, "the record lacks", name);
+    return v->number;
 }

@@ -1,5 +1,5 @@
 /* Judging a result against the plain intersection. */
-#include "session/verdict.h"
+#include "session/verify.h"
 #include "tests/fixtures.h"
 
 static psi_verdict judge(size_t shared, size_t missed, size_t strangers, size_t passed,

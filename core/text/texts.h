@@ -36,13 +36,17 @@ PSI_MUST_USE static inline psi_status psi_texts_add(psi_texts list, psi_text tex
     return psi_buffer_append(list.ends, &(uint64_t){list.bytes->size}, sizeof(uint64_t), err);
 }
 
+static inline void psi_texts_clear(psi_texts list) {
+    if (list.bytes) list.bytes->size = list.ends->size = 0;
+}
+
 /* Leaves `from` empty. */
 PSI_MUST_USE static inline psi_status psi_texts_move(psi_texts to, psi_texts from, psi_error *err) {
     uint64_t *ends = (void *)from.ends->bytes;
     for (size_t i = 0; i < psi_texts_count(from); i++) ends[i] += to.bytes->size;
     PSI_TRY(psi_buffer_append(to.bytes, from.bytes->bytes, from.bytes->size, err));
     PSI_TRY(psi_buffer_append(to.ends, ends, from.ends->size, err));
-    from.bytes->size = from.ends->size = 0;
+    psi_texts_clear(from);
     return PSI_OK;
 }
 

@@ -11,6 +11,11 @@ TREE = {
     "core/net/channel.h": '#include "accel/backend.h"',
     "core/ot/ot.h": '#include "net/channel.h"\n#include "ot.h"',
     "core/tests/check.h": '#include "ot/ot.h"',
+    "core/protocol/operation.c": '{"count", .gives = 0},',
+    "core/protocols/bark/bark.c": 'const psi_protocol psi_protocol_bark = {.name = "masks"};',
+    "core/protocols/bark/tables.h": "",
+    "core/session/a.c": "/* It may count the masks, and embark. */",
+    "core/cli/files/rows.h": '#include "base/bits.h"',
     "accel/backend.h": '#include "base/bits.h"',
     "accel/aesni/vec.h": "#include <immintrin.h>",
     "accel/tests/test.c": '#include "tests/check.h"\n#include <arm_neon.h>',
@@ -43,6 +48,11 @@ def test_a_layered_tree_passes(tmp_path):
         ("core/ot/a.c", "<ippcp.h>", "intrinsics"),
         ("core/ot/a.c", '"accel/aesni/vec.h"', "intrinsics"),
         ("core/tests/a.c", "<arm_neon.h>", "intrinsics"),
+        ("core/protocols/he/a.c", '"protocols/bark/tables.h"', "its own family"),
+        ("core/session/a.c", '"protocols/bark/tables.h"', "its own family"),
+        ("core/cli/commands/a.c", '"base/bits.h"', "may not reach core/base/bits.h"),
+        ("core/cli/io/a.c", '"cli/files/rows.h"', "may not reach core/base/bits.h"),
+        ("core/cli/files/a.c", '"ot/ot.h"', "may not reach core/ot/ot.h"),
     ],
 )
 def test_a_breach_is_named(tmp_path, file, included, words):
@@ -50,3 +60,18 @@ def test_a_breach_is_named(tmp_path, file, included, words):
     assert run.returncode == 1
     assert run.stdout.startswith(file)
     assert words in run.stdout
+
+
+@pytest.mark.parametrize("folder", ["session", "store", "cli/commands", "cli/io", "cli/files"])
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("psi_bark_memory();", "bark"),
+        ('strcmp(op, "count");', "count"),
+        ('puts("try --masks plain");', "masks"),
+    ],
+)
+def test_a_name_from_the_tables_is_found(tmp_path, folder, line, name):
+    run = check(tmp_path, {**TREE, f"core/{folder}/b.c": line})
+    assert run.returncode == 1
+    assert run.stdout.startswith(f"core/{folder}/b.c:1: names {name},")

@@ -1,68 +1,91 @@
-#include "cli/bench/judge.h"
-#include "cli/bench/made_up.h"
+/* psi bench: a run on synthetic sets, timed and verified. */
+#include "base/available_memory.h"
+#include "cli/bench/db_benchmark.h"
 #include "cli/bench/scratch_folder.h"
+#include "cli/bench/synthetic_sets.h"
 #include "cli/io/display.h"
 #include "cli/io/output.h"
-#include "cli/io/pair.h"
-#include "session/database.h"
-#include "session/fit.h"
 
-static psi_status load(psi_set **out, psi_arena *arena, psi_role role, void *context,
-                       psi_error *err) {
-    const pair *p = context;
-    const psi_setting *size = psi_setting_named(p->cfg->settings, "label-size");
-    PSI_TRY(make_up_set(out, arena, p->made_up, role, err));
-    if (role == PSI_SERVER && p->cfg->keys.keeping) PSI_TRY(make_up_keys(*out, err));
-    const bool labeled = role == PSI_SERVER && size && size->value > 0;
-    return labeled ? make_up_labels(*out, (size_t)size->value, err) : PSI_OK;
+typedef struct benchmark {
+    const arguments *args;
+    uint64_t sizes[2];
+    db_benchmark stores;    /* without a folder, there is one plain run */
+    psi_listener *listener; /* of a server that is alone */
+} benchmark;
+
+static psi_status load(void *context, psi_role role, psi_set **out, psi_error *err) {
+    const benchmark *b = context;
+    return synthetic_set(out, b->sizes, role, b->args->cfg, err);
+}
+
+/* A party that is alone has no connections yet. */
+static psi_status run_party(void *context, psi_result **out, psi_connection *const *connections,
+                            psi_role role, const psi_set *set, const psi_config *cfg,
+                            psi_error *err) {
+    PSI_SCRATCH(scratch);
+    const benchmark *b = context;
+    endpoint e = {connections, b->args, b->listener};
+    if (b->stores.folder) {
+        PSI_TRY(run_db_benchmark(out, &e, role, set, cfg, &b->stores, err));
+    } else {
+        psi_connection *connection;
+        PSI_TRY(next_connection(&connection, &e, &scratch, err));
+        PSI_TRY((role == PSI_SERVER ? psi_serve : psi_query)(connection, out, set, cfg, err));
+    }
+    psi_arena_release(&scratch);
+    if (psi_report_size(&(*out)->report, !role) != b->sizes[!role])
+        return psi_fail(err, PSI_ERR_PEER, "the %s was given another --%s-size",
+                        psi_role_names[!role], psi_role_names[!role]);
+    return verify_synthetic(*out, set, b->sizes, cfg, err);
+}
+
+static psi_status run_alone(psi_result **out, psi_set **set, benchmark *b, psi_error *err) {
+    OWNED(psi_listener, listener);
+    const psi_role role = b->args->values[FLAG_LISTEN] ? PSI_SERVER : PSI_CLIENT;
+    PSI_TRY(load(b, role, set, err));
+    if (role == PSI_SERVER) PSI_TRY(start_listening(&listener, b->args, err));
+    b->listener = listener;
+    PSI_TRY(run_party(b, out, NULL, role, *set, b->args->cfg, err));
+    return psi_result_write_record(*out, &(*out)->arena, NULL, err);
 }
 
 /* Before any set is made. A client that is alone does not know its server's protocol yet. */
-static psi_status require_memory(const pair *p, const arguments *args, psi_error *err) {
-    const bool connecting = args->values[FLAG_CONNECT];
-    uint64_t needs[2];
-    for (psi_role role = 0; role < 2; role++)
-        needs[role] = p->made_up[role] * sizeof(psi_block) +
-                      (connecting ? 0 : psi_planned_memory(p->cfg, p->made_up, role, p->lifetime));
-    if (connecting) return psi_require_party_fits(PSI_CLIENT, needs[PSI_CLIENT], err);
-    if (args->values[FLAG_LISTEN])
-        return psi_require_party_fits(PSI_SERVER, needs[PSI_SERVER], err);
-    return psi_require_pair_fits(needs, err);
+static psi_status require_memory(const benchmark *b, const psi_both *both, psi_error *err) {
+    const char *const *values = b->args->values;
+    uint64_t needs[2] = {0};
+    if (!values[FLAG_CONNECT])
+        PSI_TRY(psi_planned_memory(needs, both, b->sizes[PSI_SERVER], b->sizes[PSI_CLIENT], err));
+    for (psi_role role = 0; role < 2; role++) needs[role] += b->sizes[role] * sizeof(psi_block);
+
+    psi_role here = needs[PSI_SERVER] > needs[PSI_CLIENT] ? PSI_SERVER : PSI_CLIENT;
+    if (values[FLAG_LISTEN] || values[FLAG_CONNECT])
+        here = values[FLAG_LISTEN] ? PSI_SERVER : PSI_CLIENT;
+    else
+        PSI_TRY(psi_require_shared_memory("the two parties need", needs[0] + needs[1], err));
+    return psi_require_party_fits(here, needs[here], err);
 }
 
-/* Plays one party, and leaves in p what run_pair would. */
-static psi_status run_one(pair *p, psi_arena *arena, const uint64_t sizes[2], const arguments *args,
-                          psi_error *err) {
-    const psi_role role = args->values[FLAG_LISTEN] ? PSI_SERVER : PSI_CLIENT;
-    psi_set *set;
-    venue v;
-    PSI_TRY(load(&set, arena, role, p, err));
-    PSI_TRY(open_venue(&v, arena, args, err));
-    PSI_TRY(play_role(p, &p->result, &v, role, set, p->cfg, err));
-    hide_progress();
-    PSI_TRY(psi_defer(arena, psi_release_result, p->result, err));
-
-    const psi_report *reports[2] = {0};
-    reports[role] = &p->result->report;
-    if (reports[role]->sizes[!role] != sizes[!role])
-        return psi_fail(err, PSI_ERR_PEER, "the %s was given another --%s-size",
-                        psi_role_names[!role], psi_role_names[!role]);
-    if (role == PSI_CLIENT) PSI_TRY(judge_made_up(&p->verdict, p->result, sizes, set, err));
-    return psi_record_format(&p->record, arena, reports, p->verdict, err);
+static psi_status check_options(const arguments *args, psi_error *err) {
+    const psi_value *label_size = psi_value_named(&args->cfg->settings, "label-size");
+    const bool labeled = label_size && label_size->number > 0;
+    if (!args->values[FLAG_LISTEN]) PSI_TRY(psi_config_check(args->cfg, PSI_CLIENT, 0, err));
+    if (args->values[FLAG_CONNECT]) return PSI_OK;
+    return psi_config_check(args->cfg, PSI_SERVER, labeled ? PSI_HAS_LABELS : 0, err);
 }
 
-static psi_status plan_lifetime(lifetime *plan, psi_arena *arena, const uint64_t sizes[2],
-                                const arguments *args, psi_error *err) {
+static psi_status plan_stores(benchmark *b, psi_arena *arena, psi_error *err) {
+    const arguments *args = b->args;
+    db_benchmark *plan = &b->stores;
     const bool stored = args->values[FLAG_PREPARED] || args->values[FLAG_UPDATES];
-    *plan = (lifetime){.prepared = sizes[PSI_CLIENT]};
     if (!stored && args->values[FLAG_SCRATCH])
         return psi_fail(err, PSI_ERR_USAGE, "--scratch goes with --prepared or --updates");
     if (!stored) return PSI_OK;
     if (!args->values[FLAG_CONNECT])
         PSI_TRY(psi_require_storable(psi_config_protocol(args->cfg), err));
+    plan->prepared = b->sizes[PSI_CLIENT];
     if (args->values[FLAG_PREPARED]) PSI_TRY(parse_size(&plan->prepared, args, FLAG_PREPARED, err));
     if (args->values[FLAG_UPDATES]) PSI_TRY(parse_size(&plan->updates, args, FLAG_UPDATES, err));
-    if (plan->updates > sizes[PSI_SERVER])
+    if (plan->updates > b->sizes[PSI_SERVER])
         return psi_fail(err, PSI_ERR_USAGE,
                         "--updates are part of --server-size, and cannot be more");
     return make_scratch_folder(&plan->folder, arena, args->values[FLAG_SCRATCH], err);
@@ -70,24 +93,32 @@ static psi_status plan_lifetime(lifetime *plan, psi_arena *arena, const uint64_t
 
 static psi_status run(const arguments *args, psi_error *err) {
     PSI_SCRATCH(arena);
-    uint64_t sizes[2];
-    lifetime plan;
-    PSI_TRY(parse_size(&sizes[PSI_SERVER], args, FLAG_SERVER_SIZE, err));
-    PSI_TRY(parse_size(&sizes[PSI_CLIENT], args, FLAG_CLIENT_SIZE, err));
+    OWNED(psi_set, set);
+    OWNED(psi_result, result);
+    benchmark b = {.args = args};
+    PSI_TRY(check_options(args, err));
+    PSI_TRY(parse_size(&b.sizes[PSI_SERVER], args, FLAG_SERVER_SIZE, err));
+    PSI_TRY(parse_size(&b.sizes[PSI_CLIENT], args, FLAG_CLIENT_SIZE, err));
     PSI_TRY(check_outputs(args, err));
-    PSI_TRY(plan_lifetime(&plan, &arena, sizes, args, err));
+    PSI_TRY(plan_stores(&b, &arena, err));
 
-    pair p = {args->cfg, load, &p, .made_up = sizes, .lifetime = plan.folder ? &plan : NULL};
-    PSI_TRY(require_memory(&p, args, err));
+    const psi_both both = {args->cfg,
+                           load,
+                           run_party,
+                           &b,
+                           .connections = b.stores.folder ? PSI_MAX_CONNECTIONS : 1,
+                           .with_stores = b.stores.folder};
+    PSI_TRY(require_memory(&b, &both, err));
     show_progress(args->cfg);
     const bool alone = args->values[FLAG_LISTEN] || args->values[FLAG_CONNECT];
-    PSI_TRY(alone ? run_one(&p, &arena, sizes, args, err) : run_pair(&p, &arena, err));
+    PSI_TRY(alone ? run_alone(&result, &set, &b, err) : psi_run_both_as(&result, &set, &both, err));
+    hide_progress();
     if (args->values[FLAG_JSON])
-        (void)puts(p.record);
+        (void)puts(psi_result_record(result));
     else
-        show_summary(stdout, &p.result->report);
-    PSI_TRY(write_record(args, p.record, false, err));
-    return require_correct(p.verdict, err);
+        psi_result_summarize(result, stdout);
+    PSI_TRY(write_record(args, result, false, err));
+    return psi_result_check(result, err);
 }
 
 const command bench_command = {
@@ -103,5 +134,6 @@ const command bench_command = {
     .required = FLAG(SERVER_SIZE) | FLAG(CLIENT_SIZE),
     .optional = PARTY_FLAGS | FLAG(LISTEN) | FLAG(CONNECT) | FLAG(PREPARED) | FLAG(UPDATES) |
                 FLAG(SCRATCH) | FLAG(JSON),
+    .options = PARTY_OPTIONS,
     .run = run,
 };

@@ -7,6 +7,7 @@
 #include "cli/bench/floor.h"
 #include "cli/bench/workloads.h"
 #include "cli/command.h"
+#include "session/config.h"
 #include "session/machine.h"
 
 enum { SAMPLES = 15 };
@@ -119,7 +120,7 @@ static psi_status measure_family(const report *r, const workload_family *family,
     for (size_t i = 0; psi_backend_name(i); i++) {
         const char *name = psi_backend_name(i);
         psi_backend be;
-        if (args->values[FLAG_BACKEND] && strcmp(name, args->cfg->backend.name) != 0) continue;
+        if (given(args, "backend") && strcmp(name, args->cfg->backend.name) != 0) continue;
         if (psi_backend_open(&be, name, &(psi_error){0}) == PSI_OK)
             PSI_TRY(measure_backend(r, family, &be, err));
     }
@@ -183,6 +184,7 @@ const command kernels_command = {
         "256-bit exponents, and moduli have 2,048 bits. An NTT is of 4,096 residues of 50 bits.\n"
         "Loopback, memory and SHA-256 follow: with the kernels, they are this machine's floors.\n"
         "--json adds cycles a byte, where the CPU's counter can be read.\n",
-    .optional = FLAG(BACKEND) | FLAG(CPUS) | FLAG(JSON),
+    .optional = FLAG(CPUS) | FLAG(JSON),
+    .options = "backend",
     .run = run,
 };

@@ -2,9 +2,11 @@
 #include <math.h>
 
 #include "base/json.h"
-#include "cli/io/meet.h"
+#include "cli/io/connect.h"
+#include "net/connection.h"
 #include "net/probe.h"
 #include "net/shaper.h"
+#include "session/config.h"
 
 static void show_link(psi_json *json, const char *name, const psi_link *link, bool emulated) {
     if (json) {
@@ -27,11 +29,11 @@ static void show_link(psi_json *json, const char *name, const psi_link *link, bo
 
 static psi_status list_links(const arguments *args, psi_error *err) {
     psi_json *json = args->values[FLAG_JSON] ? &(psi_json){.file = stdout} : NULL;
-    const char *given = args->values[FLAG_LINK];
+    const char *named = given(args, "link");
     if (json) psi_json_open(json, NULL, '[');
-    for (size_t i = 0; given ? i == 0 : psi_link_preset(i) != NULL; i++) {
+    for (size_t i = 0; named ? i == 0 : psi_link_preset(i) != NULL; i++) {
         psi_link link;
-        PSI_TRY(psi_link_parse(&link, given ? given : psi_link_preset(i), err));
+        PSI_TRY(psi_link_parse(&link, named ? named : psi_link_preset(i), err));
         show_link(json, psi_link_describe(&link).text, &link, psi_link_shapes(&link));
     }
     if (json) (void)puts("]");
@@ -43,15 +45,17 @@ static psi_status probe(const arguments *args, psi_error *err) {
     const bool at_server = args->values[FLAG_LISTEN];
     if (!at_server && !args->values[FLAG_CONNECT])
         return psi_fail(err, PSI_ERR_USAGE, "psi probe needs --listen or --connect");
-    if (at_server && (args->values[FLAG_LINK] || args->values[FLAG_JSON]))
+    if (at_server && (given(args, "link") || args->values[FLAG_JSON]))
         return psi_fail(err, PSI_ERR_USAGE, "--link and --json go with --connect, which measures");
 
+    OWNED(psi_listener, listener);
+    OWNED(psi_connection, connection);
     PSI_SCRATCH(arena);
-    psi_connection *connection;
     psi_stream stream;
     psi_channel *ch;
     psi_link measured;
-    PSI_TRY(meet_peer(&connection, &arena, args, err));
+    if (at_server) PSI_TRY(start_listening(&listener, args, err));
+    PSI_TRY(connect_to_peer(&connection, listener, args, err));
     PSI_TRY(psi_shape(&stream, &arena, &connection->socket, emulated, at_server, err));
     PSI_TRY(psi_channel_new(&ch, &arena, stream, at_server ? "client" : "server",
                             args->cfg->timeout, err));
@@ -70,7 +74,8 @@ const command links_command = {
     .name = "links",
     .summary = "list the links that --link can emulate",
     .details = "Lists the presets, or with --link, what that one means.\n",
-    .optional = FLAG(LINK) | FLAG(JSON),
+    .optional = FLAG(JSON),
+    .options = "link",
     .run = list_links,
 };
 
@@ -82,6 +87,7 @@ const command probe_command = {
         "alone. Down is from the side that listens.\n\n"
         "  psi probe --listen 127.0.0.1:7700 &\n"
         "  psi probe --connect 127.0.0.1:7700 --link lte\n",
-    .optional = FLAG(LISTEN) | FLAG(CONNECT) | FLAG(LINK) | FLAG(TIMEOUT) | FLAG(CPUS) | FLAG(JSON),
+    .optional = FLAG(LISTEN) | FLAG(CONNECT) | FLAG(CPUS) | FLAG(JSON),
+    .options = "link timeout",
     .run = probe,
 };

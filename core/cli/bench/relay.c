@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "cli/io/connect.h"
 #include "cli/io/display.h"
-#include "cli/io/meet.h"
 #include "net/shaper.h"
+#include "net/tcp.h"
+#include "session/config.h"
 
 enum { CHUNK = 256 << 10 };
 
@@ -127,10 +129,9 @@ static void print_counts(uint64_t connections) {
 
 static psi_status relay(const arguments *args, psi_error *err) {
     const double glance = 0.05; /* seconds between looks at standard input */
-    PSI_SCRATCH(arena);
-    psi_listener *listener;
+    OWNED(psi_listener, listener);
     uint64_t connections = 0;
-    PSI_TRY(start_listening(&listener, &arena, args, err));
+    PSI_TRY(start_listening(&listener, args, err));
     if (!psi_listener_is_local(listener))
         return psi_fail(err, PSI_ERR_USAGE, "psi relay listens on loopback alone");
     while (!input_has_ended()) {
@@ -153,6 +154,6 @@ const command relay_command = {
         "standard input ends, it prints the connections and the bytes each way as JSON.\n\n"
         "  psi relay --listen 127.0.0.1:7701 --to 127.0.0.1:7700 --link wifi\n",
     .required = FLAG(LISTEN) | FLAG(TO),
-    .optional = FLAG(LINK) | FLAG(TIMEOUT),
+    .options = "link timeout",
     .run = relay,
 };

@@ -1,50 +1,69 @@
-#include "cli/bench/judge.h"
+/* psi local: both parties. */
+#include <string.h>
+#include <sys/mman.h>
+
 #include "cli/io/display.h"
 #include "cli/io/input.h"
 #include "cli/io/output.h"
-#include "cli/io/pair.h"
 
-static psi_status load(psi_set **out, psi_arena *arena, psi_role role, void *files,
-                       psi_error *err) {
-    psi_file *file = (psi_file *)files + role;
-    if (role == PSI_CLIENT) PSI_TRY(keep_rows(file, arena, err));
-    return read_set(out, file, arena, err);
+typedef struct parties {
+    psi_file *files[2];
+    psi_tally *tallies; /* by role, in memory that the server's process shares */
+} parties;
+
+static psi_status load(void *context, psi_role role, psi_set **out, psi_error *err) {
+    const parties *p = context;
+    PSI_TRY(psi_file_read(p->files[role], out, err));
+    p->tallies[role] = psi_file_tally(p->files[role]);
+    return PSI_OK;
 }
 
-static psi_status describe_files(psi_file files[2], const arguments *args, psi_error *err) {
-    PSI_TRY(describe_file(&files[PSI_SERVER], args, FLAG_SERVER_SET, err));
-    PSI_TRY(describe_file(&files[PSI_CLIENT], args, FLAG_CLIENT_SET, err));
-    if (strcmp(files[PSI_SERVER].path, "-") == 0 && strcmp(files[PSI_CLIENT].path, "-") == 0)
+static psi_status check_files(const arguments *args, psi_error *err) {
+    const char *const *values = args->values;
+    const size_t servers = columns_of(args, FLAG_SERVER_SET)->count;
+    const size_t clients = columns_of(args, FLAG_CLIENT_SET)->count;
+    if (strcmp(values[FLAG_SERVER_SET], "-") == 0 && strcmp(values[FLAG_CLIENT_SET], "-") == 0)
         return psi_fail(err, PSI_ERR_USAGE, "only one of the sets can come from standard input");
-    if (args->values[FLAG_COLUMN] && args->values[FLAG_SERVER_COLUMN] &&
-        args->values[FLAG_CLIENT_COLUMN])
+    if (values[FLAG_COLUMN] && values[FLAG_SERVER_COLUMN] && values[FLAG_CLIENT_COLUMN])
         return psi_fail(err, PSI_ERR_USAGE,
                         "--column does not apply when both files have their own");
-    PSI_TRY(psi_config_check_labels(args->cfg, psi_config_protocol(args->cfg),
-                                    args->values[FLAG_LABEL_COLUMN], err));
-    if (psi_file_form(&files[0]).more_columns != psi_file_form(&files[1]).more_columns)
+    if (servers != clients && servers + clients > 1)
         return psi_fail(err, PSI_ERR_USAGE, "the two keys must have the same number of columns");
     return PSI_OK;
 }
 
-static psi_status run(const arguments *args, psi_error *err) {
-    PSI_SCRATCH(arena);
-    psi_file files[2];
-    PSI_TRY(describe_files(files, args, err));
-    PSI_TRY(check_outputs(args, err));
+static psi_status run_parties(parties *p, const arguments *args, psi_error *err) {
+    OWNED(psi_set, set);
+    OWNED(psi_result, result);
     show_progress(args->cfg);
-
-    pair p = {args->cfg, load, files, .judged = args->values[FLAG_STATS] != NULL};
-    PSI_TRY(run_pair(&p, &arena, err));
-    if (p.verdict != PSI_WRONG)
-        PSI_TRY(write_result(args, (outcome){&files[PSI_CLIENT], p.set, p.result}, err));
-    PSI_TRY(write_record(args, p.record, false, err));
-    PSI_TRY(require_correct(p.verdict, err));
-    show_summary(stderr, &p.result->report);
-    show_tally(files[PSI_SERVER].path, &p.servers_tally, p.result->report.sizes[PSI_SERVER]);
-    show_tally(files[PSI_CLIENT].path, &files[PSI_CLIENT].tally,
-               p.result->report.sizes[PSI_CLIENT]);
+    PSI_TRY(psi_run_both(&result, &set, load, p, args->values[FLAG_STATS], args->cfg, err));
+    hide_progress();
+    if (psi_result_check(result, err) == PSI_OK)
+        PSI_TRY(write_result(args, p->files[PSI_CLIENT], set, result, err));
+    PSI_TRY(write_record(args, result, false, err));
+    PSI_TRY(psi_result_check(result, err));
+    psi_result_summarize(result, stderr);
+    show_tally(args->values[FLAG_SERVER_SET], p->tallies[PSI_SERVER]);
+    show_tally(args->values[FLAG_CLIENT_SET], p->tallies[PSI_CLIENT]);
     return PSI_OK;
+}
+
+static psi_status run(const arguments *args, psi_error *err) {
+    OWNED(psi_file, servers);
+    OWNED(psi_file, clients);
+    PSI_TRY(psi_config_check(args->cfg, PSI_CLIENT, 0, err));
+    PSI_TRY(open_input(&servers, args, FLAG_SERVER_SET, PSI_SERVER, err));
+    PSI_TRY(open_input(&clients, args, FLAG_CLIENT_SET, PSI_CLIENT, err));
+    PSI_TRY(psi_config_check(args->cfg, PSI_SERVER, server_has(args), err));
+    PSI_TRY(check_files(args, err));
+    PSI_TRY(check_outputs(args, err));
+
+    const size_t size = 2 * sizeof(psi_tally);
+    void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
+    const psi_status status = run_parties(&(parties){{servers, clients}, shared}, args, err);
+    (void)munmap(shared, size);
+    return status;
 }
 
 const command local_command = {
@@ -57,6 +76,7 @@ const command local_command = {
         "  psi local --server-set a.csv --client-set b.csv --column email --kind email\n",
     .required = FLAG(SERVER_SET) | FLAG(CLIENT_SET),
     .optional = FILE_FLAGS | FLAG(SERVER_COLUMN) | FLAG(CLIENT_COLUMN) | PARTY_FLAGS |
-                FLAG(LABEL_COLUMN) | FLAG(MIN_CLIENT_SIZE) | FLAG(OUT) | FLAG(PEER_TEXT),
+                FLAG(LABEL_COLUMN) | FLAG(OUT) | FLAG(PEER_TEXT),
+    .options = "keys " PARTY_OPTIONS " min-client-size",
     .run = run,
 };

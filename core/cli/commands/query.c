@@ -1,68 +1,54 @@
 /* psi query and psi prepare: the client. */
+#include "cli/io/connect.h"
 #include "cli/io/display.h"
 #include "cli/io/input.h"
-#include "cli/io/meet.h"
 #include "cli/io/output.h"
-#include "session/session.h"
 
-/* The state comes first, as the server would not wait while another run holds it. */
-static psi_status reach_server(psi_connection **connection, psi_state **state, psi_arena *arena,
-                               const arguments *args, psi_error *err) {
-    *state = NULL;
+/* Queries with a set, and otherwise prepares. It hangs up before it returns, so that the server
+ * cannot time the writing of the matches. The state comes first, as the server would not wait while
+ * another run holds it. */
+static psi_status ask_server(psi_result **out, const psi_set *set, uint64_t slots,
+                             const arguments *args, psi_error *err) {
+    OWNED(psi_state, state);
+    OWNED(psi_connection, connection);
     show_progress(args->cfg);
-    if (args->values[FLAG_STATE]) PSI_TRY(open_state(state, arena, args->values[FLAG_STATE], err));
-    if (args->cfg->report_progress) args->cfg->report_progress(NULL, "connect", 0);
-    return meet_peer(connection, arena, args, err);
-}
-
-static psi_status load(psi_set **out, psi_file *file, psi_arena *arena, const arguments *args,
-                       psi_error *err) {
-    PSI_TRY(keep_rows(file, arena, err));
-    if (read_set(out, file, arena, err) == PSI_OK) return PSI_OK;
-    withdraw(args);
-    return err->status;
+    if (args->values[FLAG_STATE]) PSI_TRY(psi_state_open(&state, args->values[FLAG_STATE], err));
+    show_phase("connect");
+    PSI_TRY(connect_to_peer(&connection, NULL, args, err));
+    if (!set) return psi_prepare(connection, out, state, slots, args->cfg, err);
+    return state ? psi_query_with(connection, out, state, set, args->cfg, err)
+                 : psi_query(connection, out, set, args->cfg, err);
 }
 
 static psi_status query(const arguments *args, psi_error *err) {
-    PSI_SCRATCH(arena);
-    psi_set *set;
-    psi_file file;
-    psi_state *state;
-    psi_connection *connection;
-    psi_result *result;
-    PSI_TRY(describe_file(&file, args, FLAG_SET, err));
+    OWNED(psi_file, file);
+    OWNED(psi_set, set);
+    OWNED(psi_result, result);
+    PSI_TRY(psi_config_check(args->cfg, PSI_CLIENT, 0, err));
+    PSI_TRY(open_input(&file, args, FLAG_SET, PSI_CLIENT, err));
     PSI_TRY(check_outputs(args, err));
-    PSI_TRY(load(&set, &file, &arena, args, err));
-    PSI_SCRATCH(visit);
-    PSI_TRY(reach_server(&connection, &state, &visit, args, err));
+    if (psi_file_read(file, &set, err) != PSI_OK) return withdraw(args, err);
 
-    PSI_TRY(state ? psi_query_with(connection, &result, state, set, args->cfg, err)
-                  : psi_query(connection, &result, set, args->cfg, err));
-    psi_arena_release(&visit); /* so that the server cannot time the writing of the matches */
+    PSI_TRY(ask_server(&result, set, 0, args, err));
     hide_progress();
-    PSI_TRY(psi_defer(&arena, psi_release_result, result, err));
-    PSI_TRY(write_result(args, (outcome){&file, set, result}, err));
-    PSI_TRY(write_record(args, result->record, false, err));
-    show_summary(stderr, &result->report);
-    show_tally(file.path, &file.tally, set->size);
+    PSI_TRY(write_result(args, file, set, result, err));
+    PSI_TRY(write_record(args, result, false, err));
+    psi_result_summarize(result, stderr);
+    show_tally(args->values[FLAG_SET], psi_file_tally(file));
     return PSI_OK;
 }
 
 static psi_status prepare(const arguments *args, psi_error *err) {
-    PSI_SCRATCH(arena);
-    uint64_t items;
-    psi_state *state;
-    psi_connection *connection;
-    psi_result *result;
-    PSI_TRY(parse_size(&items, args, FLAG_CLIENT_SIZE, err));
+    OWNED(psi_result, result);
+    uint64_t slots;
+    PSI_TRY(psi_config_check(args->cfg, PSI_CLIENT, 0, err));
+    PSI_TRY(parse_size(&slots, args, FLAG_CLIENT_SIZE, err));
     PSI_TRY(check_outputs(args, err));
-    PSI_TRY(reach_server(&connection, &state, &arena, args, err));
 
-    PSI_TRY(psi_prepare(connection, &result, state, items, args->cfg, err));
+    PSI_TRY(ask_server(&result, NULL, slots, args, err));
     hide_progress();
-    PSI_TRY(psi_defer(&arena, psi_release_result, result, err));
-    PSI_TRY(write_record(args, result->record, false, err));
-    show_summary(stderr, &result->report);
+    PSI_TRY(write_record(args, result, false, err));
+    psi_result_summarize(result, stderr);
     return PSI_OK;
 }
 
@@ -76,8 +62,8 @@ const command query_command = {
         "has changed, and spends the slots of psi prepare.\n\n"
         "  psi query --set mine.txt --connect 127.0.0.1:7700\n",
     .required = FLAG(SET) | FLAG(CONNECT),
-    .optional = FILE_FLAGS | PARTY_FLAGS | TLS_FLAGS | FLAG(TLS_NAME) | FLAG(STATE) | FLAG(OUT) |
-                FLAG(PEER_TEXT),
+    .optional = FILE_FLAGS | PARTY_FLAGS | FLAG(STATE) | FLAG(OUT) | FLAG(PEER_TEXT),
+    .options = "keys " PARTY_OPTIONS " tls client",
     .run = query,
 };
 
@@ -89,6 +75,7 @@ const command prepare_command = {
         "state has enough for --client-size items, over any number of queries.\n\n"
         "  psi prepare --client-size 1024 --connect 127.0.0.1:7700 --state phone\n",
     .required = FLAG(CLIENT_SIZE) | FLAG(CONNECT) | FLAG(STATE),
-    .optional = (PARTY_FLAGS & ~(FLAG(OP) | FLAG(INSECURE))) | TLS_FLAGS | FLAG(TLS_NAME),
+    .optional = PARTY_FLAGS,
+    .options = "protocol work run tls client",
     .run = prepare,
 };

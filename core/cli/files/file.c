@@ -1,53 +1,76 @@
-/* Each round cuts a piece of the text at line ends, into a stretch for each thread. A cut that fell
- * inside quotes shows when the stretch before it ends unclosed. Those after it are then dropped,
+/* Each round cuts some of the text at line ends, into a piece for each thread. A cut that fell
+ * inside quotes shows when the piece before it ends unclosed. Those after it are then dropped,
  * and the next round starts from the unclosed row. */
-#include "cli/files/file.h"
-
 #include <inttypes.h>
 
 #include "base/pool.h"
-#include "cli/files/unpack.h"
-#include "items/set.h"
+#include "cli/files/rows.h"
 
-enum { STRETCH_SIZE = 1 << 19, MAX_STRETCHES = 32 };
+enum { PIECE_SIZE = 1 << 19, MAX_PIECES = 32 };
 
 typedef struct reader {
     psi_file *file;
-    psi_sink sink;
     psi_source *source;
     psi_buffer *text;
     uint64_t line; /* of the text's start */
     psi_layout layout;
     psi_pool *pool;
-    psi_stretch *stretches;
+    psi_file_piece *pieces;
 } reader;
 
-psi_key_form psi_file_form(const psi_file *file) {
-    return (psi_key_form){file->rules.kind,
-                          (unsigned)psi_max(file->columns.count - file->columns.labeled, 1) - 1};
+psi_status psi_file_new(psi_file **out, const psi_file_options *options, const psi_config *cfg,
+                        psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_file *f;
+    *out = NULL;
+    PSI_TRY(PSI_NEW(&arena, f, 1, err));
+    *f = (psi_file){.path = options->path, .cfg = cfg, .keeps_rows = options->keeps_rows};
+    psi_columns *columns = &f->columns;
+    for (; columns->count < options->column_count; columns->count++)
+        columns->names[columns->count] = options->columns[columns->count];
+    if (options->label_column) {
+        if (columns->count == 0)
+            return psi_fail(err, PSI_ERR_USAGE, "--label-column needs --column, to name the key");
+        columns->names[columns->count++] = options->label_column;
+        columns->labeled = true;
+    }
+    if (options->encoding) PSI_TRY(psi_encoding_parse(&f->encoding, options->encoding, err));
+    if (options->delimiter)
+        PSI_TRY(psi_delimiter_parse(&columns->delimiter, options->delimiter, err));
+    PSI_TRY(psi_rows_new(&f->rows, &arena, f, err));
+    PSI_TRY(psi_buffer_new(&f->header, &arena, err));
+    psi_arena_adopt(&f->arena, &arena);
+    *out = f;
+    return PSI_OK;
 }
+
+void psi_file_free(psi_file *file) {
+    if (file) psi_arena_release(&file->arena);
+}
+
+psi_tally psi_file_tally(const psi_file *file) { return file->rows.tally; }
 
 static psi_status pass_header(reader *r, psi_error *err) {
     psi_file *f = r->file;
-    PSI_TRY(psi_source_fill(r->source, r->text, STRETCH_SIZE, 1, err));
+    PSI_TRY(psi_source_fill(r->source, r->text, PIECE_SIZE, 1, err));
     const psi_text start = {r->text->bytes, r->text->size};
     PSI_TRY(psi_find_layout(&r->layout, start, psi_source_name(r->source), &f->columns, err));
     const psi_text header = r->layout.header;
     f->delimiter = r->layout.delimiter;
     if (header.size > 0) {
-        f->tally.header = 1 + psi_count_line_ends(psi_text_between(start.bytes, header.bytes));
-        if (f->header) PSI_TRY(psi_buffer_append(f->header, header.bytes, header.size, err));
+        f->rows.tally.header = 1 + psi_count_line_ends(psi_text_between(start.bytes, header.bytes));
+        PSI_TRY(psi_buffer_append(f->header, header.bytes, header.size, err));
     }
     r->line = 1 + psi_count_line_ends((psi_text){start.bytes, r->layout.body});
     psi_buffer_drop(r->text, r->layout.body);
     return PSI_OK;
 }
 
-static psi_status read_stretch(void *stretches, psi_slice slice, psi_error *err) {
-    return psi_stretch_read((psi_stretch *)stretches + slice.begin, err);
+static psi_status read_piece(void *pieces, psi_slice slice, psi_error *err) {
+    return psi_file_piece_read((psi_file_piece *)pieces + slice.begin, err);
 }
 
-static psi_status refuse_row(const reader *r, const psi_stretch *s, psi_error *err) {
+static psi_status refuse_row(const reader *r, const psi_file_piece *s, psi_error *err) {
     const char *name = psi_source_name(r->source);
     if (s->column < r->file->columns.count)
         return psi_fail(err, PSI_ERR_INPUT, "%s, line %" PRIu64 ", column '%s' %s", name, r->line,
@@ -55,28 +78,28 @@ static psi_status refuse_row(const reader *r, const psi_stretch *s, psi_error *e
     return psi_fail(err, PSI_ERR_INPUT, "%s, line %" PRIu64 " %s", name, r->line, s->flaw);
 }
 
-static psi_status collect(reader *r, const psi_stretch *s, psi_error *err) {
-    psi_tally *tally = &r->file->tally;
-    if (tally->invalid == 0 && s->tally.invalid > 0)
-        tally->first_invalid = r->line + s->tally.first_invalid;
-    tally->rows += s->tally.rows;
-    tally->empty += s->tally.empty;
-    tally->invalid += s->tally.invalid;
-    const psi_texts lines = s->kept[PSI_KEPT_LINE];
-    for (size_t i = 0; lines.bytes && i < psi_texts_count(lines); i++)
-        ((uint64_t *)(void *)lines.bytes->bytes)[i] += r->line;
+static psi_status collect(reader *r, const psi_file_piece *s, psi_error *err) {
+    psi_rows *all = &r->file->rows;
+    const psi_rows *more = &s->rows;
+    if (all->tally.invalid == 0 && more->tally.invalid > 0)
+        all->tally.first_invalid = r->line + more->tally.first_invalid;
+    all->tally.rows += more->tally.rows;
+    all->tally.empty += more->tally.empty;
+    all->tally.invalid += more->tally.invalid;
+    for (size_t at = 0; more->lines && at < more->lines->size; at += sizeof r->line)
+        PSI_TRY(psi_buffer_append(all->lines,
+                                  &(uint64_t){r->line + psi_load64(more->lines->bytes + at)},
+                                  sizeof r->line, err));
     r->line += s->lines;
     if (s->flaw) return refuse_row(r, s, err);
-    if (tally->rows > PSI_MAX_ITEMS)
+    if (all->tally.rows > PSI_MAX_ITEMS)
         return psi_fail(err, PSI_ERR_INPUT, "%s has more rows than the limit of %" PRIu64,
                         psi_source_name(r->source), PSI_MAX_ITEMS);
-    for (size_t i = 0; i < PSI_KEPT_SORTS; i++)
-        if (s->kept[i].bytes) PSI_TRY(psi_texts_move(r->file->kept[i], s->kept[i], err));
-    if (s->digests->size == 0) return PSI_OK;
-    return r->sink.put(r->sink.context, s->digests->bytes, s->digests->size, err);
+    if (all->texts.bytes) PSI_TRY(psi_texts_move(all->texts, more->texts, err));
+    return psi_set_builder_move(all->builder, more->builder, err);
 }
 
-/* Reads `count` stretches of about this size, and gives how much of the text that used. */
+/* Reads `count` pieces of about this size, and gives how much of the text that used. */
 static psi_status read_round(reader *r, size_t *used, size_t count, size_t size, psi_error *err) {
     PSI_TRY(psi_source_fill(r->source, r->text, count * size, r->line, err));
     psi_text rest = {r->text->bytes, r->text->size};
@@ -84,10 +107,10 @@ static psi_status read_round(reader *r, size_t *used, size_t count, size_t size,
         const char *start = rest.bytes;
         rest = psi_text_after(rest, (size_t)psi_min(size - 1, rest.size));
         (void)psi_take_line(&rest);
-        r->stretches[i].text = psi_text_between(start, rest.bytes);
+        r->pieces[i].text = psi_text_between(start, rest.bytes);
     }
-    PSI_TRY(psi_parallel(r->pool, count, read_stretch, r->stretches, err));
-    for (const psi_stretch *s = r->stretches; s < r->stretches + count; s++) {
+    PSI_TRY(psi_parallel(r->pool, count, read_piece, r->pieces, err));
+    for (const psi_file_piece *s = r->pieces; s < r->pieces + count; s++) {
         PSI_TRY(collect(r, s, err));
         *used = (size_t)(s->text.bytes - r->text->bytes);
         if (s->unclosed) break;
@@ -96,9 +119,9 @@ static psi_status read_round(reader *r, size_t *used, size_t count, size_t size,
 }
 
 static psi_status read_rows(reader *r, psi_error *err) {
-    for (size_t size = STRETCH_SIZE, used = 0; r->text->size > 0 || !psi_source_ended(r->source);
-         size = used > 0 ? STRETCH_SIZE : 2 * size) {
-        PSI_TRY(read_round(r, &used, size > STRETCH_SIZE ? 1 : psi_pool_size(r->pool), size, err));
+    for (size_t size = PIECE_SIZE, used = 0; r->text->size > 0 || !psi_source_ended(r->source);
+         size = used > 0 ? PIECE_SIZE : 2 * size) {
+        PSI_TRY(read_round(r, &used, size > PIECE_SIZE ? 1 : psi_pool_size(r->pool), size, err));
         const bool saw_all = psi_source_ended(r->source) && size >= r->text->size;
         if (used == 0 && r->text->size > 0 && (saw_all || size >= PSI_MAX_ROW_BYTES))
             return psi_fail(
@@ -109,63 +132,51 @@ static psi_status read_rows(reader *r, psi_error *err) {
     return PSI_OK;
 }
 
-psi_status psi_file_digest(psi_file *file, psi_sink digests, psi_error *err) {
-    reader r = {.file = file, .sink = digests};
+/* The builder is the file's own. */
+static psi_status feed(void *file, psi_set_builder *builder, psi_error *err) {
+    (void)builder;
+    reader r = {.file = file};
     PSI_SCRATCH(scratch);
-    const unsigned threads = (unsigned)psi_min(psi_max(file->threads, 1), MAX_STRETCHES);
-    file->tally = (psi_tally){0};
-    PSI_TRY(psi_key_rules_check(&file->rules, err));
-    PSI_TRY(psi_source_open(&r.source, &scratch, file->path, file->encoding,
-                            file->rules.kind == PSI_KIND_BYTES, err));
+    const psi_config *cfg = r.file->cfg;
+    const unsigned threads =
+        (unsigned)psi_min((uint64_t)psi_config_get(cfg, "threads").number, MAX_PIECES);
+    PSI_TRY(psi_source_open(&r.source, &scratch, r.file->path, r.file->encoding,
+                            strcmp(psi_config_get(cfg, "kind").text, "bytes") == 0, err));
     PSI_TRY(psi_buffer_new(&r.text, &scratch, err));
     PSI_TRY(pass_header(&r, err));
     PSI_TRY(psi_pool_new(&r.pool, &scratch, threads, err));
-    PSI_TRY(PSI_NEW(&scratch, r.stretches, threads, err));
-    for (psi_stretch *s = r.stretches; s < r.stretches + threads; s++) {
-        *s = (psi_stretch){.layout = &r.layout, .rules = &file->rules};
-        PSI_TRY(psi_stretch_open(s, &scratch, file->kept, err));
-    }
+    PSI_TRY(PSI_NEW(&scratch, r.pieces, threads, err));
+    for (size_t i = 0; i < threads; i++)
+        PSI_TRY(psi_file_piece_open(&r.pieces[i], &scratch, r.file, &r.layout, err));
     PSI_TRY(read_rows(&r, err));
-    file->tally.encoding_overruled = psi_source_overruled(r.source);
+    r.file->rows.tally.encoding_overruled = psi_source_overruled(r.source);
     return PSI_OK;
 }
 
-static psi_status take_texts(psi_set *set, const psi_file *file, psi_error *err) {
-    const psi_texts lines = file->kept[PSI_KEPT_LINE];
-    size_t clash[2];
-    if (file->rules.keeping)
-        PSI_TRY(psi_set_take_texts(set, &set->keys, clash, file->kept[PSI_KEPT_KEY], err));
-    if (!file->columns.labeled) return PSI_OK;
-    const psi_status status =
-        psi_set_take_texts(set, &set->labels, clash, file->kept[PSI_KEPT_LABEL], err);
-    if (clash[0] == clash[1]) return status;
+/* The library knows the rows of a conflict only by their positions. */
+static psi_status name_lines(const psi_file *file, psi_status status, psi_error *err) {
+    size_t at[2];
+    if (!psi_set_builder_conflict(file->rows.builder, at)) return status;
+    const uint64_t *lines = (const void *)file->rows.lines->bytes;
     return psi_fail(err, PSI_ERR_INPUT,
                     "%s, lines %" PRIu64 " and %" PRIu64 " have the same key, but different labels",
-                    psi_file_name(file->path), psi_load64(psi_texts_at(lines, clash[0]).bytes),
-                    psi_load64(psi_texts_at(lines, clash[1]).bytes));
+                    psi_file_name(file->path), lines[at[0]], lines[at[1]]);
 }
 
-psi_status psi_set_from_file(psi_set **out, psi_file *file, psi_error *err) {
-    PSI_SCRATCH(scratch);
-    psi_file ours = *file;
-    psi_buffer *digests;
-    psi_set *set;
+psi_status psi_file_read(psi_file *file, psi_set **out, psi_error *err) {
+    psi_rows *rows = &file->rows;
     *out = NULL;
-    PSI_TRY(psi_buffer_new(&digests, &scratch, err));
-    if (file->rules.keeping) PSI_TRY(psi_texts_new(&ours.kept[PSI_KEPT_KEY], &scratch, err));
-    if (file->columns.labeled) {
-        PSI_TRY(psi_texts_new(&ours.kept[PSI_KEPT_LABEL], &scratch, err));
-        PSI_TRY(psi_texts_new(&ours.kept[PSI_KEPT_LINE], &scratch, err));
-    }
-    PSI_TRY(psi_file_digest(&ours, psi_buffer_sink(digests), err));
-    PSI_TRY(psi_set_of_digests(&set, digests, err));
-    set->form = psi_file_form(file);
-    set->tally = file->tally = ours.tally;
-    file->delimiter = ours.delimiter;
-    if (take_texts(set, &ours, err) != PSI_OK) {
-        psi_set_free(set);
-        return err->status;
-    }
-    *out = set;
+    PSI_TRY(feed(file, rows->builder, err));
+    PSI_TRY(name_lines(file, psi_set_builder_finish(rows->builder, out, err), err));
+    rows->tally.distinct = psi_set_size(*out);
     return PSI_OK;
+}
+
+psi_status psi_file_build_db(psi_file *file, const char *folder, psi_values *seconds,
+                             psi_error *err) {
+    psi_rows *rows = &file->rows;
+    return name_lines(file,
+                      psi_db_build_from(folder, &rows->tally.distinct, seconds, rows->builder, feed,
+                                        file, file->cfg, err),
+                      err);
 }

@@ -1,32 +1,53 @@
-/* Reading a set from a list or a table (docs/files.md). */
+/* A party's list or table (docs/files.md): reading a set from it, and writing a result in its form.
+ */
 #ifndef PSI_CLI_FILES_FILE_H
 #define PSI_CLI_FILES_FILE_H
 
-#include "cli/files/rows.h"
-#include "cli/files/source.h"
+#include "psilab.h"
 
-typedef struct psi_file {
-    const char *path; /* "-" is standard input */
-    psi_encoding encoding;
-    psi_columns columns;
-    psi_key_rules rules;
-    unsigned threads;
+typedef struct psi_file psi_file;
 
-    /* The caller makes a list for what it wants kept. Entry i is of the i-th row with a key. */
-    psi_texts kept[PSI_KEPT_SORTS];
-    psi_buffer *header; /* likewise; it stays empty if there is none */
+typedef struct psi_file_options {
+    const char *path;                 /* "-" is standard input */
+    const char *encoding, *delimiter; /* by name, or NULL */
+    const char *const *columns;       /* the key's */
+    size_t column_count;
+    const char *label_column;
+    bool keeps_rows; /* for psi_write_result */
+} psi_file_options;
 
-    /* What reading finds. */
-    psi_tally tally;
-    char delimiter; /* or 0 */
-} psi_file;
+/* What became of a file's rows. */
+typedef struct psi_tally {
+    uint64_t rows, empty, invalid, distinct;
+    uint64_t first_invalid, header; /* lines, or 0 */
+    bool encoding_overruled;        /* by a file that is Unicode */
+} psi_tally;
 
-psi_key_form psi_file_form(const psi_file *file);
+/* Checks the options, and reads nothing yet. It borrows their texts, and cfg. */
+PSI_MUST_USE psi_status psi_file_new(psi_file **out, const psi_file_options *options,
+                                     const psi_config *cfg, psi_error *err);
+void psi_file_free(psi_file *file);
 
-/* Gives the sink, in whole blocks, the digest of each key, repeats included. Besides what is to be
- * kept, it holds only a piece of the file at a time. */
-PSI_MUST_USE psi_status psi_file_digest(psi_file *file, psi_sink digests, psi_error *err);
-/* Position i of the set is the i-th row with a key. It has labels if a column holds them. */
-PSI_MUST_USE psi_status psi_set_from_file(psi_set **out, psi_file *file, psi_error *err);
+/* A file is read once, by one of these two. The second is psi_db_build_from. */
+PSI_MUST_USE psi_status psi_file_read(psi_file *file, psi_set **out, psi_error *err);
+PSI_MUST_USE psi_status psi_file_build_db(psi_file *file, const char *folder, psi_values *seconds,
+                                          psi_error *err);
+psi_tally psi_file_tally(const psi_file *file);
+const char *psi_file_name(const char *path);
+
+/* How to write text that the peer chose. */
+typedef enum peer_text_form {
+    SAFE_TEXT, /* on one line, harmless to a terminal, and no formula */
+    RAW_TEXT,  /* exact, once its quotes are removed */
+    HEX_TEXT
+} peer_text_form;
+/* NULL is SAFE_TEXT. */
+PSI_MUST_USE psi_status parse_peer_text_form(peer_text_form *out, const char *name, psi_error *err);
+
+/* Gives `put` a line at a time, without its end. The set is the one that was read from the file. */
+typedef psi_status psi_line_fn(void *context, const void *bytes, size_t size, psi_error *err);
+PSI_MUST_USE psi_status psi_write_result(psi_line_fn *put, void *context, const psi_file *file,
+                                         const psi_set *set, const psi_result *result,
+                                         peer_text_form form, psi_error *err);
 
 #endif

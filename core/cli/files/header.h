@@ -2,7 +2,8 @@
 #ifndef PSI_CLI_FILES_HEADER_H
 #define PSI_CLI_FILES_HEADER_H
 
-#include "items/keys.h"
+#include "base/error.h"
+#include "text/text.h"
 
 enum { PSI_MAX_COLUMNS = PSI_MAX_KEY_COLUMNS + 1 };
 

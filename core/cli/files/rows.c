@@ -5,24 +5,32 @@
 
 typedef struct row {
     psi_text text; /* without its line end */
-    psi_text label;
     psi_field fields[PSI_MAX_COLUMNS];
     size_t count;
     uint64_t inner_lines;
     bool filled;
 } row;
 
-psi_status psi_stretch_open(psi_stretch *s, psi_arena *arena, const psi_texts like[PSI_KEPT_SORTS],
-                            psi_error *err) {
-    psi_buffer **buffers[] = {&s->digests, &s->value, &s->work, &s->key, &s->quoted_label};
-    for (size_t i = 0; i < PSI_COUNT(buffers); i++) PSI_TRY(psi_buffer_new(buffers[i], arena, err));
-    for (size_t i = 0; i < PSI_KEPT_SORTS; i++)
-        if (like[i].bytes) PSI_TRY(psi_texts_new(&s->kept[i], arena, err));
-    return psi_digester_open(&s->digester, arena, psi_buffer_sink(s->digests), err);
+static void release_builder(void *builder) { psi_set_builder_free(builder); }
+
+psi_status psi_rows_new(psi_rows *out, psi_arena *arena, const psi_file *file, psi_error *err) {
+    const bool labeled = file->columns.labeled;
+    PSI_TRY(psi_set_builder_new(&out->builder, psi_key_columns(file), labeled, file->cfg, err));
+    PSI_TRY(psi_defer(arena, release_builder, out->builder, err));
+    if (labeled) PSI_TRY(psi_buffer_new(&out->lines, arena, err));
+    return file->keeps_rows ? psi_texts_new(&out->texts, arena, err) : PSI_OK;
+}
+
+psi_status psi_file_piece_open(psi_file_piece *p, psi_arena *arena, const psi_file *file,
+                               const psi_layout *layout, psi_error *err) {
+    *p = (psi_file_piece){layout,
+                          .skip_invalid = psi_config_get(file->cfg, "skip-invalid").number == 1};
+    for (size_t i = 0; i < layout->count; i++) PSI_TRY(psi_buffer_new(&p->unquoted[i], arena, err));
+    return psi_rows_new(&p->rows, arena, file, err);
 }
 
 /* Moves *text past the row. Gives false if its quotes are amiss. */
-static bool split(row *r, psi_text *text, psi_stretch *s) {
+static bool split(row *r, psi_text *text, psi_file_piece *s) {
     const psi_layout *layout = s->layout;
     const char *start = text->bytes;
     psi_field field = {0};
@@ -42,81 +50,62 @@ static bool split(row *r, psi_text *text, psi_stretch *s) {
     return field.end == PSI_LAST_FIELD;
 }
 
-static psi_status join_key(psi_key *out, psi_stretch *s, const row *r, psi_error *err) {
-    const size_t count = s->layout->count - s->layout->labeled;
-    s->key->size = 0;
-    for (s->column = 0; s->column < count; s->column++) {
+/* Gives the builder the row's cells. A flaw is noted, and is no failure. */
+static psi_status add(psi_file_piece *s, psi_row_status *status, const row *r, psi_error *err) {
+    psi_item cells[PSI_MAX_COLUMNS];
+    cells[0] = (psi_item){r->text.bytes, r->text.size};
+    for (size_t i = 0; s->layout->delimiter && i < s->layout->count; i++) {
         psi_text value;
-        PSI_TRY(psi_field_value(&value, r->fields[s->column], s->value, err));
-        PSI_TRY(psi_key_of(out, value, s->rules, s->work, err));
-        if (out->flaw || count == 1) return PSI_OK;
-        PSI_TRY(psi_put_column(s->key, out->text, err));
+        PSI_TRY(psi_field_value(&value, r->fields[i], s->unquoted[i], err));
+        cells[i] = (psi_item){value.bytes, value.size};
     }
-    out->text = (psi_text){s->key->bytes, s->key->size > 4 * count ? s->key->size : 0};
-    return PSI_OK;
-}
-
-static psi_status read_label(psi_key *key, psi_stretch *s, row *r, psi_error *err) {
-    s->column = s->layout->count - 1;
-    PSI_TRY(psi_field_value(&r->label, r->fields[s->column], s->quoted_label, err));
-    if (r->label.size > PSI_MAX_LABEL_BYTES)
-        key->flaw = "is longer than a label's limit of 4096 bytes";
-    return PSI_OK;
+    const psi_status added = psi_set_builder_add(s->rows.builder, status, cells, err);
+    if (added != PSI_OK) return status->flaw && added == PSI_ERR_INPUT ? PSI_OK : added;
+    if (s->rows.lines) PSI_TRY(psi_buffer_append(s->rows.lines, &s->lines, sizeof s->lines, err));
+    return s->rows.texts.bytes ? psi_texts_add(s->rows.texts, r->text, err) : PSI_OK;
 }
 
 /* In a row of another length the key may have shifted, as by a comma that was not quoted. */
-static psi_status key_of_row(psi_key *out, psi_stretch *s, row *r, psi_error *err) {
-    *out = (psi_key){0};
-    if (r->count == s->layout->fields) {
-        PSI_TRY(join_key(out, s, r, err));
-        return s->layout->labeled && !out->flaw ? read_label(out, s, r, err) : PSI_OK;
-    }
-    if (!r->filled) return PSI_OK;
-    s->column = SIZE_MAX;
-    if (s->layout->header.size == 0)
-        out->flaw = "has several columns, so name the key with --column";
-    else if (snprintf(s->words, sizeof s->words, "has %zu field%s, and the header has %zu",
-                      r->count, r->count == 1 ? "" : "s", s->layout->fields) > 0)
-        out->flaw = s->words;
-    return PSI_OK;
+static const char *flaw_of_length(psi_file_piece *s, const row *r) {
+    if (!r->filled) return NULL;
+    if (s->layout->header.size == 0) return "has several columns, so name the key with --column";
+    (void)snprintf(s->words, sizeof s->words, "has %zu field%s, and the header has %zu", r->count,
+                   r->count == 1 ? "" : "s", s->layout->fields);
+    return s->words;
 }
 
-static psi_status take(psi_stretch *s, const row *r, psi_key key, psi_error *err) {
-    s->tally.rows++;
-    if (key.flaw && s->tally.invalid++ == 0) s->tally.first_invalid = s->lines;
-    if (key.flaw) return PSI_OK;
-    s->tally.empty += key.text.size == 0;
-    if (key.text.size == 0) return PSI_OK;
-    const psi_text sorts[PSI_KEPT_SORTS] = {
-        r->text, key.text, r->label, {(char *)&s->lines, sizeof s->lines}};
-    for (size_t i = 0; i < PSI_KEPT_SORTS; i++)
-        if (s->kept[i].bytes) PSI_TRY(psi_texts_add(s->kept[i], sorts[i], err));
-    return psi_digester_add(&s->digester, (psi_item){key.text.bytes, key.text.size}, err);
-}
-
-psi_status psi_stretch_read(psi_stretch *s, psi_error *err) {
-    s->tally = (psi_tally){0};
-    s->lines = s->digests->size = s->digester.count = 0;
+psi_status psi_file_piece_read(psi_file_piece *s, psi_error *err) {
+    psi_tally *tally = &s->rows.tally;
+    *tally = (psi_tally){0};
+    s->lines = 0;
     s->unclosed = false;
     s->flaw = NULL;
-    for (size_t i = 0; i < PSI_KEPT_SORTS; i++)
-        if (s->kept[i].bytes) s->kept[i].bytes->size = s->kept[i].ends->size = 0;
+    s->column = SIZE_MAX;
+    psi_set_builder_clear(s->rows.builder);
+    psi_texts_clear(s->rows.texts);
+    if (s->rows.lines) s->rows.lines->size = 0;
 
     row r = {0};
     for (psi_text rest = s->text; rest.size > 0; s->text = rest, s->lines += 1 + r.inner_lines) {
-        psi_key key;
+        psi_row_status status = {true, NULL, SIZE_MAX};
         r.inner_lines = 0;
-        s->column = SIZE_MAX;
         if (!s->layout->delimiter)
             r.text = psi_take_line(&rest);
         else if (!split(&r, &rest, s))
             break;
-        PSI_TRY(s->layout->delimiter ? key_of_row(&key, s, &r, err)
-                                     : psi_key_of(&key, r.text, s->rules, s->work, err));
-        psi_limit_kept_key(&key, s->rules);
-        s->flaw = s->rules->skip_invalid ? NULL : key.flaw;
-        if (s->flaw) break;
-        PSI_TRY(take(s, &r, key, err));
+        if (s->layout->delimiter && r.count != s->layout->fields)
+            status.flaw = flaw_of_length(s, &r);
+        else
+            PSI_TRY(add(s, &status, &r, err));
+
+        if (status.flaw && !s->skip_invalid) {
+            s->flaw = status.flaw;
+            s->column = s->layout->delimiter ? status.column : SIZE_MAX;
+            break;
+        }
+        tally->rows++;
+        if (status.flaw && tally->invalid++ == 0) tally->first_invalid = s->lines;
+        tally->empty += status.skipped && !status.flaw;
     }
-    return psi_digester_flush(&s->digester, err);
+    return PSI_OK;
 }

@@ -1,43 +1,59 @@
-/* Turning a stretch of a file's rows into the digests of their keys. One thread does each. */
+/* Adding a piece of a file's rows to a set builder. One thread does each piece. */
 #ifndef PSI_CLI_FILES_ROWS_H
 #define PSI_CLI_FILES_ROWS_H
 
+#include "cli/files/file.h"
 #include "cli/files/header.h"
-#include "items/digest.h"
+#include "cli/files/source.h"
 #include "text/texts.h"
 
-/* What may be kept of each row that has a key. */
-typedef enum psi_kept {
-    PSI_KEPT_ROW,
-    PSI_KEPT_KEY,
-    PSI_KEPT_LABEL,
-    PSI_KEPT_LINE, /* its number, as a uint64_t */
-    PSI_KEPT_SORTS
-} psi_kept;
+/* What has been read. Entry i of each list is of the builder's position i. */
+typedef struct psi_rows {
+    psi_set_builder *builder;
+    psi_texts texts;   /* if the rows are kept */
+    psi_buffer *lines; /* a uint64_t for each, if there are labels */
+    psi_tally tally;
+} psi_rows;
 
-typedef struct psi_stretch {
+struct psi_file {
+    psi_arena arena;
+    const char *path;
+    const psi_config *cfg;
+    psi_encoding encoding;
+    psi_columns columns;
+    bool keeps_rows;
+
+    psi_rows rows;
+    psi_buffer *header; /* empty if there is none */
+    char delimiter;     /* or 0 */
+};
+
+static inline size_t psi_key_columns(const psi_file *file) {
+    return (size_t)psi_max(file->columns.count - file->columns.labeled, 1);
+}
+PSI_MUST_USE psi_status psi_rows_new(psi_rows *out, psi_arena *arena, const psi_file *file,
+                                     psi_error *err);
+
+typedef struct psi_file_piece {
     _Alignas(64) const psi_layout *layout; /* a cache line is written by one thread */
-    const psi_key_rules *rules;
+    bool skip_invalid;
     psi_text text; /* whole lines; afterwards, from the row at which it stopped */
 
     /* What it found. Lines count from 0. */
-    psi_buffer *digests;
-    psi_texts kept[PSI_KEPT_SORTS];
-    psi_tally tally;
+    psi_rows rows;
     uint64_t lines;
     bool unclosed;    /* that row's quotes go on past the text */
     const char *flaw; /* or else what is wrong with it, as the rest of a sentence */
     size_t column;    /* which of those that are wanted has the flaw, or SIZE_MAX for the row */
 
-    psi_digester digester;
-    psi_buffer *value, *work, *key, *quoted_label;
+    psi_buffer *unquoted[PSI_MAX_COLUMNS];
     char words[160];
-} psi_stretch;
+} psi_file_piece;
 
-/* Keeps what `like` has a list for. */
-PSI_MUST_USE psi_status psi_stretch_open(psi_stretch *s, psi_arena *arena,
-                                         const psi_texts like[PSI_KEPT_SORTS], psi_error *err);
+PSI_MUST_USE psi_status psi_file_piece_open(psi_file_piece *p, psi_arena *arena,
+                                            const psi_file *file, const psi_layout *layout,
+                                            psi_error *err);
 /* Forgets what it found before. A flaw is no failure. */
-PSI_MUST_USE psi_status psi_stretch_read(psi_stretch *s, psi_error *err);
+PSI_MUST_USE psi_status psi_file_piece_read(psi_file_piece *p, psi_error *err);
 
 #endif

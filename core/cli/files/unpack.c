@@ -96,3 +96,7 @@ psi_status psi_unpack(psi_unpacker *in, psi_buffer *out, size_t size, psi_error 
     out->size += size - in->z.avail_out;
     return PSI_OK;
 }
+
+const char *psi_file_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}

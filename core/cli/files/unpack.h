@@ -3,6 +3,7 @@
 #define PSI_CLI_FILES_UNPACK_H
 
 #include "base/buffer.h"
+#include "cli/files/file.h"
 
 typedef struct psi_unpacker psi_unpacker;
 
@@ -11,9 +12,5 @@ PSI_MUST_USE psi_status psi_unpacker_open(psi_unpacker **out, psi_arena *arena, 
                                           psi_error *err);
 /* Appends `size` bytes, or fewer at the end of the file. */
 PSI_MUST_USE psi_status psi_unpack(psi_unpacker *in, psi_buffer *out, size_t size, psi_error *err);
-
-static inline const char *psi_file_name(const char *path) {
-    return strcmp(path, "-") == 0 ? "standard input" : path;
-}
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef PSI_CLI_IO_CPUS_H
 #define PSI_CLI_IO_CPUS_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 /* Confines this process to a list such as "4" or "0,4-7". Fails unless it gets every one. */
 PSI_MUST_USE psi_status pin_to_cpus(const char *list, psi_error *err);

@@ -1,20 +1,18 @@
-/* A party's set, from a file, and its store. The arena owns each. */
+/* A party's file, as the flags describe it. */
 #ifndef PSI_CLI_IO_INPUT_H
 #define PSI_CLI_IO_INPUT_H
 
 #include "cli/command.h"
 #include "cli/files/file.h"
-#include "session/session.h"
 
-/* How the flags say to read the file of --set, --server-set or --client-set. */
-PSI_MUST_USE psi_status describe_file(psi_file *out, const arguments *args, flag f, psi_error *err);
-/* For a client, which prints from them. */
-PSI_MUST_USE psi_status keep_rows(psi_file *file, psi_arena *arena, psi_error *err);
-PSI_MUST_USE psi_status read_set(psi_set **out, psi_file *file, psi_arena *arena, psi_error *err);
+OWNABLE(psi_file)
 
-PSI_MUST_USE psi_status open_database(psi_db **out, psi_arena *arena, const char *path,
-                                      psi_error *err);
-PSI_MUST_USE psi_status open_state(psi_state **out, psi_arena *arena, const char *path,
+/* Of --set, --server-set or --client-set. It keeps its rows if the role may be given any. */
+PSI_MUST_USE psi_status open_input(psi_file **out, const arguments *args, flag f, psi_role role,
                                    psi_error *err);
+/* The key's columns in that file. */
+const column_names *columns_of(const arguments *args, flag f);
+/* What a server with these flags brings, for psi_config_check. */
+unsigned server_has(const arguments *args);
 
 #endif

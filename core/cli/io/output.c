@@ -3,13 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "store/bulk_layout.h"
-#include "store/ledger.h"
 
 typedef struct output {
     FILE *file;
@@ -86,31 +83,25 @@ static int put_line(FILE *file, const void *bytes, size_t length) {
     return ok ? 0 : errno;
 }
 
-static psi_status parse_form(peer_text_form *out, const arguments *args, psi_error *err) {
-    const psi_option option = {.name = "peer-text", .choices = peer_text_forms};
-    double form = SAFE_TEXT;
-    if (args->values[FLAG_PEER_TEXT])
-        PSI_TRY(psi_option_parse(&form, &option, args->values[FLAG_PEER_TEXT], err));
-    *out = (peer_text_form)form;
-    return PSI_OK;
-}
-
 static psi_status pass_line(void *context, const void *bytes, size_t size, psi_error *err) {
     output *o = context;
     o->cause = put_line(o->file, bytes, size);
     return o->cause == 0 ? PSI_OK : cannot_write(o->name, o->cause, err);
 }
 
-psi_status write_result(const arguments *args, outcome result, psi_error *err) {
+psi_status write_result(const arguments *args, const psi_file *file, const psi_set *set,
+                        const psi_result *result, psi_error *err) {
     output o;
     peer_text_form form;
-    PSI_TRY(parse_form(&form, args, err));
+    PSI_TRY(parse_peer_text_form(&form, args->values[FLAG_PEER_TEXT], err));
     PSI_TRY(begin(&o, args->values[FLAG_OUT], false, err));
-    const psi_status status = put_result((psi_sink){pass_line, &o}, result, form, err);
+    const psi_status status = psi_write_result(pass_line, &o, file, set, result, form, err);
     return finish(&o, status == PSI_ERR_MEMORY ? ENOMEM : o.cause, err);
 }
 
-psi_status write_record(const arguments *args, const char *record, bool append, psi_error *err) {
+psi_status write_record(const arguments *args, const psi_result *result, bool append,
+                        psi_error *err) {
+    const char *record = psi_result_record(result);
     output o;
     if (!args->values[FLAG_STATS]) return PSI_OK;
     PSI_TRY(begin(&o, args->values[FLAG_STATS], append, err));
@@ -153,21 +144,21 @@ static bool belongs_to_store(const char *path, const char *folder) {
     if (realpath(path, target)) path = target;
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
-    if (strstr(name, PSI_LEDGER_FILE) != name && !psi_is_bulk_name(name)) return false;
+    if (!psi_is_store_file(name)) return false;
     return snprintf(own, sizeof own, "%s/%s", folder, name) < (int)sizeof own &&
            same_file(path, own);
 }
 
 static psi_status check_output(const arguments *args, flag f, psi_error *err) {
-    static const flag others[] = {FLAG_SERVER_SET, FLAG_CLIENT_SET, FLAG_SET, FLAG_TLS_CERT,
-                                  FLAG_TLS_KEY,    FLAG_TLS_CA,     FLAG_OUT};
     const flag store = args->values[FLAG_DB] ? FLAG_DB : FLAG_STATE;
     const char *path = args->values[f];
     if (is_standard(path) || is_written_in_place(path)) return PSI_OK;
-    for (const flag *other = others; other < others + PSI_COUNT(others); other++)
-        if (*other != f && args->values[*other] && same_file(path, args->values[*other]))
+    psi_option_info other;
+    for (size_t i = 0; flag_at(&other, i); i++)
+        if (i != f && i != FLAG_STATS && args->values[i] && other.value &&
+            strcmp(other.value, "FILE") == 0 && same_file(path, args->values[i]))
             return psi_fail(err, PSI_ERR_USAGE, "--%s would overwrite %s, the file of --%s",
-                            flag_name(f), path, flag_name(*other));
+                            flag_name(f), path, other.name);
     if (args->values[store] && belongs_to_store(path, args->values[store]))
         return psi_fail(err, PSI_ERR_USAGE, "--%s would overwrite %s, a file of --%s", flag_name(f),
                         path, flag_name(store));
@@ -183,7 +174,7 @@ static psi_status check_output(const arguments *args, flag f, psi_error *err) {
 }
 
 psi_status check_outputs(const arguments *args, psi_error *err) {
-    PSI_TRY(parse_form(&(peer_text_form){0}, args, err));
+    PSI_TRY(parse_peer_text_form(&(peer_text_form){0}, args->values[FLAG_PEER_TEXT], err));
     PSI_TRY(check_output(args, FLAG_OUT, err));
     return check_output(args, FLAG_STATS, err);
 }

@@ -3,15 +3,16 @@
 #define PSI_CLI_IO_OUTPUT_H
 
 #include "cli/command.h"
-#include "cli/io/result_text.h"
+#include "cli/files/file.h"
 
 /* Finds out before a run whether --out and --stats can be written, and spare every input. */
 PSI_MUST_USE psi_status check_outputs(const arguments *args, psi_error *err);
 
 /* To --out or standard output. */
-PSI_MUST_USE psi_status write_result(const arguments *args, outcome result, psi_error *err);
+PSI_MUST_USE psi_status write_result(const arguments *args, const psi_file *file,
+                                     const psi_set *set, const psi_result *result, psi_error *err);
 /* Writes the record to --stats, if that was given: in place of what is there, or after it. */
-PSI_MUST_USE psi_status write_record(const arguments *args, const char *record, bool append,
+PSI_MUST_USE psi_status write_record(const arguments *args, const psi_result *result, bool append,
                                      psi_error *err);
 
 PSI_MUST_USE psi_status flush_standard_output(psi_error *err);

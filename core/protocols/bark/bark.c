@@ -5,7 +5,7 @@
  * The client cuckoo-hashes its items, and gets one PRF value for each bin. The server computes the
  * PRF of each of its items in all three bins where the client could have put it, and sends those
  * masks. docs/bark.md gives the reasons for where we depart from the paper:
- * - Each hash function has a table of its own, and there is no stash (bark_tables.h).
+ * - Each hash function has a table of its own, and there is no stash (tables.h).
  * - Masks are sorted and Elias-Fano coded, not shuffled.
  * - The server is not told the result.
  * With --hashing stash and --masks plain, the traffic is the paper's. */
@@ -13,6 +13,7 @@
 
 #include "protocols/bark/stash.h"
 #include "protocols/bark/tables.h"
+#include "protocols/table.h"
 
 enum { HASHING, MASKS };
 enum { WITH_TABLES, WITH_STASH };
@@ -51,19 +52,67 @@ static psi_status run_role(psi_run *run, bool serving, psi_error *err) {
 static psi_status serve(psi_run *run, psi_error *err) { return run_role(run, true, err); }
 static psi_status query(psi_run *run, psi_error *err) { return run_role(run, false, err); }
 
+static uint64_t memory(const psi_case *c, psi_role role) {
+    enum {
+        SERVER_ITEM = 16, /* bytes for each item of the party's own set */
+        CLIENT_ITEM = 21,
+        THREAD = 4 << 20,
+        CODE_SIZE = 48, /* at its narrowest */
+    };
+    const psi_mask_form form = (psi_mask_form)c->options[MASKS];
+    const unsigned bits = psi_mask_bits(psi_pairs(c->server_size, c->client_size), form);
+    if (c->options[HASHING] == WITH_STASH)
+        return psi_stash_memory(
+            c, role,
+            &(psi_stash_plan){.binning = psi_binning_for(c->client_size, PSI_WHOLE),
+                              .oprf.bin_size = CODE_SIZE,
+                              .mask_bits = bits,
+                              .form = form});
+
+    /* Each holds one list of masks at a time, unless the link is slower than they are. */
+    const uint64_t items =
+        role == PSI_SERVER ? SERVER_ITEM * c->server_size : CLIENT_ITEM * c->client_size;
+    /* A small set touches little of the threads' buffers. */
+    const uint64_t buffers = psi_min((uint64_t)c->threads * THREAD, items / 4);
+    return items + psi_masks_memory(c->server_size, bits, form) + buffers;
+}
+
+static psi_payload traffic(const psi_case *c) {
+    (void)c;
+    return (psi_payload){{0}};
+}
+
+/* A run of a few kilobytes is not worth a word, whatever the ratio. */
+static void suggest_oprf(FILE *file, const psi_case *c, const psi_measures *m, psi_role role) {
+    (void)role;
+    const double sent = (double)(m->phases[PSI_BASE].bytes + m->phases[PSI_ONLINE].bytes);
+    if (sent < 1e5) return;
+    const psi_case other =
+        psi_default_case(psi_protocol_named("oprf"), c->server_size, c->client_size);
+    const psi_payload p = other.offering->traffic(&other);
+    if (sent > 10 * (double)p.bytes[PSI_ONLINE])
+        (void)fprintf(file,
+                      "note: for sets this unequal, --protocol oprf would send %.2g MB once and "
+                      "%.2g MB a query\n",
+                      (double)p.bytes[PSI_SETUP] / 1e6, (double)p.bytes[PSI_ONLINE] / 1e6);
+}
+
+const char *const psi_mask_form_names[] = {[PSI_PACKED] = "packed", [PSI_PLAIN] = "plain", NULL};
 static const char *const hashings[] = {[WITH_TABLES] = "tables", [WITH_STASH] = "stash", NULL};
 
 const psi_protocol psi_protocol_bark = {
     .name = "bark",
     .summary = "OT extension and cuckoo hashing; the fastest for sets of similar size",
     .paper = "Kolesnikov, Kumaresan, Rosulek and Trieu 2016",
-    .server_learns = "the size of the client's set",
-    .client_learns = "the intersection and the size of the server's set",
-    .options = {[HASHING] = {.name = "hashing",
-                             .help = "three cuckoo tables, or the paper's one table and a stash",
-                             .choices = hashings},
-                [MASKS] = PSI_MASKS_OPTION(PSI_PACKED)},
-    .memory = psi_bark_memory,
-    .serve = serve,
-    .query = query,
+    .offerings = PSI_OFFERINGS({PSI_SEMI_HONEST_INTERSECTION, .memory = memory, .traffic = traffic,
+                                .serve = serve, .query = query}),
+    .test_sizes = {3000, 20},
+    .bench_sizes = {1 << 18, 1 << 18},
+    .options =
+        PSI_OPTIONS([HASHING] = {.name = "hashing",
+                                 .help =
+                                     "three cuckoo tables, or the paper's one table and a stash",
+                                 .choices = hashings},
+                    [MASKS] = PSI_MASKS_OPTION(PSI_PACKED)),
+    .summarize = suggest_oprf,
 };

@@ -3,7 +3,7 @@
  * hashes, so the masks are their top bits. See docs/baselines.md. */
 #include <math.h>
 
-#include "protocol/masks.h"
+#include "protocols/bark/masks.h"
 
 enum { MASKS };
 
@@ -15,7 +15,6 @@ static psi_status plan(psi_mask_list *list, psi_run *run, psi_error *err) {
     PSI_TRY(psi_mask_list_new(list, run->party.arena, run->server_size, mask_bits, form, err));
     psi_note(run, "mask_bits", mask_bits);
     run->measures.false_positive_bound = ldexp((double)pairs, -(int)mask_bits);
-    run->expected_bytes = list->size;
     return PSI_OK;
 }
 
@@ -46,17 +45,22 @@ static psi_status query(psi_run *run, psi_error *err) {
                                       run->client_size, err);
 }
 
-static uint64_t memory(const psi_case *c) {
+static uint64_t memory(const psi_case *c, psi_role role) {
     const psi_mask_form form = (psi_mask_form)c->options[MASKS];
     const uint64_t n = c->server_size;
     return psi_masks_memory(n, psi_mask_bits(psi_pairs(n, c->client_size), form), form) +
-           (c->serving ? 2 * n * sizeof(psi_block) : psi_masks_index_memory(n));
+           (role == PSI_SERVER ? 2 * n * sizeof(psi_block) : psi_masks_index_memory(n));
 }
 
-static const char *weakness(const double *options, uint64_t server_size, uint64_t client_size) {
-    (void)options;
-    (void)server_size;
-    (void)client_size;
+static psi_payload traffic(const psi_case *c) {
+    const psi_mask_form form = (psi_mask_form)c->options[MASKS];
+    const unsigned bits = psi_mask_bits(psi_pairs(c->server_size, c->client_size), form);
+    return (psi_payload){
+        {[PSI_ONLINE] = psi_mask_list_plan((size_t)c->server_size, bits, form).size}};
+}
+
+static const char *weakness(const psi_case *c) {
+    (void)c;
     return "the client gets a hash of each of the server's items, and can test any guess";
 }
 
@@ -64,11 +68,13 @@ const psi_protocol psi_protocol_naive = {
     .name = "naive",
     .summary = "hashes in the clear; insecure, and only a baseline for benchmarks",
     .paper = "the baseline of Kolesnikov, Kumaresan, Rosulek and Trieu 2016",
-    .server_learns = "the size of the client's set",
-    .client_learns = "whether the server has any item that the client can guess, then or later",
-    .options = {[MASKS] = PSI_MASKS_OPTION(PSI_PLAIN)},
+    .offerings = PSI_OFFERINGS(
+        {"intersect", "none",
+         .learns = {"the size of the client's set",
+                    "whether the server has any item that the client can guess, then or later"},
+         .memory = memory, .traffic = traffic, .serve = serve, .query = query}),
+    .test_sizes = {3000, 20},
+    .bench_sizes = {1 << 18, 1 << 18},
+    .options = PSI_OPTIONS([MASKS] = PSI_MASKS_OPTION(PSI_PLAIN)),
     .weakness = weakness,
-    .memory = memory,
-    .serve = serve,
-    .query = query,
 };

@@ -27,11 +27,11 @@ static double false_match_rate(const double *options, uint64_t server_size, uint
            ldexp(1, -(int)mask_bits(options, psi_pairs(server_size, client_size)));
 }
 
-static const char *weakness(const double *options, uint64_t server_size, uint64_t client_size) {
+static const char *weakness(const psi_case *c) {
     const uint64_t comparisons =
-        psi_max(psi_pairs(server_size, client_size), server_size * server_size / 2);
+        psi_max(psi_pairs(c->server_size, c->client_size), c->server_size * c->server_size / 2);
     /* Masks err in at most a third of 2^-40 of runs, which leaves the rest to the items. */
-    if (ldexp((double)comparisons, -(int)options[ITEM_BITS]) <= 0x1p-40 * 2 / 3) return NULL;
+    if (ldexp((double)comparisons, -(int)c->options[ITEM_BITS]) <= 0x1p-40 * 2 / 3) return NULL;
     return "items cut to so few bits (--item-bits) collide more often than once in 2^40 runs";
 }
 
@@ -43,10 +43,15 @@ static psi_stash_plan plan_for(const double *options, uint64_t server_size, uint
                             .items_collide = bits == options[ITEM_BITS]};
 }
 
-static uint64_t memory(const psi_case *c) {
+static uint64_t memory(const psi_case *c, psi_role role) {
     psi_stash_plan plan = plan_for(c->options, c->server_size, c->client_size);
     plan.oprf.bin_size = (size_t)plan.binning.bin_bytes * PSI_PSSZ_CODE_BITS / 8;
-    return psi_stash_memory(c, &plan);
+    return psi_stash_memory(c, role, &plan);
+}
+
+static psi_payload traffic(const psi_case *c) {
+    (void)c;
+    return (psi_payload){{0}};
 }
 
 static psi_status start(psi_stash_plan *plan, psi_run *run, bool serving, psi_error *err) {
@@ -79,16 +84,16 @@ const psi_protocol psi_protocol_pssz = {
     .name = "pssz",
     .summary = "an OT for each byte of an item; the baseline that bark improves on",
     .paper = "Pinkas, Schneider, Segev and Zohner 2015",
-    .server_learns = "the size of the client's set",
-    .client_learns = "the intersection and the size of the server's set",
-    .options = {[ITEM_BITS] = {.name = "item-bits",
-                               .help = "how much of an item's hash is compared: 32, 64 or 128",
-                               .preset = 128,
-                               .range = {32, 128, true},
-                               .power_of_two = true},
-                [MASKS] = PSI_MASKS_OPTION(PSI_PLAIN)},
+    .offerings = PSI_OFFERINGS({PSI_SEMI_HONEST_INTERSECTION, .memory = memory, .traffic = traffic,
+                                .serve = serve, .query = query}),
+    .test_sizes = {3000, 20},
+    .bench_sizes = {1 << 16, 1 << 16},
+    .options =
+        PSI_OPTIONS([ITEM_BITS] = {.name = "item-bits",
+                                   .help = "how much of an item's hash is compared: 32, 64 or 128",
+                                   .preset = 128,
+                                   .range = {32, 128, true},
+                                   .power_of_two = true},
+                    [MASKS] = PSI_MASKS_OPTION(PSI_PLAIN)),
     .weakness = weakness,
-    .memory = memory,
-    .serve = serve,
-    .query = query,
 };

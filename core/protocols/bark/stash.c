@@ -28,14 +28,14 @@ psi_status psi_stash_begin(psi_stash_state *f, psi_run *run, const psi_stash_pla
     return PSI_OK;
 }
 
-uint64_t psi_stash_memory(const psi_case *c, const psi_stash_plan *plan) {
+uint64_t psi_stash_memory(const psi_case *c, psi_role role, const psi_stash_plan *plan) {
     const psi_binning *b = &plan->binning;
     const uint64_t n = c->server_size;
     const uint64_t lists =
         (PSI_FUNCTIONS + b->stash) * psi_masks_memory(n, plan->mask_bits, plan->form);
     const uint64_t batch = psi_min(b->bins, (uint64_t)c->threads * PSI_CHUNK) * plan->oprf.bin_size;
     /* The server has each function's masks and two arrays to sort in, and a batch's keys. */
-    if (c->serving) return lists + (PSI_FUNCTIONS + 2) * n * sizeof(psi_block) + 2 * batch;
+    if (role == PSI_SERVER) return lists + (PSI_FUNCTIONS + 2) * n * sizeof(psi_block) + 2 * batch;
 
     /* The client has its items, their hashes if they are split, and each bin's entry and value. */
     const uint64_t items = c->client_size * (b->item_bits == PSI_WHOLE ? 1 : 2);

@@ -9,8 +9,8 @@
 #define PSI_PROTOCOLS_BARK_STASH_H
 
 #include "hashing/binning.h"
-#include "protocol/masks.h"
 #include "protocols/bark/bin_batch.h"
+#include "protocols/bark/masks.h"
 
 typedef struct psi_stash_plan {
     psi_binning binning;
@@ -23,9 +23,7 @@ typedef struct psi_stash_plan {
 PSI_MUST_USE psi_status psi_stash_serve(psi_run *run, const psi_stash_plan *plan, psi_error *err);
 PSI_MUST_USE psi_status psi_stash_query(psi_run *run, const psi_stash_plan *plan, psi_error *err);
 /* Of the plan's PRF, this reads only bin_size. */
-uint64_t psi_stash_memory(const psi_case *c, const psi_stash_plan *plan);
-/* With either of its hashings. */
-uint64_t psi_bark_memory(const psi_case *c);
+uint64_t psi_stash_memory(const psi_case *c, psi_role role, const psi_stash_plan *plan);
 
 /* ---- Shared by the two roles ---- */
 

@@ -10,8 +10,8 @@
 #include "hashing/cuckoo.h"
 #include "masks/mask_buckets.h"
 #include "oprf/bark.h"
-#include "protocol/masks.h"
 #include "protocols/bark/bin_batch.h"
+#include "protocols/bark/masks.h"
 
 enum { PSI_TABLES = PSI_CUCKOO_TABLES };
 

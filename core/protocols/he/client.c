@@ -169,14 +169,14 @@ static psi_status read_partition_vartime(client *c, const uint32_t *occupants,
 static psi_status open_labels_vartime(client *c, psi_error *err) {
     psi_run *run = c->run;
     const size_t size = psi_encrypted_label_size(&c->setup.plan);
-    PSI_TRY(psi_texts_new(&run->texts, run->kept, err));
+    PSI_TRY(psi_texts_new(&run->labels, run->kept, err));
     for (size_t i = 0; i < psi_items_asked(run); i++) {
         psi_text label = psi_text_of("");
         if (run->matched[i])
             PSI_TRY(psi_decrypt_label(c->salt, &label, c->sealed + i * size, size,
                                       c->values[i].label_key, err));
         if (!label.bytes) return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed label");
-        PSI_TRY(psi_texts_add(run->texts, label, err));
+        PSI_TRY(psi_texts_add(run->labels, label, err));
     }
     return PSI_OK;
 }

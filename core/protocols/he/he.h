@@ -13,6 +13,7 @@
 #ifndef PSI_PROTOCOLS_HE_HE_H
 #define PSI_PROTOCOLS_HE_HE_H
 
+#include "oprf/oprf.h"
 #include "protocol/protocol.h"
 #include "protocols/he/plan.h"
 
@@ -30,6 +31,7 @@ static inline size_t psi_he_batches(const psi_run *run, const psi_he_plan *p) {
 }
 
 psi_oprf_side psi_he_oprf(const psi_run *run, const psi_key_pair *key);
+void psi_he_describe_plan(psi_values *out, const psi_he_plan *p);
 /* Notes a valid plan in the record. Fails if it errs too often for this client. */
 PSI_MUST_USE psi_status psi_he_adopt(psi_run *run, const psi_he_setup_header *setup,
                                      psi_error *err);

@@ -10,7 +10,7 @@ typedef struct server {
     psi_run *run;
     psi_db_header header; /* without a database, only its key is set */
     psi_he_setup_header setup;
-    psi_encoder encoder; /* its OPRF, and the clock of its steps */
+    psi_oprf_side side;
     psi_rns *r;
     psi_view *tables; /* one for each thread */
 } server;
@@ -43,7 +43,7 @@ static psi_status encode_set(server *s, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_run *run = s->run;
     const psi_party *party = &run->party;
-    const psi_he_worker w = {&s->encoder.side, NULL, NULL};
+    const psi_he_worker w = {&s->side, NULL, NULL};
     psi_he_plan *plan = &s->setup.plan;
     psi_records entries;
     psi_bin_assignment assignment;
@@ -54,23 +54,22 @@ static psi_status encode_set(server *s, psi_error *err) {
                                    plan->items *
                                        (psi_encrypted_label_size(plan) + sizeof(psi_he_entry)),
                                err));
-    psi_begin_step(&s->encoder, PSI_ENCRYPTION);
+    psi_begin_step(run, PSI_ENCRYPTION);
     PSI_TRY(w.side->oprf->make_key(w.side, &s->header.key, err));
     PSI_TRY(
         psi_he_entries_of(&entries, &scratch, &w, run->set, psi_encrypted_label_size(plan), err));
 
-    psi_begin_step(&s->encoder, PSI_FILTERING);
+    psi_begin_step(run, PSI_FILTERING);
     PSI_TRY(psi_find_assignment_vartime(&assignment, &scratch, party, plan, entries, err));
     PSI_TRY(PSI_NEW(party->arena, table, run->measures.storage, err));
     for (size_t i = 0; i < psi_pool_size(party->pool); i++) s->tables[i] = psi_memory_view(table);
     PSI_TRY(psi_he_build_table(&w, s->r, &assignment, (psi_view){0}, psi_memory_sink(&table), err));
-    psi_begin_step(&s->encoder, PSI_TRANSFER);
-    memcpy(run->measures.steps, s->encoder.seconds, sizeof s->encoder.seconds);
+    psi_end_steps(run);
     return PSI_OK;
 }
 
 static psi_status answer_oprf(server *s, psi_error *err) {
-    psi_oprf_side *side = &s->encoder.side;
+    psi_oprf_side *side = &s->side;
     const size_t asked = psi_items_asked(s->run);
     for (size_t done = 0; done < asked; done += side->batch)
         PSI_TRY(side->oprf->answer(side, NULL, 0, (size_t)psi_min(side->batch, asked - done), err));
@@ -104,11 +103,10 @@ psi_status psi_he_serve(psi_run *run, psi_error *err) {
     PSI_TRY(PSI_NEW(party->arena, s, 1, err));
     PSI_TRY(PSI_NEW(party->arena, s->tables, psi_pool_size(party->pool), err));
     s->run = run;
-    s->encoder.side = psi_he_oprf(run, &s->header.key);
+    s->side = psi_he_oprf(run, &s->header.key);
 
     psi_enter(run, PSI_ONLINE);
-    if (asked > 0)
-        PSI_TRY(s->encoder.side.oprf->expect_query(&s->encoder.side, s->encoder.side.batch, err));
+    if (asked > 0) PSI_TRY(s->side.oprf->expect_query(&s->side, s->side.batch, err));
     psi_enter(run, PSI_SETUP);
     PSI_TRY(run->db ? consult_database(s, err) : plan_for_set(s, err));
     PSI_TRY(psi_he_adopt(run, &s->setup, err));

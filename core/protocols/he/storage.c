@@ -2,25 +2,27 @@
 
 #include <inttypes.h>
 
+#include "protocols/he/he.h"
 #include "protocols/he/options.h"
 #include "protocols/he/table.h"
 
 enum { USUAL_QUERY = 1024, MOST_ASKED = 1 << 16, PIECE = 1 << 20 };
 
 typedef struct job {
-    psi_encoder *encoder;
-    const double *options;
-    const psi_set *set;
+    psi_run *run;
+    psi_db_writer *writer;
+    psi_oprf_side side;
     bool adding;
-    uint64_t changed;
-
-    const psi_rewriting *on;
     psi_he_plan plan;
     psi_records entries;
 } job;
 
-static psi_he_worker worker_of(const psi_encoder *e) {
-    return (psi_he_worker){&e->side, e->report_progress, e->progress_context};
+static job job_of(psi_run *run, psi_db_writer *db) {
+    return (job){run, db, .side = {&psi_oprf_rfc9497, &run->party, .key = &db->header.key}};
+}
+
+static psi_he_worker worker_of(const job *j) {
+    return (psi_he_worker){&j->side, j->run->report_progress, j->run->progress_context};
 }
 
 /* ---- Reading ---- */
@@ -51,13 +53,14 @@ psi_status psi_he_db_open(psi_db *db, psi_db_header *header, psi_he_plan *plan, 
 }
 
 static psi_status load(job *j, psi_error *err) {
-    const psi_rewriting *on = j->on;
-    const psi_view view = on->files[PSI_HE_ENTRIES];
-    const uint64_t size = on->header->base.files[PSI_HE_ENTRIES].size;
-    PSI_TRY(read_plan(&j->plan, on->folder, on->header, on->files[PSI_HE_PLAN], err));
+    psi_db_writer *writer = j->writer;
+    const psi_view view = writer->files[PSI_HE_ENTRIES];
+    const uint64_t size = writer->header.base.files[PSI_HE_ENTRIES].size;
+    PSI_TRY(
+        read_plan(&j->plan, writer->db->folder, &writer->header, writer->files[PSI_HE_PLAN], err));
     j->entries = (psi_records){.count = (size_t)j->plan.items,
                                .width = psi_encrypted_label_size(&j->plan) + sizeof(psi_he_entry)};
-    PSI_TRY(PSI_NEW(on->arena, j->entries.bytes, size, err));
+    PSI_TRY(PSI_NEW(writer->arena, j->entries.bytes, size, err));
     for (size_t at = 0; at < size; at += PIECE) {
         const size_t n = (size_t)psi_min(PIECE, size - at);
         const uint8_t *bytes;
@@ -72,85 +75,89 @@ static psi_status load(job *j, psi_error *err) {
 static psi_status write_file(const job *j, size_t file, const char *kind, const void *bytes,
                              size_t size, psi_error *err) {
     psi_draft *draft;
-    PSI_TRY(psi_draft_new(&draft, j->on->arena, j->on->folder, kind, size, err));
+    PSI_TRY(psi_draft_new(&draft, j->writer->arena, j->writer->db->folder, kind, size, err));
     const psi_sink sink = psi_draft_sink(draft);
     PSI_TRY(sink.put(sink.context, bytes, size, err));
-    return psi_draft_finish(draft, &j->on->header->base.files[file], err);
+    return psi_draft_finish(draft, &j->writer->header.base.files[file], err);
 }
 
 static psi_status write_all(job *j, const psi_bin_assignment *assignment, psi_error *err) {
-    const psi_rewriting *on = j->on;
-    const psi_he_worker w = worker_of(j->encoder);
+    psi_db_writer *writer = j->writer;
+    const psi_he_worker w = worker_of(j);
     psi_draft *draft;
     psi_rns *r;
-    PSI_TRY(psi_rns_new(&r, on->arena, w.side->party->be, &j->plan.params, err));
+    PSI_TRY(psi_rns_new(&r, writer->arena, w.side->party->be, &j->plan.params, err));
+    PSI_TRY(psi_draft_new(&draft, writer->arena, writer->db->folder, "table",
+                          psi_he_table_size(&j->plan), err));
+    psi_timed_sink timed = {j->run, PSI_STORING, psi_draft_sink(draft)};
     PSI_TRY(
-        psi_draft_new(&draft, on->arena, on->folder, "table", psi_he_table_size(&j->plan), err));
-    psi_timed_sink timed = {j->encoder, PSI_STORING, psi_draft_sink(draft)};
-    PSI_TRY(psi_he_build_table(&w, r, assignment, on->files[PSI_HE_TABLE], psi_timed(&timed), err));
+        psi_he_build_table(&w, r, assignment, writer->files[PSI_HE_TABLE], psi_timed(&timed), err));
 
-    psi_begin_step(j->encoder, PSI_STORING);
-    on->header->size = j->plan.items = j->entries.count;
-    PSI_TRY(psi_draft_finish(draft, &on->header->base.files[PSI_HE_TABLE], err));
+    psi_begin_step(j->run, PSI_STORING);
+    writer->header.size = j->plan.items = j->entries.count;
+    PSI_TRY(psi_draft_finish(draft, &writer->header.base.files[PSI_HE_TABLE], err));
     PSI_TRY(write_file(j, PSI_HE_PLAN, "plan", &j->plan, sizeof j->plan, err));
-    return write_file(j, PSI_HE_ENTRIES, "entries", j->entries.bytes,
-                      j->entries.count * j->entries.width, err);
+    PSI_TRY(write_file(j, PSI_HE_ENTRIES, "entries", j->entries.bytes,
+                       j->entries.count * j->entries.width, err));
+    PSI_TRY(psi_db_next_version(writer, j->run->party.rng, err));
+    writer->header.base.version = writer->header.log_start = writer->header.version.number;
+    return psi_db_commit(writer, NULL, NULL, err);
 }
 
 /* It has room for some more items, and holds its bound for clients far above the usual size. */
 static psi_status plan_for(job *j, uint64_t items, bool labeled, size_t longest, psi_error *err) {
-    psi_he_requirements requirements =
-        psi_he_requirements_of(j->options, items + items / 16 + 64, USUAL_QUERY, labeled, longest);
+    psi_he_requirements requirements = psi_he_requirements_of(
+        j->run->options, items + items / 16 + 64, USUAL_QUERY, labeled, longest);
     requirements.max_queried = psi_max(requirements.query_size, MOST_ASKED);
     return psi_he_choose_plan(&j->plan, &requirements, err);
 }
 
 static psi_status encode_every_bin(job *j, psi_error *err) {
     psi_bin_assignment assignment;
-    psi_begin_step(j->encoder, PSI_FILTERING);
-    PSI_TRY(psi_find_assignment_vartime(&assignment, j->on->arena, j->encoder->side.party, &j->plan,
+    psi_begin_step(j->run, PSI_FILTERING);
+    PSI_TRY(psi_find_assignment_vartime(&assignment, j->writer->arena, &j->run->party, &j->plan,
                                         j->entries, err));
     return write_all(j, &assignment, err);
 }
 
 static psi_status encode_under_new_key(job *j, const psi_set *set, size_t label_size,
                                        psi_error *err) {
-    const psi_he_worker w = worker_of(j->encoder);
-    psi_db_header *h = j->on->header;
+    const psi_he_worker w = worker_of(j);
+    psi_db_header *h = &j->writer->header;
     PSI_TRY(plan_for(j, set->size, set->labels.bytes, label_size, err));
     const uint64_t width = psi_encrypted_label_size(&j->plan) + sizeof(psi_he_entry);
-    PSI_TRY(psi_folder_require_space(j->on->folder, psi_he_table_size(&j->plan) + set->size * width,
-                                     err));
-    psi_begin_step(j->encoder, PSI_ENCRYPTION);
+    PSI_TRY(psi_folder_require_space(j->writer->db->folder,
+                                     psi_he_table_size(&j->plan) + set->size * width, err));
+    psi_begin_step(j->run, PSI_ENCRYPTION);
     PSI_TRY(w.side->oprf->make_key(w.side, &h->key, err));
     PSI_TRY(psi_random(w.side->party->rng, &h->version.key_id, sizeof(psi_block), err));
-    PSI_TRY(psi_he_entries_of(&j->entries, j->on->arena, &w, set,
+    PSI_TRY(psi_he_entries_of(&j->entries, j->writer->arena, &w, set,
                               psi_encrypted_label_size(&j->plan), err));
     return encode_every_bin(j, err);
 }
 
-static psi_status build(void *context, const psi_rewriting *on, psi_error *err) {
-    job *j = context;
-    j->on = on;
-    return encode_under_new_key(j, j->set, psi_longest_text(j->set->labels), err);
+static psi_status build(psi_run *run, uint64_t *size, const char *folder,
+                        const psi_db_parameters *parameters, const psi_item_source *items,
+                        psi_error *err) {
+    PSI_SCRATCH(arena);
+    const psi_set *set;
+    psi_db_writer *db;
+    PSI_TRY(psi_item_source_load(items, &set, &arena, err));
+    PSI_TRY(psi_db_begin_new(&db, &arena, folder, parameters, err));
+    job j = job_of(run, db);
+    *size = set->size;
+    return encode_under_new_key(&j, set, psi_longest_text(set->labels), err);
 }
 
-psi_status psi_he_db_build(const char *path, psi_encoder *e, const psi_db_parameters *parameters,
-                           const double *options, const psi_set *set, psi_error *err) {
-    return psi_db_create_by(path, e, parameters, build, &(job){e, options, .set = set}, err);
-}
-
-static psi_status rotate(void *context, const psi_rewriting *on, psi_error *err) {
-    job *j = context;
+static psi_status rotate(psi_run *run, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_db_writer *db;
     psi_set set;
-    j->on = on;
-    PSI_TRY(load(j, err));
-    PSI_TRY(psi_he_set_of(&set, on->arena, j->encoder->side.party, j->entries, err));
-    return encode_under_new_key(j, &set, psi_longest_text(set.labels), err);
-}
-
-psi_status psi_he_db_rotate(psi_db *db, psi_encoder *e, const double *options, psi_error *err) {
-    return psi_db_rewrite(db, e, rotate, &(job){e, .options = options}, err);
+    PSI_TRY(psi_db_begin(&db, &arena, run->db, err));
+    job j = job_of(run, db);
+    PSI_TRY(load(&j, err));
+    PSI_TRY(psi_he_set_of(&set, &arena, &run->party, j.entries, err));
+    return encode_under_new_key(&j, &set, psi_longest_text(set.labels), err);
 }
 
 /* ---- Changing the set ---- */
@@ -181,11 +188,10 @@ static psi_status merge(job *j, psi_records *given, psi_error *err) {
     comparer *c;
     size_t done = 0;
     j->entries.count = given->count = 0;
-    PSI_TRY(PSI_NEW(j->on->arena, j->entries.bytes, ((uint64_t)old.count + all.count) * old.width,
-                    err));
-    PSI_TRY(PSI_NEW(j->on->arena, c, 1, err));
-    PSI_TRY(
-        psi_aes_new(&c->aes, j->on->arena, j->encoder->side.party->be, &(psi_block){0}, 1, err));
+    PSI_TRY(PSI_NEW(j->writer->arena, j->entries.bytes,
+                    ((uint64_t)old.count + all.count) * old.width, err));
+    PSI_TRY(PSI_NEW(j->writer->arena, c, 1, err));
+    PSI_TRY(psi_aes_new(&c->aes, j->writer->arena, j->run->party.be, &(psi_block){0}, 1, err));
     for (size_t i = 0; i < all.count; i++) {
         const psi_block tag = psi_record_key(all, i);
         const size_t at = psi_records_seek_vartime(old, done, tag);
@@ -204,51 +210,61 @@ static psi_status merge(job *j, psi_records *given, psi_error *err) {
 
 /* A table whose bins overflow, or whose labels have grown, is planned and computed anew. */
 static psi_status encode_changes(job *j, psi_records changes, size_t label_size, psi_error *err) {
-    const psi_party *party = j->encoder->side.party;
+    const psi_party *party = &j->run->party;
     const psi_he_plan *p = &j->plan;
     uint8_t *touched;
     bool fits = false;
-    psi_begin_step(j->encoder, PSI_FILTERING);
-    PSI_TRY(PSI_NEW(j->on->arena, touched, (uint64_t)p->bundles * psi_bundle_bins(p), err));
+    psi_begin_step(j->run, PSI_FILTERING);
+    PSI_TRY(PSI_NEW(j->writer->arena, touched, (uint64_t)p->bundles * psi_bundle_bins(p), err));
     PSI_TRY(psi_flag_bins_vartime(touched, party, p, changes, err));
     psi_bin_assignment assignment = {p, j->entries, touched, NULL};
     if (label_size == p->label_size)
-        PSI_TRY(psi_assign_bins_vartime(&assignment, &fits, j->on->arena, party, err));
+        PSI_TRY(psi_assign_bins_vartime(&assignment, &fits, j->writer->arena, party, err));
     if (fits) return write_all(j, &assignment, err);
     PSI_TRY(plan_for(j, j->entries.count, p->labeled, label_size, err));
     return encode_every_bin(j, err);
 }
 
-static psi_status change(void *context, const psi_rewriting *on, psi_error *err) {
-    job *j = context;
-    const psi_he_worker w = worker_of(j->encoder);
+static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi_set *set,
+                         psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_db_writer *writer;
     psi_records changes;
-    j->on = on;
+    PSI_TRY(psi_db_begin(&writer, &arena, run->db, err));
+    job *j = (job[]){job_of(run, writer)};
+    const psi_he_worker w = worker_of(j);
+    j->adding = adding;
     PSI_TRY(load(j, err));
-    if (j->adding && j->plan.labeled != (j->set->labels.bytes != NULL))
+    if (j->adding && j->plan.labeled != (set->labels.bytes != NULL))
         return psi_fail(err, PSI_ERR_USAGE, "%s was built %s labels, and so must the new items be",
-                        on->folder->path, j->plan.labeled ? "with" : "without");
+                        writer->db->folder->path, j->plan.labeled ? "with" : "without");
     psi_he_plan wider = j->plan;
     if (j->adding)
-        wider.label_size = (uint32_t)psi_max(wider.label_size, psi_longest_text(j->set->labels));
-    psi_begin_step(j->encoder, PSI_ENCRYPTION);
+        wider.label_size = (uint32_t)psi_max(wider.label_size, psi_longest_text(set->labels));
+    psi_begin_step(j->run, PSI_ENCRYPTION);
     if (wider.label_size > j->plan.label_size)
-        PSI_TRY(psi_he_widen_entries(&j->entries, on->arena, w.side->party,
+        PSI_TRY(psi_he_widen_entries(&j->entries, writer->arena, w.side->party,
                                      psi_encrypted_label_size(&wider), err));
-    PSI_TRY(psi_he_entries_of(&changes, on->arena, &w, j->set,
+    PSI_TRY(psi_he_entries_of(&changes, writer->arena, &w, set,
                               j->adding ? psi_encrypted_label_size(&wider) : 0, err));
     PSI_TRY(merge(j, &changes, err));
     if (j->entries.count > PSI_MAX_ITEMS)
         return psi_fail(err, PSI_ERR_INPUT, "that makes %zu items; the limit is %" PRIu64,
                         j->entries.count, PSI_MAX_ITEMS);
-    j->changed = changes.count;
-    return changes.count > 0 ? encode_changes(j, changes, wider.label_size, err) : PSI_OK;
-}
-
-psi_status psi_he_db_change(psi_db *db, uint64_t *changed, psi_encoder *e, const double *options,
-                            bool adding, const psi_set *set, psi_error *err) {
-    job j = {e, options, set, .adding = adding};
-    PSI_TRY(psi_db_rewrite(db, e, change, &j, err));
-    *changed = j.changed;
+    if (changes.count > 0) PSI_TRY(encode_changes(j, changes, wider.label_size, err));
+    *changed = changes.count;
     return PSI_OK;
 }
+
+static psi_status describe(psi_run *run, psi_values *out, const psi_db_header *header,
+                           psi_error *err) {
+    (void)header; /* A plan must be read with the header that names it. */
+    psi_db_header *present;
+    psi_he_plan plan;
+    PSI_TRY(PSI_NEW(run->party.arena, present, 1, err));
+    PSI_TRY(psi_he_db_open(run->db, present, &plan, &(psi_view){0}, 1, run->party.arena, err));
+    psi_he_describe_plan(out, &plan);
+    return PSI_OK;
+}
+
+const psi_storage psi_he_storage = {build, change, rotate, .describe = describe};

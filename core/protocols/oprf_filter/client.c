@@ -18,7 +18,7 @@ typedef struct client {
 static psi_status recipe_of(psi_block *out, const psi_run *run, psi_error *err) {
     struct {
         char protocol[PSI_NAME_SIZE];
-        psi_setting settings[PSI_MAX_OPTIONS];
+        psi_setting settings[PSI_STORED_OPTIONS];
     } parameter_hash = {0};
     const psi_protocol *protocol = run->protocol;
     psi_write_name(parameter_hash.protocol, protocol->name);
@@ -125,17 +125,17 @@ static psi_status receive_into_state(client *c, psi_error *err) {
     h->files[PSI_STATE_ADDED] = h->files[PSI_STATE_REMOVED] = (psi_bulk){0};
     PSI_TRY(psi_draft_new(&draft, &scratch, c->state->folder, "filter", psi_filter_size(&h->filter),
                           err));
-    psi_timed_sink timed = {&f->encoder, PSI_STORING, psi_draft_sink(draft)};
+    psi_timed_sink timed = {f->run, PSI_STORING, psi_draft_sink(draft)};
     PSI_TRY(psi_receive_filter(&f->encoder, &f->publication, c->state->folder->path,
                                psi_timed(&timed), err));
-    psi_begin_step(&f->encoder, PSI_STORING);
+    psi_begin_step(f->run, PSI_STORING);
     return psi_draft_finish(draft, &h->files[PSI_STATE_FILTER], err);
 }
 
 static psi_status receive_whole(client *c, psi_error *err) {
     psi_enter(c->flow->run, PSI_SETUP);
     PSI_TRY(c->state ? receive_into_state(c, err) : receive_into_memory(c, err));
-    psi_flow_end_setup(c->flow);
+    psi_end_steps(c->flow->run);
     return PSI_OK;
 }
 

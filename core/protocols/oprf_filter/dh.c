@@ -32,8 +32,7 @@ static psi_status answer_in_another_order(const psi_oprf_side *side, psi_records
     return psi_send(side->party->ch, requests.bytes, requests.count * requests.width, err);
 }
 
-static psi_status serve(psi_run *run, psi_error *err) {
-    if (run->op != PSI_COUNT_OP) return psi_flow_serve(run, err);
+static psi_status serve_count(psi_run *run, psi_error *err) {
     psi_oprf_filter *f;
     PSI_TRY(begin_count(&f, run, err));
     psi_records requests = {NULL, run->client_size, f->encoder.side.oprf->value_size};
@@ -48,8 +47,7 @@ static psi_status serve(psi_run *run, psi_error *err) {
     return psi_receive_ack(run, err);
 }
 
-static psi_status query(psi_run *run, psi_error *err) {
-    if (run->op != PSI_COUNT_OP) return psi_flow_query(run, err);
+static psi_status query_count(psi_run *run, psi_error *err) {
     const size_t n = run->client_size;
     psi_oprf_filter *f;
     psi_block *tags;
@@ -66,7 +64,7 @@ static psi_status query(psi_run *run, psi_error *err) {
     psi_enter(run, PSI_SETUP);
     PSI_TRY(psi_receive_filter(&f->encoder, &f->publication, NULL,
                                psi_memory_sink(&(uint8_t *){filter}), err));
-    psi_flow_end_setup(f);
+    psi_end_steps(run);
     psi_enter(run, PSI_ONLINE);
     if (n > 0) PSI_TRY(side->oprf->query(side, tags, run->set->items, NULL, 0, n, err));
     PSI_TRY(psi_send_ack(run, err));
@@ -78,21 +76,37 @@ static psi_status query(psi_run *run, psi_error *err) {
 }
 
 /* A count holds all its requests at once, and the server sorts them. */
-static uint64_t memory(const psi_case *c) {
-    const uint64_t requests = c->op == PSI_COUNT_OP ? c->client_size : 0;
-    return psi_flow_memory(c) + (c->serving ? 2 : 1) * requests * psi_oprf_dh_p256.value_size;
+static uint64_t count_memory(const psi_case *c, psi_role role) {
+    const uint64_t requests = c->client_size * psi_oprf_dh_p256.value_size;
+    return psi_flow_memory(c, role) +
+           (role == PSI_SERVER ? 2 * requests : requests + c->client_size);
+}
+
+enum { GROUP = PSI_OWN_OPTIONS };
+static const char *const groups[] = {"p256", "modp2048", NULL};
+static const psi_oprf *const prfs[] = {&psi_oprf_dh_p256, &psi_oprf_dh_modp};
+_Static_assert(PSI_COUNT(prfs) == PSI_COUNT(groups) - 1, "each group has its PRF");
+
+static psi_oprf_side choose(const double *options) {
+    return (psi_oprf_side){.oprf = prfs[(size_t)options[GROUP]]};
 }
 
 const psi_protocol psi_protocol_dh = {
     .name = "dh",
     .summary = "Diffie-Hellman; the fast way to a count",
     .paper = "Kiss, Liu, Schneider, Asokan and Pinkas 2017",
-    .server_learns = "the size of the client's set, and which requests a client's state repeats",
-    .client_learns = "the intersection or its size, and the size of the server's set",
-    .options = {PSI_FLOW_OPTIONS(65536), PSI_GROUP_OPTION},
-    .oprfs = {&psi_oprf_dh_p256, &psi_oprf_dh_modp},
-    .more_ops = PSI_OP_BIT(PSI_COUNT_OP),
-    .memory = memory,
-    .serve = serve,
-    .query = query,
+    .offerings = PSI_OFFERINGS(
+        {"intersect", "semi-honest",
+         .learns = {"the size of the client's set, and which requests a client's state repeats",
+                    "the intersection and the size of the server's set"},
+         PSI_FLOW_ROLES},
+        {"count", "semi-honest",
+         .learns = {"the size of the client's set",
+                    "the sizes of the intersection and of the server's set"},
+         .memory = count_memory, .traffic = psi_flow_traffic, .serve = serve_count,
+         .query = query_count}),
+    .test_sizes = {30, 20},
+    .bench_sizes = {1 << 10, 128},
+    .options = PSI_OPTIONS(PSI_FLOW_OPTIONS(65536), PSI_GROUP_OPTION(groups)),
+    PSI_FLOW_FAMILY(choose),
 };

@@ -1,5 +1,6 @@
 #include "protocols/oprf_filter/oprf_filter.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "oprf/precomputation.h"
@@ -11,41 +12,59 @@ const char *const psi_filter_names[] = {[PSI_FILTER_CUCKOO] = "cuckoo",
                                         [PSI_FILTER_BLOOM] = "bloom",
                                         [PSI_FILTER_COUNTING] = "counting",
                                         NULL};
-const char *const psi_group_names[] = {"p256", "modp2048", NULL};
 const char *const psi_adversary_names[] = {"semi-honest", "malicious", NULL};
 
-/* The first choice, for a protocol that has no such option. */
-static size_t choice(const psi_protocol *protocol, const double *options, const char *name) {
-    const psi_option *option = psi_option_named(protocol, name);
-    return option ? (size_t)options[option - protocol->options] : 0;
+psi_encoder psi_encoder_of_case(const psi_case *c) {
+    const psi_oprf_choice *choice = c->protocol->family;
+    psi_encoder e = {.side = choice->choose(c->options),
+                     .kind = (psi_filter_kind)c->options[PSI_FILTER],
+                     .rate = c->options[PSI_FPR]};
+    e.side.batch = (size_t)c->options[PSI_BATCH];
+    return e;
 }
 
-psi_encoder psi_flow_encoder(const psi_protocol *protocol, const double *options,
-                             const psi_party *party) {
-    /* No protocol has both options. */
-    const size_t prf = choice(protocol, options, "group") + choice(protocol, options, "labels");
-    return (psi_encoder){.side = {.oprf = protocol->oprfs[prf],
-                                  .party = party,
-                                  .batch = (size_t)options[PSI_BATCH],
-                                  .malicious = choice(protocol, options, "adversary") == 1},
-                         .kind = (psi_filter_kind)options[PSI_FILTER],
-                         .rate = options[PSI_FPR]};
+psi_encoder psi_encoder_of(psi_run *run) {
+    const psi_case c = psi_case_of(run);
+    psi_encoder e = psi_encoder_of_case(&c);
+    e.run = run;
+    e.side.party = &run->party;
+    return e;
 }
 
-void psi_flow_estimate(const psi_protocol *protocol, uint64_t *setup, uint64_t *rest,
-                       uint64_t server_size, uint64_t client_size) {
-    double presets[PSI_MAX_OPTIONS];
-    for (size_t i = 0; i < PSI_MAX_OPTIONS; i++) presets[i] = protocol->options[i].preset;
-    const psi_encoder e = psi_flow_encoder(protocol, presets, NULL);
-    *setup = psi_publication_of(&e, server_size, server_size).size;
-    *rest = client_size * (e.side.oprf->slot_traffic + e.side.oprf->query_traffic);
+psi_payload psi_flow_traffic(const psi_case *c) {
+    const psi_encoder e = psi_encoder_of_case(c);
+    return (psi_payload){{[PSI_BASE] = c->client_size * e.side.oprf->slot_traffic,
+                          [PSI_SETUP] = psi_publication_of(&e, c->server_size, c->server_size).size,
+                          [PSI_ONLINE] = c->client_size * e.side.oprf->query_traffic}};
+}
+
+void psi_flow_summarize(FILE *file, const psi_case *c, const psi_measures *m, psi_role role) {
+    const psi_service *s = &m->service;
+    if (role == PSI_SERVER) return;
+    if (s->new_key)
+        (void)fputs("the server has a new key, so the old filter and slots were dropped\n", file);
+    if (s->added + s->removed > 0)
+        (void)fprintf(file, "updated the filter: %" PRIu64 " added, %" PRIu64 " removed\n",
+                      s->added, s->removed);
+    if (c->stateful && !c->preparing && s->slots_taken < c->client_size && s->slots_made > 0)
+        (void)fprintf(file,
+                      "the prepared slots ran out, so %" PRIu64
+                      " more were prepared now; psi prepare does that ahead of time\n",
+                      c->client_size - s->slots_taken);
+    else if (c->stateful && s->slots_made + s->slots_taken + s->slots_left > 0)
+        (void)fprintf(file, "%" PRIu64 " prepared slots are left\n", s->slots_left);
+    if (m->false_positive_bound > 0.01)
+        (void)fprintf(file,
+                      "warning: at the server's fpr of %g, up to %.2g matches are expected to be "
+                      "false\n",
+                      m->filter_rate, m->filter_rate * (double)c->client_size);
 }
 
 psi_status psi_flow_new(psi_oprf_filter **out, psi_run *run, psi_error *err) {
     PSI_TRY(PSI_NEW(run->party.arena, *out, 1, err));
     psi_oprf_filter *f = *out;
     f->run = run;
-    f->encoder = psi_flow_encoder(run->protocol, run->options, &run->party);
+    f->encoder = psi_encoder_of(run);
     psi_oprf_side *side = &f->encoder.side;
     side->batch = (size_t)psi_min(side->batch, psi_max(run->client_size, 1));
     side->batch = (size_t)psi_min(side->batch, MAX_BATCH_SIZE / psi_max(side->oprf->slot_size, 1));
@@ -86,15 +105,7 @@ void psi_flow_plan(psi_oprf_filter *f) {
                                .budget_left = g->budget_left,
                                .slots_made = oprf->slot_size ? f->fresh : 0,
                                .slots_taken = run->preparing ? 0 : asked - f->fresh,
-                               .stored = run->stored,
-                               .stateful = run->stateful,
-                               .preparing = run->preparing,
                                .whole = g->whole};
-}
-
-void psi_flow_end_setup(psi_oprf_filter *f) {
-    psi_begin_step(&f->encoder, PSI_TRANSFER);
-    memcpy(f->run->measures.steps, f->encoder.seconds, sizeof f->encoder.seconds);
 }
 
 static psi_status request_batch(psi_oprf_filter *f, psi_lookahead role, uint64_t done, uint64_t all,

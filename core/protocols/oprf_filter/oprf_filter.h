@@ -13,23 +13,24 @@
 #ifndef PSI_PROTOCOLS_OPRF_FILTER_OPRF_FILTER_H
 #define PSI_PROTOCOLS_OPRF_FILTER_OPRF_FILTER_H
 
-#include "protocol/protocol.h"
+#include "protocols/oprf_filter/storage.h"
 
 PSI_MUST_USE psi_status psi_flow_serve(psi_run *run, psi_error *err);
 PSI_MUST_USE psi_status psi_flow_query(psi_run *run, psi_error *err);
-uint64_t psi_flow_memory(const psi_case *c);
+uint64_t psi_flow_memory(const psi_case *c, psi_role role);
+psi_payload psi_flow_traffic(const psi_case *c);
+void psi_flow_summarize(FILE *file, const psi_case *c, const psi_measures *m, psi_role role);
 
-/* For work on a database, or in a run. The key is left for the caller to lend. */
-psi_encoder psi_flow_encoder(const psi_protocol *protocol, const double *options,
-                             const psi_party *party);
-/* About how many bytes a run with the preset options sends: in setup, and in its other phases. */
-void psi_flow_estimate(const psi_protocol *protocol, uint64_t *setup, uint64_t *rest,
-                       uint64_t server_size, uint64_t client_size);
+/* ---- A protocol's entry ---- */
 
-/* ---- Options. Every such protocol opens with PSI_FLOW_OPTIONS. ---- */
+/* Sets the PRF, and whether it holds against a malicious client, by the protocol's options. */
+typedef struct psi_oprf_choice {
+    psi_oprf_side (*choose)(const double *options);
+} psi_oprf_choice;
 
+/* Its options open with these. */
 enum { PSI_FPR, PSI_FILTER, PSI_BATCH, PSI_OWN_OPTIONS };
-extern const char *const psi_filter_names[], *const psi_group_names[], *const psi_adversary_names[];
+extern const char *const psi_filter_names[], *const psi_adversary_names[];
 
 /* clang-format off */
 #define PSI_FLOW_OPTIONS(batch) \
@@ -39,18 +40,22 @@ extern const char *const psi_filter_names[], *const psi_group_names[], *const ps
      .choices = psi_filter_names, .fixed = true}, \
     {.name = "batch", .help = "client items in one round trip", .preset = (batch), \
      .range = {1, 65536, true}}
-#define PSI_GROUP_OPTION \
+#define PSI_GROUP_OPTION(names) \
     {.name = "group", .help = "the curve, or the paper's 2,048-bit group", \
-     .choices = psi_group_names, .fixed = true}
+     .choices = (names), .fixed = true}
 #define PSI_ADVERSARY_OPTION \
     {.name = "adversary", .help = "the client that the server guards its key against", \
      .choices = psi_adversary_names}
-/* clang-format on */
 
-#define PSI_FLOW_ROLES                                                                             \
-    .server_learns = "the size of the client's set",                                               \
-    .client_learns = "the intersection and the size of the server's set", .serve = psi_flow_serve, \
-    .query = psi_flow_query, .memory = psi_flow_memory
+#define PSI_GUARDED_ADVERSARY "semi-honest, or with --adversary malicious a malicious client"
+
+#define PSI_FLOW_ROLES \
+    .serve = psi_flow_serve, .query = psi_flow_query, .memory = psi_flow_memory, \
+    .traffic = psi_flow_traffic
+#define PSI_FLOW_FAMILY(choose) \
+    .family = &(const psi_oprf_choice){choose}, .storage = &psi_oprf_filter_storage, \
+    .summarize = psi_flow_summarize
+/* clang-format on */
 
 /* ---- What the two roles share ---- */
 
@@ -79,8 +84,6 @@ PSI_MUST_USE psi_status psi_flow_new(psi_oprf_filter **out, psi_run *run, psi_er
 void psi_flow_plan(psi_oprf_filter *f);
 /* The setup of a server that has no database. */
 PSI_MUST_USE psi_status psi_flow_send_set(psi_oprf_filter *f, psi_error *err);
-/* Notes how long the steps of setup took. */
-void psi_flow_end_setup(psi_oprf_filter *f);
 
 static inline size_t psi_next_batch(const psi_oprf_filter *f, uint64_t done, uint64_t all) {
     return (size_t)psi_min(all - done, f->encoder.side.batch);

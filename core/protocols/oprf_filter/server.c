@@ -10,20 +10,18 @@ typedef struct server {
     psi_block supply_id;
 } server;
 
-static uint64_t items_asked(const psi_run *run) { return run->preparing ? 0 : run->client_size; }
-
 static psi_status consult_database(server *s, psi_error *err) {
     psi_oprf_filter *f = s->flow;
     const psi_run *run = f->run;
     psi_setup_header *g = &f->setup;
     const psi_snapshot *offer = &s->offer;
     PSI_TRY(psi_db_check_budget(run->db, &g->budget_left, run->budget, run->client,
-                                items_asked(run), err));
+                                psi_items_asked(run), err));
     if ((double)run->client_size > run->budget.items)
         return psi_fail(err, PSI_ERR_PEER,
                         "cannot prepare for more than the query budget of %.0f items",
                         run->budget.items);
-    PSI_TRY(psi_db_snapshot(run->db, &s->offer, &f->encoder, &run->sync, err));
+    PSI_TRY(psi_db_snapshot(&s->offer, &f->encoder, err));
     f->run->measures.storage = psi_db_size(&offer->header);
     g->version = offer->header.version;
     g->items = offer->header.size;
@@ -33,8 +31,8 @@ static psi_status consult_database(server *s, psi_error *err) {
     if (psi_slots_left(run->sync.precomputations) == 0) return PSI_OK;
     return psi_db_reserve(run->db,
                           &(psi_reservation){run->sync.precomputations, g->version.key_id,
-                                             f->encoder.side.malicious, items_asked(run), f->ranges,
-                                             s->seeds},
+                                             f->encoder.side.malicious, psi_items_asked(run),
+                                             f->ranges, s->seeds},
                           err);
 }
 
@@ -74,11 +72,11 @@ static psi_status publish_set(psi_oprf_filter *f, psi_sink pieces, psi_error *er
 
 /* From the offer, or without one from the run's set. */
 static psi_status send_whole(psi_oprf_filter *f, const psi_snapshot *offer, psi_error *err) {
-    psi_timed_sink timed = {&f->encoder, PSI_TRANSFER, {send_piece, f->run->party.ch}};
+    psi_timed_sink timed = {f->run, PSI_TRANSFER, {send_piece, f->run->party.ch}};
     psi_enter(f->run, PSI_SETUP);
     PSI_TRY(offer ? psi_snapshot_publish(offer, &f->encoder, psi_timed(&timed), err)
                   : publish_set(f, psi_timed(&timed), err));
-    psi_flow_end_setup(f);
+    psi_end_steps(f->run);
     return PSI_OK;
 }
 
@@ -171,7 +169,8 @@ psi_status psi_flow_serve(psi_run *run, psi_error *err) {
                                  : send_changes(run, &s->offer.changes, err));
 
     /* Only now, so that a long download that breaks off costs no budget. */
-    if (run->db) PSI_TRY(psi_db_charge(run->db, run->budget, run->client, items_asked(run), err));
+    if (run->db)
+        PSI_TRY(psi_db_charge(run->db, run->budget, run->client, psi_items_asked(run), err));
     PSI_TRY(answer_from_stocks(s, err));
     PSI_TRY(supply_fresh(s, err));
     if (run->preparing && s->flow->fresh > 0) PSI_TRY(keep_supply(s, err));

@@ -1,6 +1,6 @@
 /* The client's side of paillier.h. */
 #include "base/clock.h"
-#include "protocols/he/labels.h"
+#include "items/label_cipher.h"
 #include "protocols/paillier/paillier.h"
 #include "sort/sort.h"
 
@@ -114,7 +114,8 @@ static psi_status receive_replies(client *c, psi_error *err) {
     const psi_run *run = c->run;
     const size_t size = 2 * c->plan.size;
     const uint64_t padded = c->sealed_size - PSI_LABEL_OVERHEAD;
-    if (run->op == PSI_UNION_OP ? padded > PSI_MAX_LABEL_BYTES : c->sealed_size != 0)
+    if (psi_paillier_gives(run, PSI_OUTPUT_ITEMS) ? padded > PSI_MAX_LABEL_BYTES
+                                                  : c->sealed_size != 0)
         return psi_fail(err, PSI_ERR_PEER, "the server announced items of an impossible length");
     PSI_TRY(PSI_NEW(run->party.arena, c->replies, (uint64_t)run->server_size * size, err));
     PSI_TRY(PSI_NEW(run->party.arena, c->sealed, run->server_size * c->sealed_size, err));
@@ -170,7 +171,7 @@ static psi_status read_union_vartime(const client *c, psi_error *err) {
     const size_t size = (size_t)c->sealed_size;
     psi_aes *aes;
     PSI_TRY(psi_aes_new(&aes, &scratch, run->party.be, &(psi_block){0}, 1, err));
-    PSI_TRY(psi_texts_new(&run->texts, run->kept, err));
+    PSI_TRY(psi_texts_new(&run->items, run->kept, err));
     for (size_t i = 0; i < run->server_size; i++) {
         const uint8_t *product = short_plaintext(c, i, PSI_UNION_FACTOR_SIZE);
         psi_text item = {0};
@@ -180,7 +181,7 @@ static psi_status read_union_vartime(const client *c, psi_error *err) {
             PSI_TRY(psi_decrypt_label(aes, &item, c->sealed + i * size, size, key, err));
         if (!item.bytes || !psi_is_key(item, run->set->form))
             return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed item");
-        PSI_TRY(psi_texts_add(run->texts, item, err));
+        PSI_TRY(psi_texts_add(run->items, item, err));
     }
     return PSI_OK;
 }
@@ -213,8 +214,8 @@ psi_status psi_paillier_query(psi_run *run, psi_error *err) {
     PSI_TRY(psi_paillier_decrypt_vartime(party->be, party->pool, &c->secret, c->plan.size,
                                          c->plaintexts, c->replies, run->server_size, err));
     run->measures.decryption = psi_now() - began;
-    if (run->op == PSI_INTERSECT_OP) return read_intersection_vartime(c, err);
+    if (psi_paillier_gives(run, PSI_OUTPUT_FLAGS)) return read_intersection_vartime(c, err);
     for (size_t i = 0; i < run->server_size; i++) run->count += short_plaintext(c, i, 0) != NULL;
     run->count = psi_min(run->count, run->client_size);
-    return run->op == PSI_UNION_OP ? read_union_vartime(c, err) : PSI_OK;
+    return psi_paillier_gives(run, PSI_OUTPUT_ITEMS) ? read_union_vartime(c, err) : PSI_OK;
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "items/label_cipher.h"
+
 enum { MAX_SLICES = 128 }; /* items are digests of so many bits, and a union's z must fit a byte */
 
 static const char *const moduli[] = {"2048", "3072", "1024", NULL};
@@ -33,7 +35,6 @@ psi_paillier_plan psi_paillier_plan_of(psi_run *run) {
     psi_note(run, "security_bits", m->security_bits);
     psi_note(run, "hash_functions", (double)plan.slices);
     psi_note(run, "bins", (double)cells);
-    run->expected_bytes = (cells + run->server_size) * 2 * plan.size;
     return plan;
 }
 
@@ -45,44 +46,84 @@ psi_status psi_cells_of(psi_aes *salt, uint32_t *cells, psi_block *room, const p
     return PSI_OK;
 }
 
-/* A slice, and for each of the server's items its sum and its zero, or its reply and plaintext. */
-static uint64_t memory(const psi_case *c) {
+uint64_t psi_union_item_size(size_t longest) {
+    return psi_ceil_div(psi_max(longest, 1), PSI_UNION_STEP) * PSI_UNION_STEP + PSI_LABEL_OVERHEAD;
+}
+
+static bool sends_items(const psi_case *c) {
+    return psi_operation_named(c->offering->operation)->gives[PSI_CLIENT] & PSI_OUTPUT_ITEMS;
+}
+
+static psi_payload traffic(const psi_case *c) {
     const psi_paillier_plan plan = plan_for(c->options, c->server_size, c->client_size);
-    const size_t sealed = c->op == PSI_UNION_OP ? PSI_UNION_STEP : 0;
-    const size_t each = c->serving ? 5 * plan.size : 5 * plan.size / 2 + sealed;
+    const uint64_t item_size = sends_items(c) ? psi_union_item_size(c->longest_text) : 0;
+    return (psi_payload){
+        {[PSI_BASE] = sizeof(psi_block) + plan.size,
+         [PSI_SETUP] = (uint64_t)plan.slices * plan.cells * 2 * plan.size + sizeof item_size,
+         [PSI_ONLINE] = c->server_size * (2 * plan.size + item_size)}};
+}
+
+/* A slice, and for each of the server's items its sum and its zero, or its reply and plaintext. */
+static uint64_t memory(const psi_case *c, psi_role role) {
+    const psi_paillier_plan plan = plan_for(c->options, c->server_size, c->client_size);
+    const size_t sealed = sends_items(c) ? PSI_UNION_STEP : 0;
+    const size_t each = role == PSI_SERVER ? 5 * plan.size : 5 * plan.size / 2 + sealed;
     return 2 * (uint64_t)plan.cells * plan.size + c->server_size * each;
 }
 
-static const char *weakness(const double *options, uint64_t server_size, uint64_t client_size) {
-    (void)server_size;
-    (void)client_size;
-    if (levels[(size_t)options[PSI_PAILLIER_MODULUS]].security_bits < 112)
+static const char *weakness(const psi_case *c) {
+    if (levels[(size_t)c->options[PSI_PAILLIER_MODULUS]].security_bits < 112)
         return "a modulus of 1,024 bits can be factored";
-    return options[PSI_PAILLIER_FPR] >= 0x1p-29
+    return c->options[PSI_PAILLIER_FPR] >= 0x1p-29
                ? "at an fpr above 2^-30, false positives give away hashes of the server's items"
                : NULL;
 }
+
+static void summarize(FILE *file, const psi_case *c, const psi_measures *m, psi_role role) {
+    if (role == PSI_SERVER) return;
+    if (m->precomputed) (void)fputs("sent the encrypted filter that the state had\n", file);
+    if (m->false_positive_bound > 0.01)
+        (void)fprintf(file,
+                      "warning: at the server's fpr of %g, up to %.2g of its other items are "
+                      "expected to pass for shared ones\n",
+                      m->filter_rate, m->filter_rate * (double)c->server_size);
+}
+
+/* A client keeps its own filter, for any server. */
+static psi_status check_state(const psi_run *run, psi_error *err) {
+    if (!run->preparing) return PSI_OK;
+    return psi_fail(err, PSI_ERR_PEER,
+                    "paillier has nothing to prepare: a query with --state keeps its filter");
+}
+
+#define OFFERING(operation, result)                                                                \
+    {                                                                                              \
+        operation, "semi-honest", .learns = {"the size of the client's set", result},              \
+                                  .memory = memory, .traffic = traffic,                            \
+                                  .serve = psi_paillier_serve, .query = psi_paillier_query         \
+    }
 
 const psi_protocol psi_protocol_paillier = {
     .name = "paillier",
     .summary = "an encrypted Bloom filter; slow, but it gives a union too",
     .paper = "Davidson and Cid 2017",
-    .server_learns = "the size of the client's set",
-    .client_learns = "the intersection, its size or the union, and the size of the server's set",
+    .offerings = PSI_OFFERINGS(
+        OFFERING("intersect", "the intersection and the size of the server's set"),
+        OFFERING("count", "the sizes of the intersection and of the server's set"),
+        OFFERING(
+            "union",
+            "the union, the size of the server's set and the padded length of its longest item")),
+    .test_sizes = {6, 3},
+    .bench_sizes = {16, 8},
     .options =
-        {
-            [PSI_PAILLIER_FPR] =
-                {.name = "fpr",
-                 .help = "false-positive rate for each server item; 0 is 2^-40 for the run",
-                 .range = {0, 0.5, false}},
-            [PSI_PAILLIER_MODULUS] = {.name = "modulus-bits",
-                                      .help = "of the client's key; 1024 needs --insecure",
-                                      .choices = moduli},
-        },
-    .more_ops = PSI_OP_BIT(PSI_COUNT_OP) | PSI_OP_BIT(PSI_UNION_OP),
-    .client_stores = true,
+        PSI_OPTIONS([PSI_PAILLIER_FPR] =
+                        {.name = "fpr",
+                         .help = "false-positive rate for each server item; 0 is 2^-40 for the run",
+                         .range = {0, 0.5, false}},
+                    [PSI_PAILLIER_MODULUS] = {.name = "modulus-bits",
+                                              .help = "of the client's key; 1024 needs --insecure",
+                                              .choices = moduli}),
+    .storage = &(const psi_storage){.check_state = check_state},
     .weakness = weakness,
-    .memory = memory,
-    .serve = psi_paillier_serve,
-    .query = psi_paillier_query,
+    .summarize = summarize,
 };

@@ -32,6 +32,13 @@ typedef struct psi_paillier_plan {
     size_t slices, cells;
 } psi_paillier_plan;
 
+/* The reply's form follows from what the operation gives the client. */
+static inline bool psi_paillier_gives(const psi_run *run, psi_output output) {
+    return run->operation->gives[PSI_CLIENT] & output;
+}
+/* Of each item of a union, if the longest has so many bytes. */
+uint64_t psi_union_item_size(size_t longest);
+
 /* Also notes it in the record. */
 psi_paillier_plan psi_paillier_plan_of(psi_run *run);
 /* Each item's cell in one slice. `salt` has that one key, and `room` is n blocks. */

@@ -1,5 +1,5 @@
 /* The server's side of paillier.h. */
-#include "protocols/he/labels.h"
+#include "items/label_cipher.h"
 #include "protocols/paillier/paillier.h"
 #include "sort/records.h"
 
@@ -100,9 +100,10 @@ static void add_cells_vartime(const server *s, batch b) {
 
 static void make_replies(const server *s, batch b) {
     const psi_mp *w = &s->key->square;
-    const size_t size = s->run->op == PSI_UNION_OP ? PSI_UNION_FACTOR_SIZE : s->plan.size;
+    const size_t size =
+        psi_paillier_gives(s->run, PSI_OUTPUT_ITEMS) ? PSI_UNION_FACTOR_SIZE : s->plan.size;
     psi_mp_power(w, b.sum, (psi_exponents){s->randoms + b.i * size, size, size}, b.lanes, b.room);
-    if (s->run->op == PSI_INTERSECT_OP)
+    if (psi_paillier_gives(s->run, PSI_OUTPUT_FLAGS))
         psi_paillier_add(s->key, b.sum, s->items + s->first + b.i, b.lanes);
     psi_mp_multiply(w, b.sum, b.sum, b.zero, b.lanes);
     psi_mp_multiply(w, b.sum, b.sum, w->unit.limbs, b.lanes);
@@ -218,11 +219,8 @@ psi_status psi_paillier_serve(psi_run *run, psi_error *err) {
     server *s;
     PSI_TRY(PSI_NEW(party->arena, s, 1, err));
     *s = (server){run, psi_paillier_plan_of(run), .key = NULL};
-    if (run->op == PSI_UNION_OP) {
-        const uint64_t longest = psi_max(psi_longest_text(run->set->keys), 1);
-        s->sealed_size =
-            psi_ceil_div(longest, PSI_UNION_STEP) * PSI_UNION_STEP + PSI_LABEL_OVERHEAD;
-    }
+    if (psi_paillier_gives(run, PSI_OUTPUT_ITEMS))
+        s->sealed_size = psi_union_item_size(psi_longest_text(run->set->keys));
     PSI_TRY(PSI_NEW(party->arena, s->items, run->server_size, err));
     PSI_TRY(PSI_NEW(party->arena, s->places, run->server_size, err));
     PSI_TRY(shuffle_vartime(s, err));

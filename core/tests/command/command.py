@@ -10,9 +10,8 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 TOP = Path(__file__).parents[3]
-STORABLE = ["gc", "oprf", "rsa", "dh", "nr"]
-PROTOCOLS = ["bark", *STORABLE, "he", "paillier", "pssz"]
-INSECURE = ["naive"]
+BUILDS = os.environ.get("PSI_TEST_BUILDS", "gcc sanitize").split()
+STORABLE = ["gc", "oprf", "rsa", "dh", "nr"]  # the family with a filter
 FLOWS = ["bark", "gc"]  # the other protocols share all of gc's flow but its PRF
 PHASES = ["base", "setup", "online", "update"]
 PATIENCE = 120  # seconds before a wait counts as a hang
@@ -105,6 +104,14 @@ class Psi:
 
     def serve(self, sets, *args, **options):
         return self.listen("serve", "--set", sets.server, *args, **options)
+
+
+def _table():
+    return {p["name"]: p for p in json.loads(Psi(BUILDS[0]).run("protocols", "--json").result())}
+
+
+TABLE = _table()
+PROTOCOLS = [name for name, p in TABLE.items() if not p["insecure"] and p["ops"][0] == "intersect"]
 
 
 def run_pair(server_psi, client_psi, sets, server_args=(), client_args=()):

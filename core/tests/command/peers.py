@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from command import PATIENCE
 
-VERSION = 2
+VERSION = 3
 DATA, KEEP_ALIVE, ABORT = 1, 2, 3
 HEAD = struct.Struct("<II")  # type and flight, then the payload's length
 OTHER = {"server": "client", "client": "server"}

@@ -1,6 +1,5 @@
 """A peer that is absent, silent, gone or wrong ends the run in one line that names the cause."""
 
-import math
 import random
 import socket
 import struct
@@ -39,15 +38,15 @@ OPENINGS = {
     "a long reason": (preamble() + frame(ABORT, b"x" * 1000), "oversized"),
     "a reason": (preamble() + frame(ABORT, b"out of\n\x1b[2Jluck"), "gave up: out of.*luck"),
 }
-HELLOS = {  # by offset in session/handshake.h's psi_hello
-    "garbage": (0, GARBAGE[:336], "malformed handshake"),
-    "protocol": (16, b"future\0", "protocol.*future"),
-    "unended name": (16, b"x" * 16, "malformed handshake"),
-    "operation": (32, b"future\0", "operation.*future"),
-    "item kind": (48, b"future\0", "item kind.*future"),
-    "store": (64, b"future\0", "kind of store"),
-    "set size": (80, struct.pack("<Q", 2**40), f"announced {2**40} items"),
-    "link": (88, struct.pack("<d", math.nan), "malformed handshake"),
+HELLOS = {  # entries of session/hello.h's list, and what is put in their place
+    "garbage": (b"role", GARBAGE[:480], "malformed handshake"),
+    "protocol": (b"protocol", b"protocol=future", "protocol.*future"),
+    "unended name": (b"protocol", b"x" * 480, "malformed handshake"),
+    "operation": (b"op", b"op=future", "operation.*future"),
+    "item kind": (b"kind", b"kind=future", "item kind.*future"),
+    "store": (b"store", b"store=future", "kind of store"),
+    "set size": (b"size", b"size=%d" % 2**40, f"announced {2**40} items"),
+    "link": (b"link", b"link=nanmbit,1ms", "malformed handshake"),
 }
 DAMAGE = {
     "lost": (lambda whole: b"", GONE),
@@ -100,11 +99,14 @@ def test_a_peer_of_another_version_is_told_ours(psi, sets, victim):
 
 @pytest.mark.parametrize("field", HELLOS)
 def test_a_wrong_hello(psi, sets, victim, field):
-    offset, value, cause = HELLOS[field]
-    start = HEAD.size + offset
+    name, entry, cause = HELLOS[field]
+    start = HEAD.size + 32
 
     def overwrite(whole):
-        return whole[:start] + value + whole[start + len(value) :]
+        kept = [
+            each for each in whole[start:].split(b"\0") if each.split(b"=")[0] not in (name, b"")
+        ]
+        return (whole[:start] + b"\0".join([*kept, entry])).ljust(len(whole), b"\0")[: len(whole)]
 
     fault = Fault(OTHER[victim], 1, overwrite, hang_up=False)
     outcomes, _ = run_through_proxy(psi, sets, fault=fault)

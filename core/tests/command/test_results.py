@@ -4,15 +4,22 @@ import json
 
 import pytest
 
-from command import PROTOCOLS, assert_intersects
+from command import TABLE, assert_intersects
 from sets import write_items, write_random
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_local(psi, sets, tmp_path, protocol):
-    if protocol == "paillier":
-        sets = write_random(tmp_path, server_size=9, client_size=3, shared=2)
-    assert psi.local(sets, "--protocol", protocol).result() == sets.expected
+@pytest.mark.parametrize(("protocol", "op"), [(p, op) for p in TABLE for op in TABLE[p]["ops"]])
+def test_every_operation_of_every_protocol(psi, tmp_path, protocol, op):
+    sizes = TABLE[protocol]["test_sizes"]
+    shared = min(sizes) * 2 // 3
+    sets, stats = write_random(tmp_path, *sizes, shared), tmp_path / "stats.json"
+    permit = ["--insecure"] if TABLE[protocol]["insecure"] else []
+    out = psi.local(sets, "--protocol", protocol, "--op", op, "--stats", stats, *permit).result()
+    record = json.loads(stats.read_text())
+    assert (record["op"], record["matches"], record["correct"]) == (op, shared, True)
+    everything = {*sets.server.read_bytes().split(), *sets.client.read_bytes().split()}
+    assert out in (sets.expected, b"%d\n" % shared) or sorted(out.split()) == sorted(everything)
+    assert op != "intersect" or out == sets.expected
 
 
 @pytest.mark.parametrize(("server_threads", "client_threads"), [(1, 1), (3, 1), (1, 3)])

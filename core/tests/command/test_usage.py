@@ -6,8 +6,6 @@ import shlex
 
 import pytest
 
-from command import INSECURE, PROTOCOLS
-
 COMMANDS = {
     "local": ["--server-set", "--client-set", "--protocol", "--link", "--out", "--stats"],
     "serve": ["--set", "--listen", "--once", "--protocol", "--threads", "--timeout", "--db"],
@@ -123,8 +121,9 @@ def listing(psi, command):
 
 def test_the_protocols_are_listed(psi):
     protocols = listing(psi, "protocols")
-    assert list(protocols) == PROTOCOLS + INSECURE
-    assert [name for name, entry in protocols.items() if entry["insecure"]] == INSECURE
+    released = ["bark", "gc", "oprf", "rsa", "dh", "nr", "he", "paillier", "pssz", "naive"]
+    assert [name for name in protocols if name in released] == released
+    assert [name for name in released if protocols[name]["insecure"]] == ["naive"]
 
 
 def test_a_back_end_runs_exactly_if_it_is_listed_as_available(psi, sets):

@@ -1,6 +1,6 @@
 /* Lists and tables, of every kind and encoding. The first byte is the options. */
-#include "cli/files/file.h"
-#include "items/set.h"
+#include "cli/files/rows.h"
+#include "session/config.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/memory_file.h"
 #include "text/unicode.h"
@@ -27,21 +27,28 @@ void fuzz(psi_arena *arena, input in) {
     const psi_kind kind = options % 5;
     psi_error err;
     psi_set *set;
-    psi_file file = {memory_file(arena, take_bytes(&in, SIZE_MAX)), options / 5 % 3,
-                     .columns = {.names = {"a", "b"},
-                                 .count = options / 15 % 3,
-                                 .delimiter = options / 90 % 2 ? ',' : 0},
-                     .rules = {kind, kind == PSI_KIND_PHONE ? psi_plan_of_region("DE") : NULL,
-                               options / 45 % 2, options >= 180}};
-    CHECK_OK(psi_texts_new(&file.kept[PSI_KEPT_ROW], arena, &err));
-    const psi_status status = psi_set_from_file(&set, &file, &err);
+    psi_file *file;
+    static const char *const encodings[] = {"utf-8", "windows-1252", "latin-1"};
+    const psi_config cfg = {.keys = {kind, kind == PSI_KIND_PHONE ? psi_plan_of_region("DE") : NULL,
+                                     options / 45 % 2, options >= 180},
+                            .threads = 1};
+    const psi_file_options how = {memory_file(arena, take_bytes(&in, SIZE_MAX)),
+                                  encodings[options / 5 % 3],
+                                  options / 90 % 2 ? "comma" : NULL,
+                                  (const char *const[]){"a", "b"},
+                                  options / 15 % 3,
+                                  .keeps_rows = true};
+    CHECK_OK(psi_file_new(&file, &how, &cfg, &err));
+    const psi_status status = psi_file_read(file, &set, &err);
     check_outcome(status, &err);
-    if (status != PSI_OK) return;
-
-    const psi_buffer *rows = file.kept[PSI_KEPT_ROW].bytes;
-    CHECK(set->positions == psi_texts_count(file.kept[PSI_KEPT_ROW]));
-    CHECK(set->positions + psi_set_skipped(set) == file.tally.rows);
-    CHECK(kind == PSI_KIND_BYTES ||
-          psi_valid_text_length((psi_text){rows->bytes, rows->size}) == rows->size);
+    if (status == PSI_OK) {
+        const psi_tally tally = psi_file_tally(file);
+        const psi_buffer *rows = file->rows.texts.bytes;
+        CHECK(set->positions == psi_texts_count(file->rows.texts));
+        CHECK(set->positions - psi_set_skipped(set) + tally.empty + tally.invalid == tally.rows);
+        CHECK(kind == PSI_KIND_BYTES ||
+              psi_valid_text_length((psi_text){rows->bytes, rows->size}) == rows->size);
+    }
     psi_set_free(set);
+    psi_file_free(file);
 }

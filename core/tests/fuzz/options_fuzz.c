@@ -44,7 +44,7 @@ void sow(psi_arena *arena) {
     for (size_t i = 0; psi_protocol_at(i); i++) {
         const psi_protocol *p = psi_protocol_at(i);
         sow_option(arena, "protocol", p->name);
-        for (const psi_option *o = p->options; o < p->options + psi_option_count(p); o++)
+        for (const psi_option *o = p->options; o && o->name; o++)
             sow_option(arena, o->name, psi_option_show(o, o->preset).text);
     }
 }
@@ -54,15 +54,13 @@ static void check_config(const psi_config *cfg) {
     psi_error err;
     CHECK(psi_link_valid(&cfg->link) && cfg->timeout > 0);
     CHECK(cfg->threads >= 1 && cfg->threads <= PSI_MAX_THREADS);
-    for (const psi_setting *s = cfg->settings; s < cfg->settings + PSI_MAX_OPTIONS; s++) {
-        if (!s->name[0]) continue;
-        const psi_option *option = psi_any_option_named(s->name);
-        double again;
-        CHECK_OK(psi_option_parse(&again, option, psi_option_show(option, s->value).text, &err));
-        CHECK(again == s->value);
+    for (const psi_value *s = cfg->settings.at; s < cfg->settings.at + cfg->settings.count; s++) {
+        psi_config again = {0};
+        CHECK_OK(psi_config_set(&again, s->name, s->text, &err));
+        CHECK(memcmp(again.settings.at, s, sizeof *s) == 0);
     }
     CHECK(psi_link_describe(&cfg->link).text[0]);
-    check_outcome(psi_config_check(cfg, psi_config_protocol(cfg), &err), &err);
+    check_outcome(psi_config_check_party(cfg, PSI_SERVER, 0, &err), &err);
 }
 
 void fuzz(psi_arena *arena, input in) {

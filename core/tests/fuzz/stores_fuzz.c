@@ -134,7 +134,8 @@ static psi_status use(two_party *d, const scenario *s, uint64_t how, psi_error *
     uint64_t changed;
     PSI_TRY(open_store(d, s, PSI_SERVER, err));
     psi_db *db = server->part.db;
-    PSI_TRY(psi_db_config(&stored, db, client_of(d)->cfg, err));
+    stored = *client_of(d)->cfg;
+    PSI_TRY(psi_config_use_db(&stored, db, err));
     stored.budget = server->cfg->budget;
     *server->cfg = stored;
     if (how == QUERY) PSI_TRY(open_store(d, s, PSI_CLIENT, err));
@@ -142,7 +143,7 @@ static psi_status use(two_party *d, const scenario *s, uint64_t how, psi_error *
     case ADD: return psi_db_add(db, &changed, set_of_one(d->arena, 1), &stored, err);
     case REMOVE:
         return psi_db_remove(db, &changed, set_of_one(d->arena, server->items[0]), &stored, err);
-    case CHECK_ALL: return psi_db_check(db, &(psi_db_header){0}, true, err);
+    case CHECK_ALL: return psi_db_describe(db, &(psi_values){0}, err);
     default: return query(d, err);
     }
 }

@@ -139,7 +139,7 @@ static size_t try_run(unsigned role, size_t failing) {
 
     const size_t allocations = s->allocations;
     /* What is left of a state is the same under every PRF, and those without slots are quick. */
-    if (current->kind >= PREPARING && !current->protocol->oprfs[0]->slot_size) query_again(d);
+    if (current->kind >= PREPARING && !filter_prf(current->protocol)->slot_size) query_again(d);
     return allocations;
 }
 
@@ -187,7 +187,7 @@ static size_t try_chore(unsigned chore, size_t failing) {
 
 static void each_allocation_of_a_chore_fails(void) {
     /* Only the making of keys is the PRF's own in a build, and rsa takes long over it. */
-    const bool quick = current->protocol->oprfs[0] != &psi_oprf_rsa;
+    const bool quick = filter_prf(current->protocol) != &psi_oprf_rsa;
     const bool first = strcmp(current->protocol->name, "oprf") == 0;
     for (unsigned chore = first ? 0 : BUILD; chore < CHORES; chore++)
         if (chore == ADD || first || (quick && chore == BUILD)) fail_in_turn(try_chore, chore);
@@ -201,7 +201,7 @@ int main(void) {
         for (int pass = 0; pass < 2; pass++) {
             in_libraries = pass;
             RUN(each_allocation_of_a_run_fails);
-            if (current->kind == (current->protocol->keeper ? FROM_DATABASE : PREPARING))
+            if (current->kind == (filter_prf(current->protocol) ? PREPARING : FROM_DATABASE))
                 RUN(each_allocation_of_a_chore_fails);
         }
     }

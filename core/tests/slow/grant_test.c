@@ -53,8 +53,8 @@ static psi_status lie(const psi_party *party, void *context, psi_error *err) {
     psi_config *cfg = NEW(party->arena, psi_config, 1);
     cfg->protocol = psi_protocol_named("gc");
     run->party = *party;
-    PSI_TRY(psi_handshake(run, &(psi_agreement){0},
-                          &(psi_party_input){.role = PSI_SERVER, .db = s->db}, cfg, err));
+    PSI_TRY(psi_handshake(run, &(psi_link){0}, &(psi_party_input){.role = PSI_SERVER, .db = s->db},
+                          cfg, err));
     PSI_TRY(psi_send(party->ch, &s->offer.setup, sizeof s->offer.setup, err));
     PSI_TRY(psi_send(party->ch, s->offer.ranges, sizeof s->offer.ranges, err));
     s->asked =

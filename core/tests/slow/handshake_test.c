@@ -1,6 +1,4 @@
 /* The parties agree on a run, or both say how they differ. */
-#include <math.h>
-
 #include "tests/two_party.h"
 
 static const sizes small = {3, 2, 1};
@@ -82,7 +80,7 @@ static psi_status shake_hands(const psi_party *party, void *hello, psi_error *er
     (void)hello;
     psi_run *run = NEW(party->arena, psi_run, 1);
     run->party = *party;
-    return psi_handshake(run, &(psi_agreement){0},
+    return psi_handshake(run, &(psi_link){0},
                          &(psi_party_input){PSI_CLIENT, .set = &(psi_set){.size = 0}},
                          &(psi_config){0}, err);
 }
@@ -95,41 +93,103 @@ static psi_status hear(psi_hello hello, psi_error *err) {
     return client_of(d)->status;
 }
 
-static const psi_hello sound = {
-    .role = "server",
-    .protocol = "gc",
-    .operation = "intersect",
-    .item_kind = "bytes",
-    .set_size = PSI_MAX_ITEMS,
-    .settings = {{"fpr", 1e-9}, {"batch", 1024}, {"filter", 0}, {"adversary", 0}, {"labels", 0}}};
+static const char *const sound[][2] = {
+    {"role", "server"},  {"protocol", "gc"},     {"op", "intersect"},
+    {"kind", "bytes"},   {"size", "1073741824"}, {"--fpr", "1e-09"},
+    {"--batch", "1024"}, {"--filter", "cuckoo"}, {"--adversary", "semi-honest"},
+    {"--labels", "one"}};
 
-#define CHECK_REFUSED(change, words)                                                               \
-    do {                                                                                           \
-        psi_hello hello = sound;                                                                   \
-        (void)(change);                                                                            \
-        CHECK_FAILS(hear(hello, &err), PSI_ERR_PEER, words);                                       \
-    } while (0)
+/* The sound one, with this entry changed, added, or with no value left out. */
+static psi_hello hello_with(const char *name, const char *value) {
+    psi_error err;
+    psi_hello hello = {0};
+    for (size_t i = 0; i < PSI_COUNT(sound); i++)
+        if (strcmp(sound[i][0], name) != 0)
+            CHECK_OK(psi_hello_put(&hello, sound[i][0], sound[i][1], &err));
+    if (value) CHECK_OK(psi_hello_put(&hello, name, value, &err));
+    return hello;
+}
+
+#define CHECK_REFUSED(name, value, words)                                                          \
+    CHECK_FAILS(hear(hello_with(name, value), &err), PSI_ERR_PEER, words)
 
 static void a_bad_hello_is_refused(void) {
     psi_error err;
-    CHECK_OK(hear(sound, &err));
-    CHECK_REFUSED(hello.set_size++, "announced 1073741825 items");
-    CHECK_REFUSED(memcpy(hello.role, "client", 6), "malformed");
-    CHECK_REFUSED(memset(hello.protocol, 'a', PSI_NAME_SIZE), "malformed");
-    CHECK_REFUSED(memset(hello.settings[7].name, 'a', PSI_NAME_SIZE), "malformed");
-    CHECK_REFUSED(hello.operation[0] = '\33', "malformed");
-    CHECK_REFUSED(hello.link.down = NAN, "malformed");
-    CHECK_REFUSED(hello.link.rtt = 1, "malformed");
-    CHECK_REFUSED(hello.protocol[0] = 'x', "'xc', which the client lacks");
-    CHECK_REFUSED(hello.operation[0] = 'x', "operation");
-    CHECK_REFUSED(hello.item_kind[0] = 'n', "item kind mismatch");
-    CHECK_REFUSED(hello.settings[0].value = 0, "no valid fpr");
-    CHECK_REFUSED(hello.settings[0].value = NAN, "no valid fpr");
-    CHECK_REFUSED(hello.settings[1].value = 0, "no valid batch");
-    CHECK_REFUSED(hello.settings[1].name[0] = 0, "no valid batch");
-    CHECK_REFUSED(hello.settings[2].value = 3, "no valid filter");
-    CHECK_REFUSED(hello.settings[2].value = 0.5, "no valid filter");
-    CHECK_REFUSED(hello.store[0] = 'x', "kind of store");
+    CHECK_OK(hear(hello_with("", NULL), &err));
+    CHECK_REFUSED("size", "1073741825", "announced 1073741825 items");
+    CHECK_REFUSED("size", "-1", "malformed");
+    CHECK_REFUSED("size", NULL, "malformed");
+    CHECK_REFUSED("role", "client", "malformed");
+    CHECK_REFUSED("op", "\33ntersect", "malformed");
+    CHECK_REFUSED("link", "nanmbit,1ms", "malformed");
+    CHECK_REFUSED("link", "0mbit,1s", "malformed");
+    CHECK_REFUSED("protocol", "xc", "'xc', which the client lacks");
+    CHECK_REFUSED("op", "xntersect", "operation");
+    CHECK_REFUSED("kind", "nytes", "item kind mismatch");
+    CHECK_REFUSED("--fpr", "0", "no valid fpr");
+    CHECK_REFUSED("--fpr", "nan", "no valid fpr");
+    CHECK_REFUSED("--batch", "0", "no valid batch");
+    CHECK_REFUSED("--batch", NULL, "no valid batch");
+    CHECK_REFUSED("--filter", "sieve", "no valid filter");
+    CHECK_REFUSED("--filter", "0.5", "no valid filter");
+    CHECK_REFUSED("store", "x", "kind of store");
+    CHECK_REFUSED("--group", "p256", "the server sets group, which does not apply");
+    CHECK_REFUSED("colour", "red", "the server sets colour, which does not apply");
+}
+
+static void a_malformed_list_is_refused(void) {
+    static const char *const entries[] = {"role=server", "bare", "=value", "name="};
+    psi_error err;
+    psi_hello hello = hello_with("", NULL);
+    char *end = memmem(hello.list, sizeof hello.list, "\0\0", 2);
+    for (size_t i = 0; i < PSI_COUNT(entries); i++) {
+        memset(end, 0, 32);
+        memcpy(end + 1, entries[i], strlen(entries[i]));
+        CHECK_FAILS(hear(hello, &err), PSI_ERR_PEER, "malformed");
+    }
+    hello = hello_with("", NULL);
+    hello.list[400] = 'x';
+    CHECK_FAILS(hear(hello, &err), PSI_ERR_PEER, "malformed");
+    memset(hello.list, 'a', sizeof hello.list);
+    CHECK_FAILS(hear(hello, &err), PSI_ERR_PEER, "malformed");
+}
+
+static void an_entry_that_does_not_fit_is_an_error(void) {
+    psi_error err;
+    psi_hello hello = {0};
+    char name[] = "entry-00";
+    size_t count = 0;
+    for (; psi_hello_put(&hello, name, "value", &err) == PSI_OK; count++)
+        (void)snprintf(name, sizeof name, "entry-%02zu", (count + 1) % 100);
+    CHECK(count == 31 && strstr(err.message, "no space for entry-31"));
+    CHECK(psi_hello_is_sound(&hello) && strcmp(psi_hello_get(&hello, "entry-30"), "value") == 0);
+}
+
+static void every_setting_of_a_client_arrives(void) {
+    static const char *const settings[][2] = {{"fpr", "1e-9"},      {"filter", "cuckoo"},
+                                              {"batch", "1024"},    {"adversary", "semi-honest"},
+                                              {"labels", "one"},    {"group", "p256"},
+                                              {"masks", "plain"},   {"tune", "time"},
+                                              {"hashing", "stash"}, {"item-bits", "64"}};
+    PSI_SCRATCH(arena);
+    two_party *d = new_two_party(&arena, "gc", small, 1504);
+    for (size_t i = 0; i < PSI_COUNT(settings); i++)
+        configure(client_of(d), settings[i][0], settings[i][1]);
+    check_both_fail(d, "the client sets group");
+    CHECK(memmem(client_of(d)->tap.log->bytes, client_of(d)->tap.log->size, "--item-bits=64", 15));
+}
+
+static void the_links_at_the_limits_reach_the_peer(void) {
+    static const char *const links[] = {"1kbit,10s", "100gbit,1ms", "unlimited,40ms",
+                                        "7kbit/3gbit,1us"};
+    for (size_t i = 0; i < PSI_COUNT(links); i++) {
+        PSI_SCRATCH(arena);
+        two_party *d = new_two_party(&arena, "naive", small, 1505);
+        configure(client_of(d), "link", links[i]);
+        run_and_check(d);
+        CHECK(strcmp(psi_link_describe(&server_of(d)->result->report.link).text,
+                     psi_link_describe(&client_of(d)->cfg->link).text) == 0);
+    }
 }
 
 int main(void) {
@@ -137,4 +197,8 @@ int main(void) {
     RUN(a_weakness_needs_both_parties_before_anything_is_sent);
     RUN(only_one_party_may_emulate_a_link);
     RUN(a_bad_hello_is_refused);
+    RUN(a_malformed_list_is_refused);
+    RUN(an_entry_that_does_not_fit_is_an_error);
+    RUN(every_setting_of_a_client_arrives);
+    RUN(the_links_at_the_limits_reach_the_peer);
 }

@@ -2,7 +2,7 @@
  */
 #include <math.h>
 
-#include "protocols/he/labels.h"
+#include "items/label_cipher.h"
 #include "protocols/paillier/paillier.h"
 #include "tests/folders.h"
 #include "tests/textbook.h"
@@ -53,17 +53,20 @@ static const uint8_t *reply(two_party *d, size_t i) {
     return (const uint8_t *)replies.bytes + i * 2 * SIZE;
 }
 
+enum { INTERSECT, COUNT, UNION };
+static const char *const ops[] = {"intersect", "count", "union"};
+
 /* The paper's replies give z, the number of an item's cells that the filter lacks. A uniform number
  * is shorter than the modulus by 32 bits once in 2^31. */
 static void a_reply_is_a_match_or_uniform(void) {
-    for (psi_op op = PSI_INTERSECT_OP; op <= PSI_COUNT_OP; op++) {
-        two_party *d = played(psi_op_names[op], 9200);
+    for (size_t op = INTERSECT; op <= COUNT; op++) {
+        two_party *d = played(ops[op], 9200);
         const textbook book = clients_key();
         size_t matches = 0;
         uint8_t(*all)[SIZE] = allocate(&arena, SERVER, SIZE);
         for (size_t i = 0; i < SERVER; i++) {
             const BIGNUM *m = plaintext_of(&book, reply(d, i));
-            if (BN_num_bits(m) <= (op == PSI_COUNT_OP ? 0 : 128))
+            if (BN_num_bits(m) <= (op == COUNT ? 0 : 128))
                 matches++;
             else
                 CHECK(BN_num_bits(m) > 8 * SIZE - 32 &&
@@ -75,10 +78,10 @@ static void a_reply_is_a_match_or_uniform(void) {
 }
 
 static void matches_come_at_any_place(void) {
-    for (psi_op op = PSI_COUNT_OP; op <= PSI_UNION_OP; op++) {
+    for (size_t op = COUNT; op <= UNION; op++) {
         uint64_t places = 0;
         for (uint64_t seed = 9210; seed < 9214; seed++) {
-            two_party *d = played(psi_op_names[op], seed);
+            two_party *d = played(ops[op], seed);
             const textbook book = clients_key();
             for (size_t i = 0; i < SERVER; i++)
                 places |= (uint64_t)BN_is_zero(plaintext_of(&book, reply(d, i))) << i;
@@ -106,14 +109,14 @@ static psi_status send_squares(const psi_party *party, void *context, psi_error 
 }
 
 static void replies_are_randomised_over_the_whole_group(void) {
-    for (psi_op op = 0; op < PSI_OPS; op++) {
-        two_party *real = cast(psi_op_names[op], SERVER - SHARED, 9220);
+    for (size_t op = INTERSECT; op <= UNION; op++) {
+        two_party *real = cast(ops[op], SERVER - SHARED, 9220);
         client_of(real)->part.state = NULL;
-        played(psi_op_names[op], 9220); /* so that the state has the key of this seed */
+        played(ops[op], 9220); /* so that the state has the key of this seed */
         run_parties(real);
         CHECK(memcmp(payload_of(&client_of(real)->tap, 1).bytes, state->header.key.public,
                      sizeof(psi_block) + SIZE) == 0);
-        two_party *d = cast(psi_op_names[op], 0, 9221);
+        two_party *d = cast(ops[op], 0, 9221);
         run_roles(d, NULL, send_squares, real);
         const textbook book = clients_key();
         unsigned characters = 0;
@@ -142,7 +145,7 @@ static void a_union_gives_each_new_item_under_a_key_of_its_own(void) {
 static void the_preset_rate_holds_for_the_whole_run(void) {
     for (uint64_t server = 1; server <= 1 << 20; server = 3 * server + 1) {
         for (size_t client = 0; client < 5000; client += 1 + client / 9) {
-            psi_run run = {.options = (double[2]){0}, .server_size = server, .client_size = client};
+            psi_run run = {.server_size = server, .client_size = client};
             const psi_paillier_plan plan = psi_paillier_plan_of(&run);
             const double set = 1 - pow(1 - 1.0 / (double)plan.cells, (double)client);
             CHECK((double)server * pow(set, (double)plan.slices) <= 0x1p-40);

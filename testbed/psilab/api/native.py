@@ -6,7 +6,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from ctypes import byref, c_bool, c_char, c_char_p, c_int, c_uint64, c_void_p
+from ctypes import POINTER, byref, c_bool, c_char, c_char_p, c_int, c_uint64, c_void_p
 from functools import cache
 from typing import Any, TypeVar
 
@@ -29,19 +29,20 @@ class CItem(ctypes.Structure):
     _fields_ = (("bytes", c_void_p), ("length", ctypes.c_size_t))
 
 
+class CError(ctypes.Structure):
+    _fields_ = (("status", c_int), ("message", c_char * 512))
+
+
+OutcomeFunction = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, POINTER(CError))
+
 _RETURNS = {
-    "psi_result_label": CItem,
-    "psi_result_item": CItem,
-    "psi_result_item_count": c_uint64,
+    "psi_result_flags": POINTER(c_bool),
+    "psi_result_labels": POINTER(CItem),
+    "psi_result_items": POINTER(CItem),
     "psi_listener_address": c_char_p,
-    "psi_result_has": c_bool,
     "psi_result_record": c_char_p,
     "psi_result_matches": c_uint64,
 }
-
-
-class _Error(ctypes.Structure):
-    _fields_ = (("status", c_int), ("message", c_char * 512))
 
 
 @cache
@@ -69,7 +70,7 @@ class Handle:
 
 def call(name: str, *arguments: Any) -> None:
     """Calls psi_NAME, whose last argument is its error."""
-    error = _Error()
+    error = CError()
     if status := getattr(library(), f"psi_{name}")(*arguments, byref(error)):
         raise _ERRORS[status](error.message.decode(errors="replace"))
 
@@ -79,6 +80,13 @@ def new(kind: str, name: str, *arguments: Any) -> Handle:
     handle = Handle(kind)
     call(name, handle.out, *arguments)
     return handle
+
+
+def output(name: str, result: Handle) -> list[Any] | None:
+    """The array of psi_result_NAME, or None if the result has none. It borrows from the result."""
+    count = ctypes.c_size_t()
+    array = getattr(library(), f"psi_result_{name}")(result, byref(count))
+    return array[: count.value] if array else None
 
 
 def string(text: str | os.PathLike[str]) -> bytes:

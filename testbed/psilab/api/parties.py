@@ -7,12 +7,23 @@ import socket
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from ctypes import c_double, c_size_t, c_uint64
+from ctypes import c_double, c_uint64
 from functools import partial
+from itertools import compress
 from typing import Any, Self
 
 from psilab.api.database import Database
-from psilab.api.native import Handle, call, interruptibly, library, new, start, string
+from psilab.api.native import (
+    Handle,
+    OutcomeFunction,
+    call,
+    interruptibly,
+    library,
+    new,
+    output,
+    start,
+    string,
+)
 from psilab.api.values import Item, Labels, Option, bytes_of, config_of, kind_of, listed, set_of
 from psilab.errors import InputError, PeerError, PsilabError, TransferError, UsageError
 
@@ -56,8 +67,7 @@ def _record_of(result: Handle) -> dict[str, Any]:
 
 
 def _matches(result: Handle, items: Sequence[Item]) -> list[Item]:
-    has = library().psi_result_has
-    return [item for position, item in enumerate(items) if has(result, c_size_t(position))]
+    return list(compress(items, output("flags", result) or ()))
 
 
 def _count(result: Handle) -> int:
@@ -65,8 +75,7 @@ def _count(result: Handle) -> int:
 
 
 def _union(result: Handle, items: Sequence[Item], options: dict[str, Option]) -> list[str | bytes]:
-    places = map(c_size_t, range(library().psi_result_item_count(result)))
-    theirs = [bytes_of(library().psi_result_item(result, place)) for place in places]
+    theirs = [bytes_of(item) for item in output("items", result) or ()]
     as_bytes = (options.get("kind") or kind_of(items)) == "bytes"
     try:
         return [*items, *(theirs if as_bytes else map(bytes.decode, theirs))]
@@ -77,6 +86,13 @@ def _union(result: Handle, items: Sequence[Item], options: dict[str, Option]) ->
 def _refuse_op(options: dict[str, Option]) -> None:
     if options.get("op") not in (None, "intersect"):
         raise UsageError("only a Server takes op; to ask for one, call count or union")
+
+
+@OutcomeFunction
+def _log_failure(_context: object, _result: object, failure: Any) -> None:
+    if failure:
+        message = failure.contents.message.decode(errors="replace")
+        logging.getLogger("psilab").warning("a run failed: %s", message)
 
 
 class Server:
@@ -92,51 +108,38 @@ class Server:
     ) -> None:
         if isinstance(items, Database) and labels is not None:
             raise UsageError("a database has its own labels")
-        self._config = config_of(options)
-        self._function = "serve_db" if isinstance(items, Database) else "serve"
-        self._held = items.handle if isinstance(items, Database) else set_of(items, options, labels)
+        self._options, self._config = options, config_of(options)
+        self._db = items.handle if isinstance(items, Database) else None
+        self._set = None if isinstance(items, Database) else set_of(items, options, labels)
         self._listener = new("listener", "listen", string(listen))
-        self._closed = False
+        self._closed = threading.Event()
         self.address: str = library().psi_listener_address(self._listener).decode()
         """HOST:PORT, with the port that was picked in place of 0."""
 
-    def _accept(self, timeout: float) -> Handle:
-        connection = Handle("connection")
-        interruptibly(
-            lambda: call("accept", self._listener, connection.out, c_double(timeout)), self.close
-        )
-        return connection
-
-    def _answer(self, connection: Handle) -> dict[str, Any]:
-        return _record_of(_run(self._function, lambda: connection, self._held, self._config))
-
     def serve_one(self, timeout: float | None = None) -> dict[str, Any]:
         """Waits for a client, by default for ever, answers it, and returns the run's record."""
-        return self._answer(self._accept(0 if timeout is None else max(timeout, 1e-9)))
+        connection, wait = Handle("connection"), 0 if timeout is None else max(timeout, 1e-9)
+        interruptibly(
+            lambda: call("accept", self._listener, connection.out, c_double(wait)), self.close
+        )
+        function, held = ("serve_db", self._db) if self._db else ("serve", self._set)
+        return _record_of(_run(function, lambda: connection, held, self._config))
 
-    def serve_forever(self, max_clients: int = 8) -> None:
+    def serve_forever(self, max_clients: int | None = None) -> None:
         """Answers clients, several at once, until `close`. Each failure is logged to `psilab`."""
-        places = threading.Semaphore(max_clients)
-
-        def attend(connection: Handle) -> None:
-            try:
-                self._answer(connection)
-            except PsilabError as error:
-                logging.getLogger("psilab").warning("a run failed: %s", error)
-            finally:
-                places.release()
-
-        while places.acquire():
-            try:
-                threading.Thread(target=attend, args=(self._accept(0),), daemon=True).start()
-            except TransferError:
-                if self._closed:
-                    return
-                raise
+        limit = max_clients or self._options.get("max_clients") or 8
+        config = config_of({**self._options, "max_clients": limit})
+        arguments = self._listener, self._set, self._db, _log_failure, None, config
+        start(lambda: call("serve_clients", *arguments))  # it outlasts us until the runs have ended
+        try:
+            while not self._closed.wait(0.1):  # a signal may wake another thread than this
+                pass
+        finally:
+            self.close()
 
     def close(self) -> None:
         """Stops listening. Any thread may call it, and runs that have begun go on."""
-        self._closed = True
+        self._closed.set()
         library().psi_listener_cancel(self._listener)
 
     def __enter__(self) -> Self:
@@ -192,9 +195,8 @@ class Client:
         """Those of the items that the server has, each with the exact bytes of its label."""
         items = listed(items)
         result = self._ask(items)
-        if "label_bytes" not in _record_of(result)["parameters"]:
+        if (found := output("labels", result)) is None:
             raise PeerError("the server has no labels")
-        found = (library().psi_result_label(result, c_size_t(at)) for at in range(len(items)))
         return {item: bytes_of(got) for item, got in zip(items, found, strict=True) if got.bytes}
 
     def count(self, items: Iterable[Item]) -> int:

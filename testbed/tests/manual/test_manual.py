@@ -127,7 +127,7 @@ def test_other_files_load(language, load):
 
 def test_no_example_escapes_under_another_languages_name():
     text = "".join(path.read_text() for path in PAGES.values())
-    not_run = {"c", "cmake", "latex", "text"}
+    not_run = {"c", "cmake", "latex", "text", "diff", "console"}  # test_new_protocol runs two
     assert set(re.findall(r"```(\w+)", text)) <= {"sh", "python", "toml", "json", "yaml", *not_run}
 
 

@@ -1,0 +1,25 @@
+/* Names in a row, for a message. */
+#ifndef PSI_BASE_NAMES_H
+#define PSI_BASE_NAMES_H
+
+#include <stdio.h>
+#include <string.h>
+
+/* Starts as {""}. */
+typedef struct psi_names {
+    char text[320];
+} psi_names;
+
+static inline void psi_names_add(psi_names *list, const char *between, const char *name) {
+    const size_t used = strlen(list->text);
+    (void)snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? between : "", name);
+}
+
+/* Of an array that ends in NULL. */
+static inline psi_names psi_names_of(const char *const *names, const char *between) {
+    psi_names list = {""};
+    while (*names) psi_names_add(&list, between, *names++);
+    return list;
+}
+
+#endif

@@ -1,0 +1,73 @@
+#include "cli/files/peer_text.h"
+
+#include "text/unicode.h"
+
+psi_status parse_peer_text_form(peer_text_form *out, const char *name, psi_error *err) {
+    static const char *const names[] = {
+        [SAFE_TEXT] = "safe", [RAW_TEXT] = "raw", [HEX_TEXT] = "hex"};
+    for (*out = SAFE_TEXT; *out <= HEX_TEXT; ++*out)
+        if (!name || strcmp(name, names[*out]) == 0) return PSI_OK;
+    return psi_fail(err, PSI_ERR_USAGE, "peer-text must be one of safe, raw, hex, not '%s'", name);
+}
+
+/* Room has been reserved for all that these put. */
+static void put(psi_buffer *out, char c) { out->bytes[out->size++] = c; }
+
+static void put_hex(psi_buffer *out, char byte) {
+    put(out, "0123456789abcdef"[(uint8_t)byte >> 4]);
+    put(out, "0123456789abcdef"[byte & 15]);
+}
+
+static void put_escape(psi_buffer *out, char byte) {
+    static const char letters[] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
+    const bool lettered = (uint8_t)byte < sizeof letters && letters[(uint8_t)byte];
+    put(out, '\\');
+    put(out, (char)(lettered ? letters[(uint8_t)byte] : 'x'));
+    if (!lettered) put_hex(out, byte);
+}
+
+/* Spreadsheets also take these signs after spaces, and in their full-width forms. */
+static bool opens_a_formula(psi_text text, bool in_list) {
+    int32_t c = ' ';
+    while (text.size > 0 && (psi_is_space(c) || (in_list && c == '"')))
+        c = psi_take_character(&text);
+    if (c >= 0xff01 && c <= 0xff5e) c -= 0xff01 - '!';
+    return c == '=' || c == '+' || c == '-' || c == '@';
+}
+
+static bool needs_quotes(psi_text text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (text.bytes[i] && strchr(",;\t|\"\r\n", text.bytes[i])) return true;
+    return false;
+}
+
+static void put_text(psi_buffer *out, psi_text text, bool safe, bool in_list) {
+    for (bool opening = true; text.size > 0;) {
+        if (safe && opening && opens_a_formula(text, in_list)) put(out, '\'');
+        const char *at = text.bytes;
+        const int32_t c = psi_take_character(&text);
+        const bool escaped = safe && (c < 0 || psi_is_control(c));
+        opening = in_list && (c == ',' || c == ';' || c == '|');
+        if (c == '"' && !in_list) put(out, '"');
+        for (; at < text.bytes; at++) (escaped ? put_escape : put)(out, *at);
+    }
+}
+
+static psi_status put_in_form(psi_buffer *out, psi_text text, peer_text_form form, bool in_list,
+                              psi_error *err) {
+    const bool quoted = form != HEX_TEXT && !in_list && needs_quotes(text);
+    PSI_TRY(psi_buffer_reserve(out, 5 * (uint64_t)text.size + 2, err));
+    if (quoted) put(out, '"');
+    for (size_t i = 0; form == HEX_TEXT && i < text.size; i++) put_hex(out, text.bytes[i]);
+    if (form != HEX_TEXT) put_text(out, text, form == SAFE_TEXT, in_list);
+    if (quoted) put(out, '"');
+    return PSI_OK;
+}
+
+psi_status put_field(psi_buffer *out, psi_text text, peer_text_form form, psi_error *err) {
+    return put_in_form(out, text, form, false, err);
+}
+
+psi_status put_list_item(psi_buffer *out, psi_text text, peer_text_form form, psi_error *err) {
+    return put_in_form(out, text, form, true, err);
+}

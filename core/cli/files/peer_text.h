@@ -1,0 +1,18 @@
+/* Writing text that the other party chose as a field of a table or a line of a list. */
+#ifndef PSI_CLI_FILES_PEER_TEXT_H
+#define PSI_CLI_FILES_PEER_TEXT_H
+
+#include "base/buffer.h"
+#include "cli/files/file.h"
+#include "text/text.h"
+
+/* Appends one field. It is quoted if it has any of the four delimiters, as its reader may take
+ * another than ours. */
+PSI_MUST_USE psi_status put_field(psi_buffer *out, psi_text text, peer_text_form form,
+                                  psi_error *err);
+/* Appends a line of a list, which has no quotes. It may still be opened as a table, so if it is to
+ * be safe, a formula is disarmed after any delimiter too. */
+PSI_MUST_USE psi_status put_list_item(psi_buffer *out, psi_text text, peer_text_form form,
+                                      psi_error *err);
+
+#endif

@@ -1,0 +1,205 @@
+#include "items/builder.h"
+
+#include <inttypes.h>
+
+static psi_status pass_on(void *builder, const void *digests, size_t size, psi_error *err) {
+    const psi_set_builder *b = builder;
+    return b->sink.put(b->sink.context, digests, size, err);
+}
+
+psi_status psi_set_builder_open(psi_set_builder **out, const psi_key_rules *rules, size_t columns,
+                                bool labeled, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_set_builder *b;
+    *out = NULL;
+    if (columns < 1 || columns > PSI_MAX_KEY_COLUMNS)
+        return psi_fail(err, PSI_ERR_USAGE, "a key has 1 to %d columns", PSI_MAX_KEY_COLUMNS);
+    PSI_TRY(psi_key_rules_check(rules, err));
+    PSI_TRY(PSI_NEW(&arena, b, 1, err));
+    *b = (psi_set_builder){.rules = *rules, .form = {rules->kind, (unsigned)columns - 1}};
+    psi_buffer **buffers[] = {&b->digests, &b->skipped, &b->scratch, &b->joined_key};
+    for (size_t i = 0; i < PSI_COUNT(buffers); i++)
+        PSI_TRY(psi_buffer_new(buffers[i], &arena, err));
+    if (rules->keeps_text) PSI_TRY(psi_texts_new(&b->keys, &arena, err));
+    if (labeled) PSI_TRY(psi_texts_new(&b->labels, &arena, err));
+    PSI_TRY(psi_digester_open(&b->digester, &arena, (psi_sink){pass_on, b}, err));
+    b->sink = psi_buffer_sink(b->digests);
+    psi_arena_adopt(&b->arena, &arena);
+    *out = b;
+    return PSI_OK;
+}
+
+void psi_set_builder_free(psi_set_builder *builder) {
+    if (builder) psi_arena_release(&builder->arena);
+}
+
+static psi_status too_many_rows(psi_error *err) {
+    return psi_fail(err, PSI_ERR_INPUT, "a set has more rows than the limit of %" PRIu64,
+                    PSI_MAX_ITEMS);
+}
+
+static psi_text text_of(psi_item cell) {
+    return (psi_text){cell.length ? cell.bytes : "", cell.length};
+}
+
+/* On a flaw, *column says where it is. A key of several empty columns is empty. */
+static psi_status key_of_row(psi_set_builder *b, psi_key *out, size_t *column,
+                             const psi_item *cells, psi_error *err) {
+    const size_t count = b->form.more_columns + 1;
+    *out = (psi_key){text_of(cells[0]), NULL};
+    *column = 0;
+    if (b->any_length) return PSI_OK;
+    if (count == 1) return psi_key_of(out, out->text, &b->rules, b->scratch, err);
+
+    psi_buffer *key = b->joined_key;
+    for (key->size = 0; *column < count; ++*column) {
+        PSI_TRY(psi_key_of(out, text_of(cells[*column]), &b->rules, b->scratch, err));
+        if (out->flaw) return PSI_OK;
+        PSI_TRY(psi_put_column(key, out->text, err));
+    }
+    *column = SIZE_MAX;
+    out->text = (psi_text){key->bytes, key->size > sizeof(uint32_t) * count ? key->size : 0};
+    return PSI_OK;
+}
+
+psi_status psi_set_builder_add(psi_set_builder *b, psi_row_status *out, const psi_item *cells,
+                               psi_error *err) {
+    const size_t label_column = b->form.more_columns + 1;
+    const psi_text label = text_of(b->labels.bytes ? cells[label_column] : (psi_item){0});
+    psi_key key;
+    *out = (psi_row_status){.skipped = true};
+    if (b->rows == PSI_MAX_ITEMS) return too_many_rows(err);
+    PSI_TRY(key_of_row(b, &key, &out->column, cells, err));
+    out->flaw = key.flaw;
+    if (!out->flaw && b->keys.bytes && key.text.size > PSI_MAX_LABEL_BYTES)
+        out->flaw = "is longer than a union's limit of 4096 bytes";
+    if (!out->flaw && label.size > PSI_MAX_LABEL_BYTES)
+        *out = (psi_row_status){true, "is longer than a label's limit of 4096 bytes", label_column};
+    if (out->flaw && !b->rules.skip_invalid)
+        return psi_fail(err, PSI_ERR_INPUT, "the item at position %" PRIu64 " %s", b->rows,
+                        out->flaw);
+
+    const uint32_t position = (uint32_t)b->rows++;
+    const psi_text none = {"", 0};
+    out->skipped = out->flaw || key.text.size == 0;
+    if (b->keys.bytes) PSI_TRY(psi_texts_add(b->keys, out->skipped ? none : key.text, err));
+    if (b->labels.bytes) PSI_TRY(psi_texts_add(b->labels, out->skipped ? none : label, err));
+    if (out->skipped) return psi_buffer_append(b->skipped, &position, sizeof position, err);
+    return psi_digester_add(&b->digester, (psi_item){key.text.bytes, key.text.size}, err);
+}
+
+void psi_set_builder_clear(psi_set_builder *b) {
+    b->rows = b->digester.waiting = b->digests->size = b->skipped->size = 0;
+    psi_texts_clear(b->keys);
+    psi_texts_clear(b->labels);
+}
+
+psi_status psi_set_builder_move(psi_set_builder *b, psi_set_builder *from, psi_error *err) {
+    uint32_t *skipped = (void *)from->skipped->bytes;
+    if (b == from || memcmp(&b->form, &from->form, sizeof b->form) != 0 ||
+        !b->keys.bytes != !from->keys.bytes || !b->labels.bytes != !from->labels.bytes)
+        return psi_fail(err, PSI_ERR_USAGE, "rows move only between two builders that are alike");
+    if (b->rows + from->rows > PSI_MAX_ITEMS) return too_many_rows(err);
+    PSI_TRY(psi_digester_flush(&b->digester, err));
+    PSI_TRY(psi_digester_flush(&from->digester, err));
+    if (from->digests->size > 0)
+        PSI_TRY(pass_on(b, from->digests->bytes, from->digests->size, err));
+    for (size_t i = 0; i < from->skipped->size / sizeof *skipped; i++)
+        skipped[i] += (uint32_t)b->rows;
+    PSI_TRY(psi_buffer_append(b->skipped, skipped, from->skipped->size, err));
+    if (b->keys.bytes) PSI_TRY(psi_texts_move(b->keys, from->keys, err));
+    if (b->labels.bytes) PSI_TRY(psi_texts_move(b->labels, from->labels, err));
+    b->rows += from->rows;
+    psi_set_builder_clear(from);
+    return PSI_OK;
+}
+
+static psi_status restore_skipped_positions(psi_set *set, const psi_set_builder *b,
+                                            psi_error *err) {
+    const uint32_t *skipped = (const void *)b->skipped->bytes;
+    const uint32_t *among_keys = set->item_at;
+    set->skipped = b->skipped->size / sizeof *skipped;
+    if (set->skipped == 0) return PSI_OK;
+    set->positions = (size_t)b->rows;
+    PSI_TRY(PSI_NEW(&set->arena, set->item_at, set->positions, err));
+    for (uint32_t i = 0, passed = 0; i < set->positions; i++) {
+        if (passed < set->skipped && skipped[passed] == i) {
+            set->item_at[i] = (uint32_t)set->size;
+            passed++;
+        } else {
+            set->item_at[i] = among_keys ? among_keys[i - passed] : i - passed;
+        }
+    }
+    return PSI_OK;
+}
+
+static psi_status complete(psi_set *set, psi_set_builder *b, psi_error *err) {
+    set->form = b->form;
+    PSI_TRY(restore_skipped_positions(set, b, err));
+    if (b->keys.bytes) PSI_TRY(psi_set_take_texts(set, &set->keys, b->conflict, b->keys, err));
+    if (!b->labels.bytes) return PSI_OK;
+    return psi_set_take_texts(set, &set->labels, b->conflict, b->labels, err);
+}
+
+psi_status psi_set_builder_finish(psi_set_builder *b, psi_set **out, psi_error *err) {
+    psi_set *set;
+    *out = NULL;
+    PSI_TRY(psi_digester_flush(&b->digester, err));
+    PSI_TRY(psi_set_of_digests(&set, b->digests, err));
+    const psi_status status = complete(set, b, err);
+    if (b->keys.bytes) psi_arena_release(&b->keys.bytes->arena); /* the set has its own copies */
+    if (b->labels.bytes) psi_arena_release(&b->labels.bytes->arena);
+    if (status == PSI_OK)
+        *out = set;
+    else
+        psi_set_free(set);
+    return status;
+}
+
+bool psi_set_builder_conflict(const psi_set_builder *b, size_t positions[2]) {
+    memcpy(positions, b->conflict, sizeof b->conflict);
+    return b->conflict[0] != b->conflict[1];
+}
+
+static void release_builder(void *builder) { psi_set_builder_free(builder); }
+
+psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
+                            const psi_key_rules *rules, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    psi_set_builder *b;
+    psi_row_status row;
+    *out = NULL;
+    PSI_TRY(psi_require_set_size(count, err));
+    PSI_TRY(psi_set_builder_open(&b, rules, 1, false, err));
+    PSI_TRY(psi_defer(&scratch, release_builder, b, err));
+    b->any_length = rules->kind == PSI_KIND_BYTES;
+    PSI_TRY(psi_buffer_reserve(b->digests, (uint64_t)count * sizeof(psi_block), err));
+    for (size_t i = 0; i < count; i++) PSI_TRY(psi_set_builder_add(b, &row, &items[i], err));
+    return psi_set_builder_finish(b, out, err);
+}
+
+psi_status psi_set_new(psi_set **out, const psi_item *items, size_t count, psi_error *err) {
+    return psi_set_of_items(out, items, count, &(psi_key_rules){.kind = PSI_KIND_BYTES}, err);
+}
+
+psi_status psi_item_source_stream(const psi_item_source *source, psi_sink digests, psi_error *err) {
+    const psi_set *set = source->set;
+    if (set) return digests.put(digests.context, set->items, set->size * sizeof *set->items, err);
+    psi_set_builder *b = source->builder;
+    b->sink = digests;
+    psi_status status = source->feed(source->context, b, err);
+    if (status == PSI_OK) status = psi_digester_flush(&b->digester, err);
+    b->sink = psi_buffer_sink(b->digests);
+    return status;
+}
+
+psi_status psi_item_source_load(const psi_item_source *source, const psi_set **out,
+                                psi_arena *arena, psi_error *err) {
+    psi_set *set;
+    *out = source->set;
+    if (*out) return PSI_OK;
+    PSI_TRY(source->feed(source->context, source->builder, err));
+    PSI_TRY(psi_set_builder_finish(source->builder, &set, err));
+    *out = set;
+    return psi_defer(arena, psi_release_set, set, err);
+}

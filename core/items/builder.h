@@ -1,0 +1,44 @@
+/* Making sets from rows. psilab.h declares most of the builder's functions. */
+#ifndef PSI_ITEMS_BUILDER_H
+#define PSI_ITEMS_BUILDER_H
+
+#include "items/digest.h"
+#include "items/set.h"
+
+struct psi_set_builder {
+    psi_arena arena;
+    psi_key_rules rules;
+    psi_key_form form;
+    bool any_length; /* of an item, which is then bytes that are taken as they are */
+    uint64_t rows;
+    psi_digester digester;
+    psi_sink sink;          /* of the digests: the buffer below, unless they are streamed */
+    psi_buffer *digests;    /* of the rows that were not skipped */
+    psi_buffer *skipped;    /* the positions of the others, each a uint32_t */
+    psi_texts keys, labels; /* of every row, if they are kept */
+    psi_buffer *scratch, *joined_key;
+    size_t conflict[2]; /* equal if there is none */
+};
+
+PSI_MUST_USE psi_status psi_set_builder_open(psi_set_builder **out, const psi_key_rules *rules,
+                                             size_t columns, bool labeled, psi_error *err);
+/* psi_set_new_as, by these rules. */
+PSI_MUST_USE psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
+                                         const psi_key_rules *rules, psi_error *err);
+
+/* Items that can be read once: a set, or else the rows that `feed` gives a builder. */
+typedef struct psi_item_source {
+    const psi_set *set;
+    psi_set_builder *builder;
+    psi_feed_fn *feed;
+    void *context;
+} psi_item_source;
+
+/* Puts whole digests, in any order and with any repeats, and holds few of them at a time. */
+PSI_MUST_USE psi_status psi_item_source_stream(const psi_item_source *source, psi_sink digests,
+                                               psi_error *err);
+/* Gives them as a set, which lasts as long as the arena. */
+PSI_MUST_USE psi_status psi_item_source_load(const psi_item_source *source, const psi_set **out,
+                                             psi_arena *arena, psi_error *err);
+
+#endif

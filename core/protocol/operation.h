@@ -1,0 +1,21 @@
+/* The table of operations: what each takes from a party's set, and what it gives that party. */
+#ifndef PSI_PROTOCOL_OPERATION_H
+#define PSI_PROTOCOL_OPERATION_H
+
+#include "base/error.h"
+
+/* What a set can hold for each item, beside its digest. */
+typedef enum psi_column { PSI_COLUMN_TEXT = 1, PSI_COLUMN_LABELS = 2 } psi_column;
+
+typedef struct psi_operation {
+    const char *name;
+    unsigned needs[2]; /* by role: psi_columns, ORed together */
+    unsigned gives[2]; /* by role: psi_outputs (psilab.h), likewise */
+} psi_operation;
+
+/* NULL past the last. The first is what a client asks for unless it is told otherwise. */
+const psi_operation *psi_operation_at(size_t i);
+/* NULL for an unknown name. */
+const psi_operation *psi_operation_named(const char *name);
+
+#endif

@@ -1,0 +1,29 @@
+/* How a protocol keeps a server's database, or a client's state. */
+#ifndef PSI_PROTOCOL_STORAGE_H
+#define PSI_PROTOCOL_STORAGE_H
+
+#include "items/builder.h"
+#include "protocol/run.h"
+
+typedef struct psi_storage {
+    /* A database: all four, or none. Each gets a run that has no peer, with the database's options,
+     * and but for the first with the open database in run->db. */
+    psi_status (*build)(psi_run *run, uint64_t *size, const char *folder,
+                        const psi_db_parameters *parameters, const psi_item_source *items,
+                        psi_error *err);
+    /* Counts the items that were not already as they should be. */
+    psi_status (*change)(psi_run *run, uint64_t *changed, bool adding, const psi_set *set,
+                         psi_error *err);
+    psi_status (*rotate)(psi_run *run, psi_error *err);
+    /* Adds what is particular to the protocol. */
+    psi_status (*describe)(psi_run *run, psi_values *out, const psi_db_header *header,
+                           psi_error *err);
+
+    /* Fails if a run cannot use its client's state as it is asked to. Without this function, a
+     * state goes with a server's database, and with nothing else. */
+    psi_status (*check_state)(const psi_run *run, psi_error *err);
+    /* How a client could evade a budget, or NULL. The function is optional. */
+    const char *(*budget_weakness)(const psi_case *c);
+} psi_storage;
+
+#endif

@@ -1,0 +1,39 @@
+/* What the protocols that send lists of masks share. */
+#ifndef PSI_PROTOCOLS_BARK_MASKS_H
+#define PSI_PROTOCOLS_BARK_MASKS_H
+
+#include "masks/mask_list.h"
+#include "protocol/protocol.h"
+
+extern const char *const psi_mask_form_names[];
+#define PSI_MASKS_OPTION(form)                                                                     \
+    {                                                                                              \
+        .name = "masks",                                                                           \
+        .help = "how the server's masks are sent: Elias-Fano coded, or as whole bytes",            \
+        .preset = (form), .choices = psi_mask_form_names                                           \
+    }
+
+/* The pairs of a server's item and a client's, where an empty set counts as one item. */
+static inline uint64_t psi_pairs(uint64_t server_size, uint64_t client_size) {
+    return psi_max(server_size, 1) * psi_max(client_size, 1);
+}
+
+/* The width at which none of so many comparisons errs, except with probability 2^-40. */
+static inline unsigned psi_mask_bits(uint64_t comparisons, psi_mask_form form) {
+    const unsigned bits = 40 + psi_ceil_log2(comparisons);
+    return form == PSI_PLAIN ? (bits + 7) / 8 * 8 : bits;
+}
+
+/* The bytes of a list of masks, rounded down. */
+static inline uint64_t psi_masks_memory(uint64_t count, unsigned bits, psi_mask_form form) {
+    if (form == PSI_PLAIN) return count * bits / 8;
+    const unsigned high_bits = psi_floor_log2(count);
+    return (count * (bits - high_bits + 1) + (UINT64_C(1) << high_bits)) / 8;
+}
+
+/* The bytes of the index that a client makes of one. */
+static inline uint64_t psi_masks_index_memory(uint64_t count) {
+    return (uint64_t)sizeof(uint32_t) << psi_floor_log2(count);
+}
+
+#endif

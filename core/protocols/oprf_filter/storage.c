@@ -1,0 +1,256 @@
+/* Building a database, changing its set, and changing its key. */
+#include <inttypes.h>
+
+#include "protocols/oprf_filter/log.h"
+#include "sort/sorter.h"
+
+typedef struct writer {
+    psi_db_writer *db;
+    psi_db_header *header;
+    psi_arena *arena;
+    const psi_folder *folder;
+    psi_encoder encoder;
+    psi_changes items, values; /* since the base */
+    psi_update update;
+    psi_records changed_items, changed_values;
+} writer;
+
+static psi_log log_of(const writer *w) {
+    return (psi_log){w->db->db, w->header, w->encoder.side.oprf->value_size};
+}
+
+static psi_status read_log(psi_ledger *ledger, void *context, psi_error *err) {
+    (void)ledger;
+    writer *w = context;
+    const psi_log log = log_of(w);
+    return psi_log_gather(&log, &w->items, &w->values, w->arena, w->header->base.version, err);
+}
+
+static psi_status append_to_log(psi_ledger *ledger, void *context, psi_error *err) {
+    (void)ledger;
+    const writer *w = context;
+    const psi_log log = log_of(w);
+    return psi_log_append(&log, &w->update, w->changed_items.bytes, w->changed_values.bytes, err);
+}
+
+static psi_status begin(writer *w, psi_run *run, psi_db_writer *db, psi_error *err) {
+    *w = (writer){db, &db->header, db->arena, db->db->folder, .encoder = psi_encoder_of(run)};
+    w->encoder.side.key = &w->header->key;
+    psi_begin_step(run, PSI_STORING);
+    PSI_TRY(psi_ledger_read(db->db->ledger, read_log, w, err));
+    PSI_TRY(psi_changes_normalise(&w->items, run->party.pool, err));
+    return psi_changes_normalise(&w->values, run->party.pool, err);
+}
+
+/* ---- Writing a new base ---- */
+
+static psi_status store_values(writer *w, psi_reader values, psi_error *err) {
+    psi_db_header *h = w->header;
+    psi_encoder *e = &w->encoder;
+    psi_pool *pool = e->side.party->pool;
+    const psi_publication p = psi_publication_of(e, h->size, psi_stored_capacity(h->size));
+    PSI_SCRATCH(scratch);
+    psi_draft *of_values;
+    psi_draft *of_filter = NULL;
+    PSI_TRY(psi_draft_new(&of_values, &scratch, w->folder, "values", h->size * values.width, err));
+    PSI_TRY(psi_draft_share(of_values, &scratch, pool, !e->side.oprf->finish, err));
+    psi_timed_sink to_values = {e->run, PSI_STORING, psi_draft_sink(of_values)};
+    if (e->side.oprf->finish) {
+        PSI_TRY(psi_publish(e, &p, values, psi_timed(&to_values), err));
+    } else {
+        PSI_TRY(psi_draft_new(&of_filter, &scratch, w->folder, "filter", p.size, err));
+        PSI_TRY(psi_draft_share(of_filter, &scratch, pool, false, err));
+        psi_timed_sink to_filter = {e->run, PSI_STORING, psi_draft_sink(of_filter)};
+        PSI_TRY(psi_reader_copying(&values, &scratch, values, psi_timed(&to_values), err));
+        PSI_TRY(psi_publish(e, &p, values, psi_timed(&to_filter), err));
+    }
+
+    psi_begin_step(e->run, PSI_STORING);
+    h->base.version = h->version.number;
+    h->base.changes = h->changes;
+    h->base.filter = p.filter;
+    if (of_filter) PSI_TRY(psi_draft_finish(of_filter, &h->base.files[PSI_DB_FILTER], err));
+    return psi_draft_finish(of_values, &h->base.files[PSI_DB_VALUES], err);
+}
+
+/* Asks for all the space at once, since encoding may take hours. */
+static psi_status draft_items(writer *w, psi_draft **out, uint64_t most, psi_error *err) {
+    const psi_oprf *oprf = w->encoder.side.oprf;
+    const uint64_t filter =
+        oprf->finish ? 0 : psi_publication_of(&w->encoder, most, psi_stored_capacity(most)).size;
+    PSI_TRY(psi_folder_require_space(w->folder,
+                                     most * (sizeof(psi_block) + oprf->value_size) + filter, err));
+    PSI_TRY(psi_draft_new(out, w->arena, w->folder, "items", most * sizeof(psi_block), err));
+    return psi_draft_share(*out, w->arena, w->encoder.side.party->pool, true, err);
+}
+
+static psi_status encode_under_new_key(writer *w, psi_reader items, uint64_t most, psi_error *err) {
+    psi_db_header *h = w->header;
+    const psi_oprf_side *side = &w->encoder.side;
+    psi_draft *draft;
+    psi_reader values;
+    PSI_TRY(draft_items(w, &draft, most, err));
+    h->key = (psi_key_pair){0};
+    psi_begin_step(w->encoder.run, PSI_ENCRYPTION);
+    PSI_TRY(side->oprf->make_key(side, &h->key, err));
+    PSI_TRY(psi_random(side->party->rng, &h->version.key_id, sizeof(psi_block), err));
+    PSI_TRY(psi_db_next_version(w->db, w->encoder.side.party->rng, err));
+    h->log_start = h->version.number;
+
+    PSI_TRY(psi_reader_copying(&items, w->arena, items, psi_draft_sink(draft), err));
+    PSI_TRY(psi_encode(&w->encoder, &values, w->arena, w->folder->path, items, most, err));
+    psi_begin_step(w->encoder.run, PSI_STORING);
+    PSI_TRY(psi_draft_finish(draft, &h->base.files[PSI_DB_ITEMS], err));
+    h->size = h->base.files[PSI_DB_ITEMS].size / sizeof(psi_block);
+    PSI_TRY(store_values(w, values, err));
+    psi_begin_step(w->encoder.run, PSI_STORING);
+    return psi_db_commit(w->db, NULL, NULL, err);
+}
+
+static psi_status read_present(writer *w, psi_reader *out, size_t file, psi_error *err) {
+    return psi_db_read_changed(out, w->arena, w->db->files[file], w->header->base.files[file].size,
+                               file == PSI_DB_ITEMS ? w->items : w->values, err);
+}
+
+static psi_status add_to_sorter(void *sorter, const void *blocks, size_t size, psi_error *err) {
+    return psi_sorter_add(sorter, blocks, size / sizeof(psi_block), err);
+}
+
+static psi_status build(psi_run *run, uint64_t *size, const char *folder,
+                        const psi_db_parameters *parameters, const psi_item_source *items,
+                        psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_db_writer *db;
+    writer w;
+    psi_sorter *sorter;
+    psi_reader sorted;
+    PSI_TRY(psi_db_begin_new(&db, &arena, folder, parameters, err));
+    PSI_TRY(begin(&w, run, db, err));
+    PSI_TRY(psi_sorter_new(&sorter, &arena, run->party.pool, folder, sizeof(psi_block), err));
+    PSI_TRY(psi_item_source_stream(items, (psi_sink){add_to_sorter, sorter}, err));
+    const uint64_t most = psi_sorter_count(sorter);
+    PSI_TRY(psi_sorter_read(sorter, &sorted, err));
+    PSI_TRY(encode_under_new_key(&w, sorted, most, err));
+    *size = w.header->size;
+    return PSI_OK;
+}
+
+static psi_status rotate(psi_run *run, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_db_writer *db;
+    writer w;
+    psi_reader items;
+    PSI_TRY(psi_db_begin(&db, &arena, run->db, err));
+    PSI_TRY(begin(&w, run, db, err));
+    PSI_TRY(read_present(&w, &items, PSI_DB_ITEMS, err));
+    return encode_under_new_key(&w, items, w.header->size, err);
+}
+
+/* ---- Changing the set ---- */
+
+static psi_status keep_those_that_change(writer *w, bool adding, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    psi_records *wanted = &w->changed_items;
+    psi_block *items = (psi_block *)wanted->bytes;
+    const psi_lookup in_base = {w->db->files[PSI_DB_ITEMS],
+                                w->header->base.files[PSI_DB_ITEMS].size / sizeof *items};
+    const psi_records *added = &w->items.added;
+    const psi_records *removed = &w->items.removed;
+    uint8_t *present;
+    PSI_TRY(PSI_NEW(&scratch, present, wanted->count, err));
+    PSI_TRY(psi_records_sort_vartime(w->encoder.side.party->pool, *wanted, err));
+    PSI_TRY(
+        psi_blocks_find_vartime(in_base.sorted, in_base.count, present, items, wanted->count, err));
+    PSI_TRY(psi_apply_changes_vartime(
+        present, (psi_lookup){psi_memory_view(added->bytes), added->count},
+        (psi_lookup){psi_memory_view(removed->bytes), removed->count}, items, wanted->count, err));
+    size_t kept = 0;
+    for (size_t i = 0; i < wanted->count; i++)
+        if (present[i] != adding) items[kept++] = items[i];
+    wanted->count = kept;
+    return PSI_OK;
+}
+
+static psi_status encode_changed_items(writer *w, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    const size_t n = w->changed_items.count;
+    psi_records *values = &w->changed_values;
+    psi_reader items;
+    psi_reader sorted;
+    values->width = w->encoder.side.oprf->value_size;
+    PSI_TRY(PSI_NEW(w->arena, values->bytes, (uint64_t)n * values->width, err));
+    PSI_TRY(psi_reader_of_view(&items, &scratch, psi_memory_view(w->changed_items.bytes), n,
+                               sizeof(psi_block), err));
+    PSI_TRY(psi_encode(&w->encoder, &sorted, &scratch, NULL, items, n, err));
+    return sorted.read(sorted.context, values->bytes, n, &values->count, err);
+}
+
+static psi_status read_after_update(writer *w, psi_reader *out, size_t file, psi_error *err) {
+    const psi_records changed = file == PSI_DB_ITEMS ? w->changed_items : w->changed_values;
+    const psi_records none = {changed.bytes, 0, changed.width};
+    PSI_TRY(read_present(w, out, file, err));
+    return psi_reader_changed(out, w->arena, *out, w->update.adding ? changed : none,
+                              w->update.adding ? none : changed, err);
+}
+
+static psi_status move_base_up(writer *w, psi_error *err) {
+    psi_draft *draft;
+    psi_reader items;
+    psi_reader values;
+    psi_begin_step(w->encoder.run, PSI_STORING);
+    PSI_TRY(read_after_update(w, &items, PSI_DB_ITEMS, err));
+    PSI_TRY(read_after_update(w, &values, PSI_DB_VALUES, err));
+    PSI_TRY(draft_items(w, &draft, w->header->size, err));
+    PSI_TRY(psi_reader_drain(items, 4096, psi_draft_sink(draft), err));
+    PSI_TRY(psi_draft_finish(draft, &w->header->base.files[PSI_DB_ITEMS], err));
+    return store_values(w, values, err);
+}
+
+static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi_set *set,
+                         psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_db_writer *db;
+    writer *w = &(writer){0};
+    PSI_TRY(psi_db_begin(&db, &arena, run->db, err));
+    PSI_TRY(begin(w, run, db, err));
+    w->changed_items.width = sizeof *set->items;
+    PSI_TRY(PSI_NEW(&arena, w->changed_items.bytes, (uint64_t)set->size * sizeof *set->items, err));
+    psi_records_append(&w->changed_items, set->items, set->size);
+    PSI_TRY(keep_those_that_change(w, adding, err));
+    const uint64_t count = w->changed_items.count;
+    if (count == 0) return PSI_OK;
+
+    psi_db_header *h = w->header;
+    w->update = (psi_update){h->version.id, h->changes, adding, count};
+    h->size = adding ? h->size + count : h->size - count;
+    h->changes += count;
+    if (h->size > PSI_MAX_ITEMS)
+        return psi_fail(err, PSI_ERR_INPUT, "that makes %" PRIu64 " items; the limit is %" PRIu64,
+                        h->size, PSI_MAX_ITEMS);
+    PSI_TRY(psi_db_next_version(w->db, w->encoder.side.party->rng, err));
+    PSI_TRY(encode_changed_items(w, err));
+    if (h->changes - h->base.changes > psi_merge_threshold(h->size)) PSI_TRY(move_base_up(w, err));
+    PSI_TRY(psi_db_commit(db, append_to_log, w, err));
+    *changed = count;
+    return PSI_OK;
+}
+
+static psi_status describe(psi_run *run, psi_values *out, const psi_db_header *h, psi_error *err) {
+    (void)err;
+    const psi_encoder e = psi_encoder_of(run);
+    const psi_publication p = psi_publication_of(&e, h->size, psi_stored_capacity(h->size));
+    psi_add_number(out, "updates_from", (double)h->log_start);
+    psi_add_number(out, "filter_bytes", (double)psi_filter_size(&p.filter));
+    psi_add_number(out, "download_bytes", (double)p.size);
+    return PSI_OK;
+}
+
+static const char *budget_weakness(const psi_case *c) {
+    const psi_oprf_side side = psi_encoder_of_case(c).side;
+    if (side.malicious || !psi_option_named(c->protocol, "adversary")) return NULL;
+    return "without --adversary malicious, a client that cheats can take the key and so evade the "
+           "budget";
+}
+
+const psi_storage psi_oprf_filter_storage = {build, change, rotate, describe,
+                                             .budget_weakness = budget_weakness};

@@ -1,0 +1,261 @@
+/* The table of the options that belong to no protocol, and setting any option by its name. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "session/config.h"
+
+typedef enum field_type { OWN, SWITCH, UNSIGNED, DOUBLE, TEXT } field_type;
+
+typedef struct entry {
+    const char *group, *value;
+    psi_option option;
+    field_type type; /* of its field in a psi_config, or OWN if `set` does all */
+    size_t offset;
+    psi_status (*set)(psi_config *cfg, const char *value, psi_error *err); /* after the field */
+    psi_names (*choices)(void); /* if the option itself has no list of them */
+} entry;
+
+#define FIELD(member)                                                                              \
+    .type = _Generic(((psi_config *)0)->member, bool : SWITCH, unsigned : UNSIGNED,                \
+                     double : DOUBLE, char * : TEXT),                                              \
+    .offset = offsetof(psi_config, member)
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static psi_status note_kind(psi_config *cfg, const char *value, psi_error *err) {
+    (void)value, (void)err;
+    cfg->kind_named = true;
+    return PSI_OK;
+}
+
+static psi_status set_region(psi_config *cfg, const char *value, psi_error *err) {
+    if (!psi_plan_of_region(value))
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "region must be a country's two letters in ISO 3166, as GB or US, not '%s'",
+                        value);
+    cfg->keys.region = psi_plan_of_region(value);
+    return PSI_OK;
+}
+
+static psi_names protocols(void) { return psi_protocol_names(NULL, NULL); }
+
+static psi_status set_protocol(psi_config *cfg, const char *value, psi_error *err) {
+    if (!psi_protocol_named(value))
+        return psi_fail(err, PSI_ERR_USAGE, "unknown protocol '%s'; the protocols are %s", value,
+                        protocols().text);
+    cfg->protocol = psi_protocol_named(value);
+    return PSI_OK;
+}
+
+static psi_names operations(void) { return psi_operation_names(~0U, ", "); }
+
+static psi_status set_operations(psi_config *cfg, const char *value, psi_error *err) {
+    return psi_operations_parse(&cfg->operations, value, err);
+}
+
+static psi_names backends(void) {
+    psi_names names = {"auto"};
+    for (size_t i = 0; psi_backend_name(i); i++) psi_names_add(&names, ", ", psi_backend_name(i));
+    return names;
+}
+
+static psi_status set_backend(psi_config *cfg, const char *value, psi_error *err) {
+    psi_backend backend;
+    PSI_TRY(psi_backend_open(&backend, value, err));
+    cfg->backend = backend;
+    return PSI_OK;
+}
+
+static psi_names links(void) {
+    psi_names names = {""};
+    for (size_t i = 0; psi_link_preset(i); i++) psi_names_add(&names, ", ", psi_link_preset(i));
+    return names;
+}
+
+static psi_status set_link(psi_config *cfg, const char *value, psi_error *err) {
+    return psi_link_parse(&cfg->link, value, err);
+}
+
+static psi_status set_tls_clients(psi_config *cfg, const char *value, psi_error *err) {
+    (void)err;
+    cfg->tls.clients = strcmp(value, "optional") == 0 ? PSI_TLS_OPTIONAL : PSI_TLS_REQUIRED;
+    return PSI_OK;
+}
+
+/* clang-format off */
+static const entry table[] = {
+    {"keys", "KIND", {"kind", "of the keys (default: text)", .choices = psi_kind_names},
+     FIELD(keys.kind), .set = note_kind},
+    {"keys", "CODE", {"region", .help = "the country of national phone numbers, as GB"},
+     .set = set_region},
+    {"keys", NULL, {"skip-invalid", .help = "skip and tally rows that would be errors"},
+     FIELD(keys.skip_invalid)},
+
+    {"protocol", "NAME", {"protocol", .help = "see psi protocols (default: the server's, or the first)"},
+     .set = set_protocol, .choices = protocols},
+    {"query", "NAME", {"op", .help = "what to compute (default: the first); a server may list several"},
+     .set = set_operations, .choices = operations},
+    {"query", NULL, {"insecure", .help = "permit an insecure protocol or parameters; both parties must"},
+     FIELD(insecure)},
+
+    {"work", "NAME", {"backend", .help = "see psi backends (default: auto)"},
+     .set = set_backend, .choices = backends},
+    {"work", "N", {"threads", "threads that a party computes on (default: 1)",
+                   .range = {1, PSI_MAX_THREADS, true}}, FIELD(threads)},
+    {"run", "LINK", {"link", .help = "emulate a named link, or RATE,RTT as 100mbit,20ms"},
+     .set = set_link, .choices = links},
+    {"run", "SECONDS", {"timeout", "wait for a connection or a silent peer (default: 30)",
+                        .range = {0.25, 1e6, false}}, FIELD(timeout)},
+    {"run", NULL, {"profile", .help = "add each phase's time by kernel to the record"}, FIELD(profile)},
+
+    {"tls", "FILE", {"tls-cert", .help = "this party's certificate and its chain, as PEM"},
+     FIELD(tls.cert)},
+    {"tls", "FILE", {"tls-key", .help = "that certificate's private key, as PEM"}, FIELD(tls.key)},
+    {"tls", "FILE", {"tls-ca", .help = "require a peer that this authority has signed"}, FIELD(tls.ca)},
+    {"client", "NAME", {"tls-name", .help = "the name in the server's certificate (default: its HOST)"},
+     FIELD(tls.name)},
+    {"server", "WORD", {"tls-clients", "whether a client needs a certificate (default: required)",
+                        .choices = WORDS("required", "optional")}, .set = set_tls_clients},
+
+    {"server", "N", {"max-clients", "clients to serve at once (default: 8, or 256 with --db)",
+                     .range = {1, 10000, true}}, FIELD(max_clients)},
+    {"server", "N", {"min-client-size", "refuse a client that has fewer distinct items",
+                     .range = {0, PSI_MAX_ITEMS, true}}, FIELD(min_client_size)},
+    {"server", "N", {"budget", "items that each client of a --db may ask about",
+                     .range = {0, 1e15, true}}, FIELD(budget.items)},
+    {"server", "SECONDS", {"budget-period", "after which a budget renews (default: never)",
+                           .range = {1, 1e10, false}}, FIELD(budget.seconds)},
+};
+/* clang-format on */
+
+static const entry *entry_named(const char *name) {
+    for (size_t i = 0; i < PSI_COUNT(table); i++)
+        if (strcmp(table[i].option.name, name) == 0) return &table[i];
+    return NULL;
+}
+
+static psi_status check_protocols(psi_error *err) {
+    for (size_t i = 0; psi_protocol_at(i); i++) {
+        const psi_protocol *p = psi_protocol_at(i);
+        PSI_TRY(psi_protocol_check(p, err));
+        for (const psi_option *o = p->options; o && o->name; o++)
+            if (entry_named(o->name))
+                return psi_fail(err, PSI_ERR_USAGE,
+                                "option %s of protocol %s needs a name of its own", o->name,
+                                p->name);
+    }
+    return PSI_OK;
+}
+
+psi_status psi_config_new(psi_config **out, psi_error *err) {
+    psi_config cfg = {
+        .keys.kind = PSI_KIND_TEXT, .threads = 1, .budget = {INFINITY, INFINITY}, .timeout = 30};
+    *out = NULL;
+    PSI_TRY(check_protocols(err));
+    PSI_TRY(psi_backend_open(&cfg.backend, "auto", err));
+    *out = malloc(sizeof cfg);
+    if (!*out) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
+    **out = cfg;
+    return PSI_OK;
+}
+
+void psi_config_free(psi_config *cfg) { free(cfg); }
+
+void psi_config_on_progress(psi_config *cfg, psi_progress_fn *report, void *context) {
+    cfg->report_progress = report;
+    cfg->progress_context = context;
+}
+
+static psi_status set_field(psi_config *cfg, const entry *e, const char *text, psi_error *err) {
+    void *field = (char *)cfg + e->offset;
+    psi_option option = e->option;
+    double value;
+    if (e->type == OWN && !option.choices) return PSI_OK;
+    if (e->type == TEXT) {
+        /* An empty value, as from a variable that was never set, must not quietly turn TLS off. */
+        if (!text[0] || strlen(text) >= PSI_TLS_TEXT_SIZE)
+            return psi_fail(err, PSI_ERR_USAGE, "%s must be 1 to %d bytes long", option.name,
+                            PSI_TLS_TEXT_SIZE - 1);
+        memcpy(field, text, strlen(text) + 1);
+        return PSI_OK;
+    }
+    const char *const *no_and_yes = WORDS("no", "yes");
+    if (e->type == SWITCH) option.choices = no_and_yes;
+    PSI_TRY(psi_option_parse(&value, &option, text, err));
+    if (e->type == SWITCH) *(bool *)field = value == 1;
+    if (e->type == UNSIGNED) *(unsigned *)field = (unsigned)value;
+    if (e->type == DOUBLE) *(double *)field = value;
+    return PSI_OK;
+}
+
+/* The protocol may not be known yet, so a value passes if any could take it. An error is that of
+ * the protocol that was named, or else of the first. */
+static psi_status set_protocol_option(psi_config *cfg, const char *name, const char *text,
+                                      psi_error *err) {
+    const psi_option *option = cfg->protocol ? psi_option_named(cfg->protocol, name) : NULL;
+    const bool settled = option;
+    double value;
+    for (size_t i = 0; !settled && psi_protocol_at(i); i++) {
+        const psi_option *other = psi_option_named(psi_protocol_at(i), name);
+        if (other && (!option || psi_option_parse(&value, other, text, err) == PSI_OK))
+            option = other;
+    }
+    if (!option) return psi_fail(err, PSI_ERR_USAGE, "unknown option '%s'", name);
+    PSI_TRY(psi_option_parse(&value, option, text, err));
+
+    psi_values settings = cfg->settings;
+    const psi_value *earlier = psi_value_named(&settings, name);
+    if (earlier)
+        settings.at[earlier - settings.at] = psi_option_show(option, value);
+    else
+        psi_values_add(&settings, psi_option_show(option, value));
+    PSI_TRY(psi_values_check(&settings, "the options", err));
+    cfg->settings = settings;
+    return PSI_OK;
+}
+
+psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, psi_error *err) {
+    const entry *e = entry_named(name);
+    if (!e) return set_protocol_option(cfg, name, value, err);
+    PSI_TRY(set_field(cfg, e, value, err));
+    return e->set ? e->set(cfg, value, err) : PSI_OK;
+}
+
+psi_value psi_config_get(const psi_config *cfg, const char *name) {
+    const entry *e = entry_named(name);
+    const void *field = e ? (const char *)cfg + e->offset : NULL;
+    switch (e ? e->type : OWN) {
+    case SWITCH: return psi_number_value(name, *(const bool *)field);
+    case UNSIGNED: return psi_option_show(&e->option, *(const unsigned *)field);
+    case DOUBLE: return psi_number_value(name, *(const double *)field);
+    default: return psi_word_value(name, "");
+    }
+}
+
+static bool has_option(const psi_protocol *p, const char *name) {
+    return psi_option_named(p, name);
+}
+
+/* The i-th of the protocols' options, where those of one name count once. */
+static const psi_option *protocol_option_at(size_t i) {
+    for (size_t p = 0; psi_protocol_at(p); p++) {
+        for (const psi_option *o = psi_protocol_at(p)->options; o && o->name; o++) {
+            size_t first = 0;
+            while (!has_option(psi_protocol_at(first), o->name)) first++;
+            if (first == p && i-- == 0) return o;
+        }
+    }
+    return NULL;
+}
+
+bool psi_option_at(psi_option_info *out, size_t i) {
+    const entry *e = i < PSI_COUNT(table) ? &table[i] : NULL;
+    const psi_option *o = e ? &e->option : protocol_option_at(i - PSI_COUNT(table));
+    if (!o) return false;
+    const char *value = o->choices ? "WORD" : o->range.whole ? "N" : "X";
+    *out = (psi_option_info){o->name, o->help, e ? e->value : value,
+                             .group = e ? e->group : "protocol"};
+    if (o->choices) memcpy(out->choices, psi_names_of(o->choices, ", ").text, sizeof out->choices);
+    if (e && e->choices) memcpy(out->choices, e->choices().text, sizeof out->choices);
+    memcpy(out->owners, psi_protocol_names(has_option, o->name).text, sizeof out->owners);
+    return true;
+}

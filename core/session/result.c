@@ -1,0 +1,100 @@
+#include "session/result.h"
+
+double psi_report_seconds(const psi_report *report) {
+    double seconds = 0;
+    for (size_t p = 0; p < PSI_PHASES; p++) seconds += report->measures.phases[p].seconds;
+    return seconds;
+}
+
+static psi_item item_of(psi_texts list, size_t i) {
+    const psi_text text = psi_texts_at(list, i);
+    return (psi_item){text.bytes, text.size};
+}
+
+static psi_status collect_flags(psi_result *result, const psi_run *run, psi_error *err) {
+    const psi_set *set = run->set;
+    uint64_t matches = 0;
+    for (size_t i = 0; i < set->size; i++) matches += run->matched[i];
+    result->report.matches = matches;
+    result->positions = set->positions;
+    result->flags = result->matched = run->matched;
+    if (!set->item_at) return PSI_OK;
+
+    /* A position that was skipped finds the zero past the last flag. */
+    uint8_t *flags;
+    PSI_TRY(PSI_NEW(run->kept, flags, set->positions, err));
+    for (size_t i = 0; i < set->positions; i++) flags[i] = run->matched[set->item_at[i]];
+    result->flags = flags;
+    return PSI_OK;
+}
+
+static psi_status collect_labels(psi_result *result, const psi_run *run, psi_error *err) {
+    const uint32_t *item_at = run->set->item_at;
+    result->report.outputs |= PSI_OUTPUT_LABELS;
+    PSI_TRY(PSI_NEW(run->kept, result->labels, result->positions, err));
+    for (size_t i = 0; i < result->positions; i++)
+        if (result->flags[i]) result->labels[i] = item_of(run->labels, item_at ? item_at[i] : i);
+    return PSI_OK;
+}
+
+static psi_status collect_items(psi_result *result, const psi_run *run, psi_error *err) {
+    result->item_count = run->items.bytes ? psi_texts_count(run->items) : 0;
+    PSI_TRY(PSI_NEW(run->kept, result->items, result->item_count, err));
+    for (size_t i = 0; i < result->item_count; i++) result->items[i] = item_of(run->items, i);
+    return PSI_OK;
+}
+
+psi_status psi_result_collect(psi_result *result, const psi_run *run, psi_error *err) {
+    const unsigned gives =
+        run->set && !run->preparing ? run->operation->gives[result->report.role] : 0;
+    result->report.outputs = gives;
+    if (gives & PSI_OUTPUT_COUNT) result->report.matches = run->count;
+    if (gives & PSI_OUTPUT_FLAGS) PSI_TRY(collect_flags(result, run, err));
+    if (gives & PSI_OUTPUT_FLAGS && run->labels.bytes) PSI_TRY(collect_labels(result, run, err));
+    return gives & PSI_OUTPUT_ITEMS ? collect_items(result, run, err) : PSI_OK;
+}
+
+unsigned psi_result_outputs(const psi_result *result) { return result->report.outputs; }
+
+const uint8_t *psi_result_flags(const psi_result *result, size_t *count) {
+    *count = result->positions;
+    return result->flags;
+}
+
+const psi_item *psi_result_labels(const psi_result *result, size_t *count) {
+    *count = result->labels ? result->positions : 0;
+    return result->labels;
+}
+
+const psi_item *psi_result_items(const psi_result *result, size_t *count) {
+    *count = result->item_count;
+    return result->items;
+}
+
+bool psi_result_has(const psi_result *result, size_t position) {
+    return position < result->positions && result->flags[position];
+}
+
+psi_item psi_result_label(const psi_result *result, size_t position) {
+    return result->labels && position < result->positions ? result->labels[position]
+                                                          : (psi_item){0};
+}
+
+psi_item psi_result_item(const psi_result *result, size_t i) {
+    return i < result->item_count ? result->items[i] : (psi_item){0};
+}
+
+uint64_t psi_result_item_count(const psi_result *result) { return result->item_count; }
+uint64_t psi_result_matches(const psi_result *result) { return result->report.matches; }
+const char *psi_result_record(const psi_result *result) { return result->record; }
+
+psi_status psi_result_check(const psi_result *result, psi_error *err) {
+    if (result->report.verdict != PSI_WRONG) return PSI_OK;
+    return psi_fail(err, PSI_ERR_CRYPTO, "the result differs from the plain intersection");
+}
+
+void psi_result_free(psi_result *result) {
+    if (result) psi_arena_release(&result->arena);
+}
+
+void psi_release_result(void *result) { psi_result_free(result); }

@@ -1,0 +1,58 @@
+/* What one party has after a run. psilab.h declares the functions that read it. */
+#ifndef PSI_SESSION_RESULT_H
+#define PSI_SESSION_RESULT_H
+
+#include "net/link.h"
+#include "protocol/protocol.h"
+
+typedef enum psi_verdict { PSI_UNCHECKED, PSI_CORRECT, PSI_WRONG } psi_verdict;
+
+/* It points only to constants, so a forked process can hand it to its parent. None of it goes to
+ * the peer: a client's CPU time, say, could tell on its result. */
+typedef struct psi_report {
+    psi_role role;
+    psi_case ran;
+    const psi_operation *operation;
+    bool tls;
+    const char *backend, *variant;
+    uint64_t bytes_sent[2]; /* by role */
+    psi_link link;
+    psi_measures measures;
+    unsigned outputs; /* psi_outputs, ORed together */
+    psi_verdict verdict;
+    uint64_t matches, peak_memory, planned_memory;
+    double cpu_seconds;
+} psi_report;
+
+double psi_report_seconds(const psi_report *report);
+static inline uint64_t psi_report_bytes(const psi_report *report) {
+    return report->bytes_sent[PSI_SERVER] + report->bytes_sent[PSI_CLIENT];
+}
+static inline uint64_t psi_report_size(const psi_report *report, psi_role role) {
+    return role == PSI_SERVER ? report->ran.server_size : report->ran.client_size;
+}
+static inline uint64_t psi_union_size(const psi_report *report) {
+    return report->ran.server_size + report->ran.client_size - report->matches;
+}
+
+struct psi_result {
+    psi_arena arena;
+    psi_report report;
+    const uint8_t *matched; /* for each distinct item */
+    const uint8_t *flags;   /* for each position, as the labels are */
+    psi_item *labels, *items;
+    size_t positions, item_count;
+    char *record;
+};
+
+/* Takes the outputs of a run that has succeeded, into run->kept. */
+PSI_MUST_USE psi_status psi_result_collect(psi_result *result, const psi_run *run, psi_error *err);
+/* Writes the record (docs/record.md) from the result's report, and from the peer's if that is not
+ * NULL. Both are of this machine. */
+PSI_MUST_USE psi_status psi_result_write_record(psi_result *result, psi_arena *arena,
+                                                const psi_report *peers, psi_error *err);
+
+/* psi_result_free, in the form that psi_defer takes. */
+void psi_release_result(void *result);
+
+#endif

@@ -1,0 +1,62 @@
+/* A run's summary, for people. */
+#include <inttypes.h>
+
+#include "session/machine.h"
+#include "session/result.h"
+
+static void write_outcome(FILE *file, const psi_report *r) {
+    const uint64_t slots = r->measures.service.slots_left;
+    const uint64_t ours = psi_report_size(r, r->role);
+    const uint64_t theirs = psi_report_size(r, !r->role);
+    if (r->ran.preparing && r->role == PSI_CLIENT)
+        (void)fprintf(file, "ready to ask about %" PRIu64 " items among the server's %" PRIu64,
+                      slots > 0 ? slots : ours, theirs);
+    else if (r->ran.preparing)
+        (void)fprintf(file, "prepared a client for %" PRIu64 " items", theirs);
+    else if (r->outputs)
+        (void)fprintf(file, "%" PRIu64 " of %" PRIu64 " distinct items are among the %s's %" PRIu64,
+                      r->matches, ours, psi_role_names[!r->role], theirs);
+    else
+        (void)fprintf(file, "served %" PRIu64 " distinct items to a %s with %" PRIu64, ours,
+                      psi_role_names[!r->role], theirs);
+    if (r->outputs & PSI_OUTPUT_COUNT)
+        (void)fprintf(file, "; the union has %" PRIu64, psi_union_size(r));
+    (void)fputs("\n", file);
+}
+
+static void write_conditions(FILE *file, const psi_report *r) {
+    (void)fprintf(file, "%s on %s, %u thread%s", r->ran.protocol->name, r->backend, r->ran.threads,
+                  r->ran.threads == 1 ? "" : "s");
+    if (r->tls) (void)fputs(", TLS", file);
+    if (psi_cpu_is_emulated()) (void)fputs(", emulated CPU", file);
+    if (psi_link_shapes(&r->link))
+        (void)fprintf(file, ", emulated link %s", psi_link_describe(&r->link).text);
+    if (r->measures.security_bits > 0 && r->measures.security_bits < 128)
+        (void)fprintf(file, ", about %u bits of security", r->measures.security_bits);
+    if (!r->ran.preparing)
+        (void)fprintf(file, "; chance of any false match at most %.2g",
+                      r->measures.false_positive_bound);
+    (void)fputs("\n", file);
+}
+
+static void write_cost(FILE *file, const char *name, double seconds, uint64_t bytes) {
+    (void)fprintf(file, "  %-7s %9.3f s %12.3f MB\n", name, seconds, (double)bytes / 1e6);
+}
+
+void psi_result_summarize(const psi_result *result, FILE *file) {
+    const psi_report *r = &result->report;
+    const psi_measures *m = &r->measures;
+    write_outcome(file, r);
+    write_conditions(file, r);
+    for (size_t p = 0; p < PSI_PHASES; p++)
+        if (p != PSI_UPDATE || m->phases[p].bytes > 0)
+            write_cost(file, psi_phase_names[p], m->phases[p].seconds, m->phases[p].bytes);
+    write_cost(file, "total", psi_report_seconds(r), psi_report_bytes(r));
+
+    if (psi_weakness(&r->ran))
+        (void)fprintf(file, "warning: this run was insecure: %s\n", psi_weakness(&r->ran));
+    if (r->ran.protocol->summarize) r->ran.protocol->summarize(file, &r->ran, m, r->role);
+    if (r->role == PSI_CLIENT && r->ran.stored && m->service.budget_left < UINT64_MAX)
+        (void)fprintf(file, "%" PRIu64 " items are left of the query budget\n",
+                      m->service.budget_left);
+}
