@@ -22,14 +22,14 @@ typedef struct half_transposed {
 INLINE void group_by_matrix(vec v[8]) {
     UNROLLED
     for (size_t width = VEC_BLOCKS; width > 1; width /= 2) {
-        vec dealt[8];
+        vec split[8];
         UNROLLED
         for (size_t i = 0; i < 4; i++) {
-            dealt[i] = vec_even_blocks(v[2 * i], v[2 * i + 1]);
-            dealt[4 + i] = vec_odd_blocks(v[2 * i], v[2 * i + 1]);
+            split[i] = vec_even_blocks(v[2 * i], v[2 * i + 1]);
+            split[4 + i] = vec_odd_blocks(v[2 * i], v[2 * i + 1]);
         }
         UNROLLED
-        for (size_t i = 0; i < 8; i++) v[i] = dealt[i];
+        for (size_t i = 0; i < 8; i++) v[i] = split[i];
     }
 }
 

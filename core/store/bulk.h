@@ -19,7 +19,7 @@ typedef struct psi_bulk {
 
 typedef struct psi_draft psi_draft;
 
-/* Starts a file of at most this many bytes, if the disk has room for them. Releasing the arena
+/* Starts a file of at most this many bytes, if the disk has space for them. Releasing the arena
  * deletes a draft that was not finished. */
 PSI_MUST_USE psi_status psi_draft_new(psi_draft **out, psi_arena *arena, const psi_folder *folder,
                                       const char *kind, uint64_t most, psi_error *err);

@@ -78,17 +78,17 @@ static void runs_over_tcp(void) {
     check_run("gc", "lan");
 }
 
-typedef struct visit {
+typedef struct client_run {
     psi_listener *listener;
     const psi_config *cfg;
     psi_db *db; /* at the server; the client has the rest */
     psi_state *state;
     const psi_set *set;
     psi_result *result;
-} visit;
+} client_run;
 
 static void *run_visit(void *argument) {
-    visit *v = argument;
+    client_run *v = argument;
     psi_error err;
     psi_connection *connection;
     CHECK_OK(v->db ? psi_accept(v->listener, &connection, 60, &err)
@@ -101,7 +101,7 @@ static void *run_visit(void *argument) {
 }
 
 /* Bit i says whether the client's item i matched. */
-static unsigned matches_of(visit server, visit client) {
+static unsigned matches_of(client_run server, client_run client) {
     on_two_threads(run_visit, &server, &client);
     const unsigned bits = psi_result_has(client.result, 0) + 2U * psi_result_has(client.result, 1);
     psi_result_free(server.result);
@@ -118,7 +118,7 @@ static void a_database_is_built_served_and_changed(void) {
     psi_set *fig;
     psi_set *both;
     uint64_t changed;
-    visit server = {0};
+    client_run server = {0};
     CHECK_OK(psi_config_new(&cfg, &err));
     CHECK_OK(psi_config_set(cfg, "protocol", "gc", &err));
     CHECK_OK(psi_set_new(&fig, fruit, 1, &err));
@@ -127,7 +127,7 @@ static void a_database_is_built_served_and_changed(void) {
     CHECK_FAILS(psi_db_open(&server.db, folder, &err), PSI_ERR_INPUT, "no database");
     CHECK_OK(psi_db_build(folder, fig, cfg, &err));
     CHECK_OK(psi_db_open(&server.db, folder, &err));
-    visit client = {.listener = server.listener, .cfg = server.cfg = cfg};
+    client_run client = {.listener = server.listener, .cfg = server.cfg = cfg};
     CHECK_OK(psi_state_open(&client.state, new_folder(&arena)->path, &err));
 
     CHECK(matches_of(server, client) == 0);

@@ -102,7 +102,7 @@ static void list_kinds(const psi_protocol *protocol, const char *option, const c
 }
 
 static void list_choices(const psi_protocol *protocol, const psi_option *option) {
-    /* The filters are the flow's, so one of its protocols does for all. */
+    /* The filters are the family's, so one of its protocols does for all. */
     if (strcmp(option->name, "filter") == 0 && strcmp(protocol->name, "oprf") != 0) return;
     if (strcmp(option->name, "parameters") == 0) return;   /* those are for millions of items */
     if (strcmp(option->name, "modulus-bits") == 0) return; /* it changes only lengths */

@@ -18,12 +18,12 @@ enum { CHUNK = 256 << 10 };
 /* These are static, as a connection's threads may outlast the command. */
 static _Atomic uint64_t bytes_down, bytes_up;
 
-typedef struct visit {
+typedef struct relayed {
     psi_connection *caller;
     psi_link link;
     double timeout;
     char target[PSI_HOST_SIZE + 16];
-} visit;
+} relayed;
 
 typedef struct direction {
     psi_stream from, to;
@@ -63,7 +63,7 @@ static void *pump(void *argument) {
     return NULL;
 }
 
-static psi_status carry(const visit *v, psi_error *err) {
+static psi_status carry(const relayed *v, psi_error *err) {
     PSI_SCRATCH(arena);
     psi_connection *target;
     psi_stream far;
@@ -85,8 +85,8 @@ static psi_status carry(const visit *v, psi_error *err) {
     return PSI_OK;
 }
 
-static void *attend(void *argument) {
-    visit *v = argument;
+static void *relay_thread(void *argument) {
+    relayed *v = argument;
     psi_error err;
     if (carry(v, &err) != PSI_OK) show_error(&err);
     psi_connection_free(v->caller);
@@ -95,14 +95,14 @@ static void *attend(void *argument) {
 }
 
 /* Frees the connection, now or when it ends. */
-static psi_status admit(psi_connection *caller, const arguments *args, psi_error *err) {
+static psi_status start_relay(psi_connection *caller, const arguments *args, psi_error *err) {
     pthread_t thread;
-    visit *v = malloc(sizeof *v);
+    relayed *v = malloc(sizeof *v);
     if (v) {
-        *v = (visit){caller, args->cfg->link, args->cfg->timeout, ""};
+        *v = (relayed){caller, args->cfg->link, args->cfg->timeout, ""};
         (void)snprintf(v->target, sizeof v->target, "%s", args->values[FLAG_TO]);
     }
-    if (v && pthread_create(&thread, NULL, attend, v) == 0) {
+    if (v && pthread_create(&thread, NULL, relay_thread, v) == 0) {
         (void)pthread_detach(thread);
         return PSI_OK;
     }
@@ -139,7 +139,7 @@ static psi_status relay(const arguments *args, psi_error *err) {
         const psi_status status = psi_accept(listener, &caller, glance, err);
         if (status == PSI_ERR_TIMEOUT) continue;
         PSI_TRY(status);
-        PSI_TRY(admit(caller, args, err));
+        PSI_TRY(start_relay(caller, args, err));
         connections++;
     }
     print_counts(connections);

@@ -10,7 +10,7 @@ psi_status parse_peer_text_form(peer_text_form *out, const char *name, psi_error
     return psi_fail(err, PSI_ERR_USAGE, "peer-text must be one of safe, raw, hex, not '%s'", name);
 }
 
-/* Room has been reserved for all that these put. */
+/* Space has been reserved for all that these put. */
 static void put(psi_buffer *out, char c) { out->bytes[out->size++] = c; }
 
 static void put_hex(psi_buffer *out, char byte) {

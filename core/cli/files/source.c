@@ -43,7 +43,7 @@ psi_status psi_source_open(psi_source **out, psi_arena *arena, const char *path,
 
 static psi_text text_in(const psi_buffer *b) { return (psi_text){b->bytes, b->size}; }
 
-/* Room must have been reserved. What is no character, -1, becomes a byte that UTF-8 never has. */
+/* Space must have been reserved. What is no character, -1, becomes a byte that UTF-8 never has. */
 static void put_character(psi_buffer *out, int32_t c) {
     uint8_t *to = (uint8_t *)out->bytes + out->size;
     *to = (uint8_t)c;

@@ -17,10 +17,10 @@ struct psi_unpacker {
 };
 
 /* Only the end of the file leaves room over. */
-static psi_status read_fully(psi_unpacker *in, void *out, size_t *got, size_t room,
+static psi_status read_fully(psi_unpacker *in, void *out, size_t *got, size_t capacity,
                              psi_error *err) {
-    for (*got = 0; *got < room && !in->ended;) {
-        const ssize_t n = read(in->fd, (char *)out + *got, room - *got);
+    for (*got = 0; *got < capacity && !in->ended;) {
+        const ssize_t n = read(in->fd, (char *)out + *got, capacity - *got);
         if (n < 0 && errno != EINTR)
             return psi_fail(err, PSI_ERR_INPUT, "cannot read %s: %s", in->name, strerror(errno));
         in->ended = n == 0;

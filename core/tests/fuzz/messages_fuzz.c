@@ -1,6 +1,6 @@
 /* Every protocol's messages, to either role, in every scenario. The input edits each frame of a
  * real transcript. Each then gets the length that the party expects, so a changed size or option in
- * a hello or a grant is followed up, and does not end at the next frame's header. */
+ * a hello or a setup header is followed up, and does not end at the next frame's header. */
 #include <errno.h>
 
 #include "tests/fuzz/replay.h"

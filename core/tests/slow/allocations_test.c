@@ -147,12 +147,12 @@ static void each_allocation_of_a_run_fails(void) {
     for (unsigned role = 0; role < 2; role++) fail_in_turn(try_run, role);
 }
 
-enum { OPEN_STATE, OPEN, BUILD, ADD, REMOVE, ROTATE, CHORES };
+enum { OPEN_STATE, OPEN, BUILD, ADD, REMOVE, ROTATE, DB_STEPS };
 
-static psi_status do_chore(unsigned chore, two_party *d, const psi_set *set, psi_error *err) {
+static psi_status do_db_step(unsigned db_step, two_party *d, const psi_set *set, psi_error *err) {
     const side *server = server_of(d);
     uint64_t changed;
-    switch (chore) {
+    switch (db_step) {
     case OPEN_STATE: return open_store(d, current, PSI_CLIENT, err);
     case OPEN: return open_store(d, current, PSI_SERVER, err);
     case BUILD: return psi_db_build(store_of(PSI_CLIENT)->path, set, server->cfg, err);
@@ -162,35 +162,36 @@ static psi_status do_chore(unsigned chore, two_party *d, const psi_set *set, psi
     }
 }
 
-/* A chore that fails leaves the database's every byte as it was, and can be done again. A build
+/* A db_step that fails leaves the database's every byte as it was, and can be done again. A build
  * goes into the client's folder, which is empty in this scenario. */
-static size_t try_chore(unsigned chore, size_t failing) {
-    static const char *const names[CHORES] = {"open a state", "open",   "build",
-                                              "add",          "remove", "rotate"};
+static size_t try_db_step(unsigned db_step, size_t failing) {
+    static const char *const names[DB_STEPS] = {"open a state", "open",   "build",
+                                                "add",          "remove", "rotate"};
     PSI_SCRATCH(arena);
     psi_error err;
     two_party *d = set_up_scenario(&arena, current);
     side *s = server_of(d);
-    const psi_set *set = set_of_one(&arena, chore == REMOVE ? s->items[0] : 1);
+    const psi_set *set = set_of_one(&arena, db_step == REMOVE ? s->items[0] : 1);
     const uint64_t before = fingerprint(store_of(PSI_SERVER));
-    if (chore > BUILD) CHECK_OK(open_store(d, current, PSI_SERVER, &err));
-    aim(s, names[chore], failing);
+    if (db_step > BUILD) CHECK_OK(open_store(d, current, PSI_SERVER, &err));
+    aim(s, names[db_step], failing);
     current_side = s;
-    s->status = do_chore(chore, d, set, &s->err);
+    s->status = do_db_step(db_step, d, set, &s->err);
     current_side = NULL;
     check_cause(s);
     if (s->status != PSI_OK && !in_libraries) CHECK(fingerprint(store_of(PSI_SERVER)) == before);
-    if (s->status != PSI_OK) CHECK_OK(do_chore(chore, d, set, &err));
-    CHECK((fingerprint(store_of(PSI_SERVER)) != before) == (chore > BUILD));
+    if (s->status != PSI_OK) CHECK_OK(do_db_step(db_step, d, set, &err));
+    CHECK((fingerprint(store_of(PSI_SERVER)) != before) == (db_step > BUILD));
     return s->allocations;
 }
 
-static void each_allocation_of_a_chore_fails(void) {
+static void each_allocation_of_a_db_step_fails(void) {
     /* Only the making of keys is the PRF's own in a build, and rsa takes long over it. */
     const bool quick = filter_prf(current->protocol) != &psi_oprf_rsa;
     const bool first = strcmp(current->protocol->name, "oprf") == 0;
-    for (unsigned chore = first ? 0 : BUILD; chore < CHORES; chore++)
-        if (chore == ADD || first || (quick && chore == BUILD)) fail_in_turn(try_chore, chore);
+    for (unsigned db_step = first ? 0 : BUILD; db_step < DB_STEPS; db_step++)
+        if (db_step == ADD || first || (quick && db_step == BUILD))
+            fail_in_turn(try_db_step, db_step);
 }
 
 int main(void) {
@@ -202,7 +203,7 @@ int main(void) {
             in_libraries = pass;
             RUN(each_allocation_of_a_run_fails);
             if (current->kind == (filter_prf(current->protocol) ? PREPARING : FROM_DATABASE))
-                RUN(each_allocation_of_a_chore_fails);
+                RUN(each_allocation_of_a_db_step_fails);
         }
     }
 }

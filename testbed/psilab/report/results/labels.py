@@ -9,7 +9,7 @@ from psilab.report.units import COUNT
 Labels = dict[str, str]
 
 SIZES = ("Server set", "Client set")
-LIFETIME = ("Prepared", "Updates")
+DB_BENCHMARK = ("Prepared", "Updates")
 FIXED = "Fixed options"
 TIMED = "Timed"
 
@@ -24,7 +24,7 @@ def setting_labels(setting: Setting) -> Labels:
         "Protocol": f"{setting.protocol} ({setting.peer})" if setting.peer else setting.protocol,
         "Options": setting.options,
         "Security": setting.security,
-        **dict(zip(LIFETIME, db_benchmark, strict=True)),
+        **dict(zip(DB_BENCHMARK, db_benchmark, strict=True)),
         "Server": server.device,
         "Server back end": server.backend,
         "Server cores": server.cores,
@@ -47,9 +47,9 @@ def case_labels(setting: Setting, sizes: tuple[int, int]) -> Labels:
 
 def case_cells(setting: Setting, sizes: tuple[int, int]) -> Row:
     """The labels as the first cells of a table's row."""
-    counts = dict(zip((*SIZES, *LIFETIME), (*sizes, *setting.db_benchmark), strict=False))
+    counts = dict(zip((*SIZES, *DB_BENCHMARK), (*sizes, *setting.db_benchmark), strict=False))
     return {
-        Column(name, COUNT if name in SIZES + LIFETIME else None, label=True): counts.get(
+        Column(name, COUNT if name in SIZES + DB_BENCHMARK else None, label=True): counts.get(
             name, text
         )
         for name, text in case_labels(setting, sizes).items()
