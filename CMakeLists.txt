@@ -5,6 +5,7 @@ project(psilab VERSION ${version} LANGUAGES C)
 
 option(PSI_TESTS "Build the C tests" OFF)
 option(PSI_STATIC "Link the programs statically" OFF)
+option(PSI_NAME_COMMIT "Name the checkout's commit in each record" ON)
 option(PSI_WERROR "Treat warnings as errors" OFF)
 set(PSI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(PSI_IPP_ROOT "" CACHE PATH "Intel IPP Crypto's prefix, with include/ and lib/; empty to go without")

@@ -3,7 +3,9 @@
 
 JOBS ?= 2
 PREFIX ?= /usr/local
-export APT IPP JOBS PYTHON
+export APT IPP JOBS PYTHON REMEMBER
+# The tests start Python hundreds of times, and need its bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 ARCHES := arm64 armhf amd64
 ARM := arm64 armhf
@@ -13,7 +15,7 @@ HOST := $(shell dpkg --print-architecture 2>/dev/null)
 # Goals run one at a time, as apt and pip take turns; each one uses JOBS cores.
 .NOTPARALLEL:
 .SILENT:
-.PHONY: all run install uninstall wheel $(ARCHES) test regress lint format clean help
+.PHONY: all run install uninstall wheel $(ARCHES) regress lint format clean help
 
 # ---- Debian packages ----
 
@@ -44,7 +46,8 @@ python-%:
 
 # ---- CMake trees: build/ for users, build/NAME for each of CHECKED and ARCHES ----
 
-strict := -DPSI_TESTS=ON -DPSI_WERROR=ON
+# A program that named its commit would be linked and tested again after each one.
+strict := -DPSI_TESTS=ON -DPSI_WERROR=ON -DPSI_NAME_COMMIT=OFF
 options_gcc := $(strict) -DCMAKE_C_COMPILER=gcc
 options_clang := $(strict) -DCMAKE_C_COMPILER=clang
 options_sanitize := $(options_gcc) -DPSI_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'
@@ -53,15 +56,16 @@ options_sanitize := $(options_gcc) -DPSI_SANITIZE=address,undefined -DCMAKE_C_FL
 static = -DPSI_STATIC=ON -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$2 \
 	-DCMAKE_C_COMPILER=$2-linux-$3-gcc -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-$2 \
 	-DCMAKE_PREFIX_PATH="$$PWD/build/libraries/$1" \
-	$(if $(filter test% lint% pytest,$(MAKECMDGOALS)),$(strict))
+	$(if $(IN_PARTS)$(filter test% lint% pytest%,$(MAKECMDGOALS)),$(strict))
 options_arm64 := $(call static,arm64,aarch64,gnu)
 options_armhf := $(call static,armhf,arm,gnueabihf)
 options_amd64 := $(call static,amd64,x86_64,gnu)
 
 configure_with_ipp = ipp=$$(scripts/ipp-prefix.sh) && scripts/configure.sh $1 -DPSI_IPP_ROOT="$$ipp"
 compile = cmake --build $1 --parallel $(JOBS)
-ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 300
 python := build/venv/bin/python
+# `make test` builds everything first, and then makes its parts side by side, with IN_PARTS set.
+built = $(if $(IN_PARTS),,$1)
 
 $(CHECKED:%=configure-%) configure-amd64: configure-%: packages-%
 	$(call configure_with_ipp,build/$*) $(options_$*)
@@ -74,7 +78,7 @@ $(ARCHES:%=configure-%): configure-%: libraries-%
 libraries-%:
 	scripts/static-libraries.sh $*
 
-$(CHECKED:%=compile-%) $(ARM:%=compile-%): compile-%: configure-%
+compile-gcc compile-sanitize $(ARM:%=compile-%): compile-%: configure-%
 	$(call compile,build/$*)
 
 # ---- Goals ----
@@ -95,10 +99,11 @@ install: compile-native
 uninstall:
 	sed 's|^|$(DESTDIR)|' build/install_manifest.txt | xargs --delimiter='\n' rm -f --
 
+pip_wheel = rm -rf $1 && CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+	$(python) -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir $1 .
+
 wheel: packages-build python-test
-	rm -rf build/wheel
-	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(python) -m pip wheel --quiet --disable-pip-version-check \
-		--no-deps --wheel-dir build/wheel .
+	$(call pip_wheel,build/wheel)
 	ls build/wheel/*.whl
 
 example := build/bin/psi local --server-set examples/server.txt --client-set examples/client.txt
@@ -111,27 +116,6 @@ run: all
 $(ARCHES): %: configure-%
 	$(call compile,build/$*) --target psi
 
-test: packages-test $(CHECKED:%=test-%) $(ARM:%=test-%) pytest lint
-
-test-gcc: compile-gcc
-	$(call ctest,build/gcc) --label-exclude constant-time
-	$(call ctest,build/gcc) --label-regex constant-time
-
-test-clang: configure-clang
-	$(call compile,build/clang) --target accel_constant_time_test
-	$(call ctest,build/clang) --label-regex constant-time
-
-test-sanitize: compile-sanitize
-	$(call ctest,build/sanitize) --label-exclude constant-time
-
-$(ARM:%=test-%): test-%: packages-qemu compile-%
-	$(call ctest,build/$*) --label-exclude constant-time
-
-# Some tests press Ctrl-C, which a shell has its background jobs ignore.
-pytest: packages-qemu packages-testbed packages-pytest python-testbed python-test \
-		 compile-gcc compile-sanitize $(ARCHES) wheel
-	env --default-signal=INT $(python) -m pytest --numprocesses $(JOBS) $(ARGS)
-
 # psilab builds both sides itself, and takes IPP from build/venv.
 regress: packages-regress python-testbed
 	scripts/ipp-prefix.sh >/dev/null
@@ -142,10 +126,11 @@ c_files = $(shell find core accel examples peers testbed -name '*.[ch]' -o -name
 
 lint: lint-c lint-scripts
 
+# Brings a tree's list of compile commands up to date.
 generate-%: configure-%
-	$(call compile,build/$*) --target psi_commit >/dev/null
+	$(call compile,build/$*) --target build.ninja >/dev/null
 
-lint-c: packages-lint python-lint generate-clang $(ARM:%=generate-%)
+lint-c: $(call built,packages-lint python-lint generate-clang $(ARM:%=generate-%))
 	clang-format --dry-run --Werror $(c_files)
 	$(python) scripts/check_layers.py
 	$(python) scripts/tidy.py --jobs $(JOBS) build/clang $(ARM:%=build/%)
@@ -157,14 +142,15 @@ lint-scripts: packages-lint python-testbed python-lint
 	$(python) scripts/check_imports.py testbed/psilab
 	shellcheck .ci/run completions/psi.bash scripts/*.sh ansible/files/*.sh ansible/roles/*/files/*.sh
 	PATH="$$PWD/build/venv/bin:$$PATH" ANSIBLE_HOME="$$PWD/build/cache/ansible" \
-		ansible-lint --offline --profile production ansible
+		scripts/remember.sh ansible -- ansible-lint --offline --profile production ansible
 
 format: packages-format python-lint
 	clang-format -i $(c_files)
 	$(python) -m ruff check --select I --fix --quiet
 	$(python) -m ruff format
 
-include $(sort $(wildcard make/*.mk))
+# A wheel's copy of the sources has no tests.
+-include make/tests.mk make/faults.mk
 
 clean:
 	rm -rf build
@@ -187,6 +173,7 @@ JOBS=N        use N cores (default 2)
 IPP=0, IPP=1  go without Intel IPP Crypto, or insist on it (default: use it if it installs)
 APT=0         install no Debian packages (default: the missing ones, as root or through sudo)
 PYTHON=PATH   the Python, 3.11 or later, behind build/venv (default python3)
+REMEMBER=0    have make test run again the tests that passed and have not changed
 ARGS=...      more arguments for pytest, such as ARGS='-k link', or for regress
 endef
 

@@ -1,5 +1,7 @@
 """Fixtures for the tests of the psi command. `make pytest` builds the programs and runs them."""
 
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("command", "peers", "service")
@@ -10,7 +12,7 @@ from service import Database  # noqa: E402
 from sets import write_random  # noqa: E402
 
 
-@pytest.fixture(params=["gcc", "sanitize"])
+@pytest.fixture(params=os.environ.get("PSI_TEST_BUILDS", "gcc sanitize").split())
 def psi(request):
     return Psi(request.param)
 

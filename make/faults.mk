@@ -21,16 +21,17 @@ fixed_addresses := $$(setarch -R true 2>/dev/null && echo setarch -R)
 compile-fuzz: configure-fuzz
 	$(call compile,build/fuzz) --target fuzzers
 
-test: test-fuzz test-thread
-
-test-fuzz: compile-fuzz
-	$(fixed_addresses) scripts/fuzz.sh briefly $(FUZZERS)
+test-fuzz: $(call built,compile-fuzz)
+	$(call remember,build/fuzz/bin) $(fixed_addresses) scripts/fuzz.sh briefly $(FUZZERS)
 
 fuzz: compile-fuzz
 	$(fixed_addresses) scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZERS)
 
-test-thread: configure-thread python-test
+compile-thread: configure-thread
 	$(call compile,build/thread) --target psi core_pool_test core_timeouts_test
-	export TSAN_OPTIONS=halt_on_error=1 && \
-	$(fixed_addresses) $(call ctest,build/thread) --tests-regex '^core_(pool|timeouts)$$' && \
-	$(fixed_addresses) $(python) -m pytest --numprocesses $(JOBS) core/tests/thread
+
+test-thread: export TSAN_OPTIONS := halt_on_error=1
+test-thread: $(call built,compile-thread python-test)
+	$(fixed_addresses) $(call ctest,build/thread) --tests-regex '^core_(pool|timeouts)$$'
+	$(call remember,build/thread/bin/psi $(command_tests) core/tests/thread) \
+		$(fixed_addresses) $(pytest) core/tests/thread

@@ -5,9 +5,19 @@ set -euo pipefail
 
 group=$1
 venv=build/venv
-[[ $venv/has-$group -nt pyproject.toml ]] && exit 0
+is_there() { [[ $venv/has-$group -nt pyproject.toml ]]; }
+is_there && exit 0
 
-pip_install() { "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@"; }
+# The parts of `make test` take turns here.
+mkdir -p build
+exec 9>build/venv.lock
+flock 9
+is_there && exit 0
+
+# There, the few modules that are ever imported get compiled as the tests run.
+pip_install() {
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check ${IN_PARTS:+--no-compile} "$@"
+}
 
 echo "Installing Python packages into $venv: $group" >&2
 if [[ ! -e $venv/has-pip ]]; then

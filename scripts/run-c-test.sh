@@ -16,8 +16,12 @@ fi
 
 notes=$1
 shift
+programs=()
+for word; do
+    [[ ! -f $word ]] || programs+=("$word")
+done
 exec 3>&1
-output=$("$@" | tee >(cat >&3))
+output=$("${0%/*}/remember.sh" "${programs[@]:-/dev/null}" -- "$@" | tee >(cat >&3))
 skipped=$(sed -n 's/^skipped //p' <<<"$output" | sort -u)
 [[ $skipped ]] || exit 0
 mkdir -p "${notes%/*}"

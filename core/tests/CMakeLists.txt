@@ -41,6 +41,14 @@ foreach(file ${tests})
     endif()
   endforeach()
   psi_add_test(${name} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}_test>)
+
+  # `make test` runs a labelled test on one kind of build alone.
+  file(STRINGS ${file} unsanitized REGEX "^/[*] Too slow for the sanitizers")
+  if(unsanitized)
+    set_tests_properties(${name} PROPERTIES LABELS unsanitized)
+  elseif(file MATCHES "/slow/[^/]*$")
+    set_tests_properties(${name} PROPERTIES LABELS sanitized)
+  endif()
 endforeach()
 
 if(NOT CMAKE_CROSSCOMPILING)

@@ -121,6 +121,7 @@ static void draws_are_uniform_below_their_bound(void) {
     CHECK(thirds[3] == 0);
 }
 
+/* Too slow for the sanitizers, in `make test`. */
 int main(void) {
     RUN(every_size_and_back_end_agrees_with_the_textbook);
     RUN(the_primes_are_prime_and_the_bases_generate);

@@ -90,7 +90,7 @@ def test_bash_completes(prefix, line, choices):
 
 def test_the_wheel_works_away_from_the_checkout(tmp_path):
     venv = tmp_path / "venv"
-    (wheel,) = (TOP / "build/wheel").glob("*.whl")
+    (wheel,) = (TOP / "build/test-wheel").glob("*.whl")
     output(sys.executable, "-m", "venv", "--without-pip", venv)
     install = ["install", "--no-deps", "--no-index", "--no-compile", wheel]
     output(sys.executable, "-m", "pip", "--python", venv / "bin/python", *install)

@@ -52,4 +52,5 @@ static void every_pair_of_back_ends(void) {
     for (size_t i = 0; psi_protocol_at(i); i++) check_protocol(psi_protocol_at(i));
 }
 
+/* Too slow for the sanitizers, in `make test`. */
 int main(void) { RUN(every_pair_of_back_ends); }

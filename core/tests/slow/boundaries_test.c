@@ -79,6 +79,7 @@ static void gc_groups_and_batches(void) {
     check_gc(2 * chunk_of_ots + 3, chunk_of_ots + 1, 2, 2);
 }
 
+/* Too slow for the sanitizers, in `make test`. */
 int main(void) {
     RUN(server_sizes);
     RUN(bark_bin_counts);

@@ -204,6 +204,7 @@ static void a_stored_filter_serves_its_own_set_alone(void) {
     CHECK(sent_again(first, changed) == 0);
 }
 
+/* Too slow for the sanitizers, in `make test`. */
 int main(void) {
     psi_error err;
     CHECK_OK(psi_state_open(&state, new_folder(&arena)->path, &err));

@@ -175,6 +175,7 @@ static void the_server_hides_its_order_and_is_told_no_result(void) {
     CHECK(same_from(PSI_CLIENT, first, unrelated));
 }
 
+/* Too slow for the sanitizers, in `make test`. */
 int main(void) {
     for (size_t i = 0; psi_protocol_at(i); i++) {
         protocol = psi_protocol_at(i)->name;

@@ -39,22 +39,31 @@ parse_only() {{ python -c {shlex.quote(PARSE_ONLY)} "$@"; }}
 """
 
 
-@pytest.fixture
-def run(tmp_path):
-    """Runs a shell script in what looks like a checkout after `make`, with a free port for 7700."""
-    shutil.copytree(TOP / "testbed/psilab", tmp_path / "testbed/psilab")
-    shutil.copytree(TOP / "examples", tmp_path / "examples")
-    (tmp_path / "results").symlink_to(TOP / "results")
-    build = tmp_path / "build"
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """What the examples use of a checkout in which `make` has run."""
+    top = tmp_path_factory.mktemp("checkout")
+    shutil.copytree(TOP / "testbed/psilab", top / "testbed/psilab")
+    shutil.copytree(TOP / "examples", top / "examples")
+    (top / "results").symlink_to(TOP / "results")
+    build = top / "build"
     (build / "bin").mkdir(parents=True)
     shutil.copy(TOP / "scripts/psilab.sh", build / "bin/psilab")
     (build / "bin/psilab").chmod(0o755)
     (build / "bin/psi").symlink_to(TOP / "build/gcc/bin/psi")
     (build / "lib").symlink_to(TOP / "build/gcc/lib")
     (build / "venv").symlink_to(sys.prefix)
+    return top
+
+
+@pytest.fixture
+def run(checkout, tmp_path):
+    """Runs a shell script at the top of a checkout, with a free port in the place of 7700."""
+    for folder in checkout.iterdir():
+        (tmp_path / folder.name).symlink_to(folder)
     environment = {name: value for name, value in os.environ.items() if "MAKE" not in name} | {
-        "PATH": f"{build}/bin:{sys.prefix}/bin:{os.environ['PATH']}",
-        "PYTHONPATH": tmp_path / "testbed",
+        "PATH": f"{checkout}/build/bin:{sys.prefix}/bin:{os.environ['PATH']}",
+        "PYTHONPATH": checkout / "testbed",
         "CHECKOUT": TOP,
     }
 

@@ -1,0 +1,75 @@
+# `make test`, and the goals that it is made of. docs/development.md has the details.
+
+.PHONY: test pytest
+
+remember = scripts/remember.sh Makefile make $(wildcard scripts/*.sh) pyproject.toml $1 --
+ctest = ctest --test-dir $1 --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 300
+
+# ---- C tests. In `make test`, a slow one runs either with the sanitizers or without. ----
+
+test-gcc: $(call built,compile-gcc)
+	$(call ctest,build/gcc) $(if $(IN_PARTS),--label-exclude '^sanitized$$')
+
+test-sanitize: $(call built,compile-sanitize)
+	$(call ctest,build/sanitize) $(if $(IN_PARTS),--label-exclude '^unsanitized$$')
+
+compile-clang: configure-clang
+	$(call compile,build/clang) --target accel_constant_time_test
+
+test-clang: $(call built,compile-clang)
+	$(call ctest,build/clang) --label-regex constant-time
+
+$(ARM:%=test-%): test-%: $(call built,packages-qemu compile-%)
+	$(call ctest,build/$*)
+
+# ---- Python tests ----
+
+# Some tests press Ctrl-C, which a shell has its background jobs ignore. numpy's threads only spin.
+pytest = env --default-signal=INT OPENBLAS_NUM_THREADS=1 $(if $(IN_PARTS),PSI_TEST_BUILDS=sanitize) \
+	$(python) -m pytest $(if $(filter 1,$(JOBS)),-p no:xdist,--numprocesses $(JOBS))
+
+# What is tested is the packaging, so its programs need not be fast.
+test-wheel: packages-build python-test
+	$(call pip_wheel,build/test-wheel) --config-settings cmake.define.CMAKE_C_FLAGS_RELEASE=-O0
+
+pytest: packages-qemu packages-testbed packages-pytest python-testbed python-test \
+		compile-gcc compile-sanitize $(ARCHES) test-wheel
+	$(pytest) $(ARGS)
+
+# `make test` runs them in parts, each with a list of all that its tests read. The last part has
+# every test that is in no other, and depends on every file.
+programs := $(foreach tree,gcc $(ARCHES),build/$(tree)/bin/psi) build/gcc/lib/libpsilab.so
+command_folders := core/tests/command $(wildcard core/protocols/*/tests)
+command_tests := core/conftest.py $(command_folders)
+testbed_parts := $(notdir $(wildcard \
+	$(addprefix testbed/tests/,devices runs run report commands plan regress api)))
+uses_testbed = $(shell grep -rqs --include='*.py' psilab $(command_tests) && echo testbed)
+
+pytest-command:
+	$(call remember,$(programs) build/sanitize/bin/psi $(command_tests) $(uses_testbed) examples) \
+		$(pytest) $(command_folders)
+
+$(testbed_parts:%=pytest-%): pytest-%:
+	$(call remember,$(programs) testbed ansible results examples) $(pytest) testbed/tests/$*
+
+pytest-rest:
+	$(call remember,$(programs) build/sanitize/bin/psi $(filter-out build,$(wildcard *))) \
+		sh -c 'make test-wheel && "$$@"' - $(pytest) \
+		$(addprefix --ignore=,$(command_folders) $(testbed_parts:%=testbed/tests/%))
+
+# ---- Everything, with the longest parts first ----
+
+every-python-package: python-testbed python-test python-lint
+
+builds := compile-armhf every-python-package compile-sanitize compile-gcc compile-arm64 compile-fuzz amd64 \
+	compile-clang compile-thread
+checks := lint-c pytest-command $(addprefix pytest-,$(filter devices,$(testbed_parts))) pytest-rest \
+	test-sanitize test-armhf test-arm64 test-fuzz \
+	$(addprefix pytest-,$(filter-out devices,$(testbed_parts))) test-gcc test-thread lint-scripts \
+	test-clang
+
+# One part more than there are cores, as many tests wait on a clock or a disk.
+test: packages-test
+	scripts/test-parts.sh $$(($(JOBS) + 1)) $(builds)
+	scripts/test-parts.sh $$(($(JOBS) + 1)) $(checks)
+	echo 'Every test and linter passed.'
