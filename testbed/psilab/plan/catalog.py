@@ -47,6 +47,8 @@ class Protocol(Model):
     """It runs the first unless it is told otherwise."""
     server_learns: str
     client_learns: str
+    bench_sizes: tuple[int, int] | None = None
+    """The server's and the client's. `psilab regress` also reads programs that list none."""
 
 
 class Backend(Model):

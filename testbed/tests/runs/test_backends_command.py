@@ -46,6 +46,16 @@ def test_a_comparison_runs_retries_and_resumes(tmp_path, capsys):
     assert (tmp_path / "calls").read_text().split() == ["protocols", "--json", "backends", "--json"]
 
 
+def test_a_protocol_that_only_psi_knows_is_planned_at_its_own_sizes():
+    catalog = Catalog(PROGRAMS)
+    catalog.protocols["brand-new"] = catalog.protocols["dh"].model_copy(
+        update={"bench_sizes": (300, 7)}
+    )
+    plan = make_plan(catalog, [LOCAL], None, None, repeats=1)
+    case = plan.case(LOCAL, plan.protocols[-1], "portable")
+    assert (case.protocol, case.server_size, case.client_size) == ("brand-new", 300, 7)
+
+
 @pytest.mark.parametrize(
     ("protocols", "backends", "repeats", "complaint"),
     [("bark,", None, 1, "--protocols: ''"), (None, "quick", 1, "'quick'"), (None, None, 0, "0")],

@@ -13,11 +13,6 @@ BASELINE = "portable"
 KERNELS, PROFILES = "kernels", "profiles"
 """Folders with records of their own, so that no profiled run is ever taken for a timed one."""
 
-# Large enough that work for each item outweighs the fixed costs, and small enough for a Pi.
-SYMMETRIC_SIZES = (2**18, 2**18)
-PUBLIC_KEY_SIZES = (2**10, 128)
-OWN_SIZES = {"paillier": (16, 8), "gc": (2**18, 256), "nr": (2**12, 128), "pssz": (2**16, 2**16)}
-
 
 class Profiled(Case):
     def bench_words(self, role: Role, scratch: str) -> list[str]:
@@ -44,8 +39,9 @@ class Plan:
         kind: type[Case] = Case,
     ) -> Case:
         listed = self.catalog.protocols[protocol]
-        usual = PUBLIC_KEY_SIZES if listed.has_database else SYMMETRIC_SIZES
-        server_size, client_size = OWN_SIZES.get(protocol, usual)
+        if not listed.bench_sizes:
+            raise UsageError(f"this psi does not say at which sizes to measure {protocol}")
+        server_size, client_size = listed.bench_sizes
         return kind(
             protocol=protocol,
             options=(),

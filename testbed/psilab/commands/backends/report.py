@@ -1,6 +1,6 @@
 """The comparison's report and its summary on the terminal, from a folder's records alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from psilab.report.results.case_tables import phase_table
 from psilab.report.results.cases import collect_results
 from psilab.report.results.condition_tables import device_table
 from psilab.report.results.problems import collect_problems, dates, problem_table, tally
-from psilab.report.table import Column
+from psilab.report.table import Column, Row, Value
 from psilab.report.text import counted
 from psilab.report.writers.folder import write_report
 from psilab.report.writers.terminal import print_table
@@ -62,20 +62,11 @@ def report_comparison(folder: Path) -> None:
 
 
 def _print_summary(measured: Measurements) -> None:
-    """The main tables, a device at a time, with their first column and their figures."""
+    """The main tables, a device at a time."""
     shown = (tables.kernel_table, tables.cycle_table, tables.protocol_table, tables.threshold_table)
     for table in (make(measured) for make in shown):
         for device in map(measured.label, measured.devices):
-            rows = [
-                {
-                    "": "\n".join(
-                        str(row[name]) for name in ("Kernel", "Unit", "Protocol") if name in row
-                    )
-                }
-                | {key: value for key, value in row.items() if isinstance(key, Column) and key.unit}
-                for row in table.rows
-                if row[tables.DEVICE] == device
-            ]
+            rows = [_brief(row) for row in table.rows if row[tables.DEVICE] == device]
             if rows:
                 print_table(replace(table, title=f"{table.title}, on {device}", rows=rows), stdout)
     say(stdout, "In brackets: the speed-up over portable; ? may be noise; * is borrowed.", "dim")
@@ -83,7 +74,11 @@ def _print_summary(measured: Measurements) -> None:
         say(stdout, sentence)
     for row in tables.backend_table(measured).records:
         if row["Reason"]:
-            say(
-                stdout,
-                f"{row['Back end']} on {row['Device']}: {row['State']}: {row['Reason']}",
-            )
+            place = f"{row['Back end']} on {row['Device']}"
+            say(stdout, f"{place}: {row['State']}: {row['Reason']}")
+
+
+def _brief(row: Mapping[Column | str, Value]) -> Row:
+    """Its subject, over any unit, and its figures."""
+    subject = "\n".join(str(row[name]) for name in ("Kernel", "Unit", "Protocol") if name in row)
+    return {"": subject, **{key: row[key] for key in row if isinstance(key, Column) and key.unit}}

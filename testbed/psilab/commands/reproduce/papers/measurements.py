@@ -22,11 +22,8 @@ def _spelled(options: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _is_of(run: Run, workload: Workload, phone: str | None) -> bool:
-    if (run.setting.protocol, *run.sizes) != (
-        workload.protocol,
-        workload.server_size,
-        workload.client_size,
-    ):
+    sizes = workload.server_size, workload.client_size
+    if (run.setting.protocol, run.sizes) != (workload.protocol, sizes):
         return False
     case, paper = run.record.case, run.record.paper
     return bool(
