@@ -91,3 +91,5 @@ psi_status psi_base_ot_receive(const psi_party *party, const char *label, psi_bl
     PSI_TRY(psi_points_multiply(party->be, s->points, s->points, s->k, 1, n, err));
     return hash_points(s, keys, n, err);
 }
+
+uint64_t psi_base_ot_traffic(uint64_t n) { return n ? (1 + n) * sizeof(psi_point_bytes) : 0; }

@@ -22,4 +22,8 @@ PSI_MUST_USE psi_ot_receive psi_base_ot_receive;
 PSI_MUST_USE psi_ot_send psi_endemic_ot_send;
 PSI_MUST_USE psi_ot_receive psi_endemic_ot_receive;
 
+/* The bytes that n transfers send, in both directions. */
+uint64_t psi_base_ot_traffic(uint64_t n);
+uint64_t psi_endemic_ot_traffic(uint64_t n);
+
 #endif

@@ -87,3 +87,5 @@ psi_status psi_ot_check_prove(psi_ot_check *c, const psi_block *t, const void *c
     PSI_TRY(hash(c, t, choices, n, err));
     return psi_send(c->party->ch, &c->own, sizeof c->own, err);
 }
+
+uint64_t psi_ot_check_traffic(void) { return sizeof(psi_block) + sizeof(digest); }

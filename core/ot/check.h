@@ -26,5 +26,7 @@ PSI_MUST_USE psi_status psi_ot_check_verify(psi_ot_check *c, const psi_block *q,
                                             const psi_block *delta, size_t n, psi_error *err);
 PSI_MUST_USE psi_status psi_ot_check_prove(psi_ot_check *c, const psi_block *t, const void *choices,
                                            size_t n, psi_error *err);
+/* The bytes of that round trip. */
+uint64_t psi_ot_check_traffic(void);
 
 #endif

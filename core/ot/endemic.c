@@ -119,3 +119,5 @@ psi_status psi_endemic_ot_receive(const psi_party *party, const char *label, psi
     PSI_TRY(psi_points_multiply(party->be, s->b, s->b, s->scalars, 1, n, err));
     return make_keys(s, keys, err);
 }
+
+uint64_t psi_endemic_ot_traffic(uint64_t n) { return n ? (1 + 2 * n) * sizeof(psi_affine) : 0; }

@@ -31,6 +31,8 @@ PSI_MUST_USE psi_status psi_iknp_sender_new(psi_iknp_sender **out, const psi_par
                                             bool malicious, psi_error *err);
 PSI_MUST_USE psi_status psi_iknp_receiver_new(psi_iknp_receiver **out, const psi_party *party,
                                               const char *label, bool malicious, psi_error *err);
+/* The bytes that they send, in both directions. */
+uint64_t psi_iknp_base_traffic(bool malicious);
 
 /* Both make n transfers, and both parties' calls must have the same counts. q may be u. */
 PSI_MUST_USE psi_status psi_iknp_extend_receiver(psi_iknp_receiver *receiver, psi_block *t,
