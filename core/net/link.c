@@ -119,3 +119,22 @@ double psi_link_time(const psi_link *link, uint64_t bytes_down, uint64_t bytes_u
     return 8 * (double)bytes_down / link->down + 8 * (double)bytes_up / link->up +
            flights * link->rtt / 2;
 }
+
+psi_link_name psi_link_encode(const psi_link *link) {
+    psi_link_name out;
+    const bool capped = !is_unlimited(link);
+    (void)snprintf(
+        out.text, sizeof out.text, "%s,%s,%s", psi_format_number(capped ? link->down : 0).text,
+        psi_format_number(capped ? link->up : 0).text, psi_format_number(link->rtt).text);
+    return out;
+}
+
+bool psi_link_decode(psi_link *out, const char *text) {
+    double *const numbers[] = {&out->down, &out->up, &out->rtt};
+    for (size_t i = 0; i < PSI_COUNT(numbers); i++) {
+        text = psi_scan_number(numbers[i], text);
+        if (!text || *text++ != (i < 2 ? ',' : 0)) return false;
+    }
+    if (out->down == 0 && out->up == 0) out->down = out->up = INFINITY;
+    return psi_link_shapes(out) && psi_link_valid(out);
+}

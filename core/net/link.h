@@ -25,6 +25,10 @@ typedef struct psi_link_name {
 } psi_link_name;
 psi_link_name psi_link_describe(const psi_link *link);
 
+/* For the peer: both rates and the round trip, exactly, between commas. A rate of 0 has no cap. */
+psi_link_name psi_link_encode(const psi_link *link);
+bool psi_link_decode(psi_link *out, const char *text);
+
 /* Writes the rates and the round trip into an open object, as nulls if there are none. */
 void psi_link_write(psi_json *json, const psi_link *link);
 

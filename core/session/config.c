@@ -147,6 +147,11 @@ psi_status psi_config_check_security(const psi_config *cfg, const psi_case *c, p
                     psi_weakness(c));
 }
 
+static psi_status check_protocol(psi_case *c, const psi_config *cfg, psi_error *err) {
+    PSI_TRY(psi_config_case(c, cfg, psi_config_protocol(cfg), 0, 0, err));
+    return psi_config_check_security(cfg, c, err);
+}
+
 psi_status psi_config_check_party(const psi_config *cfg, psi_role role, unsigned has,
                                   psi_error *err) {
     const psi_protocol *protocol = psi_config_protocol(cfg);
@@ -160,11 +165,10 @@ psi_status psi_config_check_party(const psi_config *cfg, psi_role role, unsigned
     if (isfinite(cfg->budget.seconds) && !isfinite(cfg->budget.items))
         return psi_fail(err, PSI_ERR_USAGE, "budget-period needs a budget");
 
-    /* Where a server or a database chooses the protocol, the rest comes later. */
-    if (!cfg->protocol && (role == PSI_CLIENT || stored)) return PSI_OK;
-    PSI_TRY(psi_config_case(&c, cfg, protocol, 0, 0, err));
-    PSI_TRY(psi_config_check_security(cfg, &c, err));
-    if (role == PSI_CLIENT || stored) return PSI_OK;
+    /* A client's other options are for the handshake, which tells both parties of a mismatch. */
+    if (role == PSI_CLIENT || (stored && !cfg->protocol)) return PSI_OK;
+    PSI_TRY(check_protocol(&c, cfg, err));
+    if (stored) return PSI_OK;
     if (has & PSI_HAS_LABELS) PSI_TRY(psi_require_labels(protocol, err));
     if (!protocol->check) return PSI_OK;
     return protocol->check(c.options, has & PSI_HAS_LABELS ? PSI_COLUMN_LABELS : 0, err);
@@ -175,5 +179,6 @@ psi_status psi_config_check(const psi_config *cfg, psi_role role, unsigned has, 
     psi_tls *unused;
     if (psi_tls_wanted(&cfg->tls))
         PSI_TRY(psi_tls_new(&unused, &scratch, &cfg->tls, role == PSI_SERVER, err));
-    return psi_config_check_party(cfg, role, has, err);
+    PSI_TRY(psi_config_check_party(cfg, role, has, err));
+    return role == PSI_CLIENT && cfg->protocol ? check_protocol(&(psi_case){0}, cfg, err) : PSI_OK;
 }

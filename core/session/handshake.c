@@ -6,7 +6,8 @@
  *     [kind]      the form of its keys, which a client that prepares has none of
  *     [store]     a server's database, or a client's state or prepare
  *     size        of its set, or the slots that it prepares. A database's is sent later, and is 0
- * here [link]      that it emulates [insecure]  yes, if it permits a weakness
+ * here [link]      that it emulates, as psi_link_encode gives it [insecure]  yes, if it permits a
+ * weakness
  *     [--NAME]    each of the server's protocol's options, or those that the client insists on */
 #include "session/handshake.h"
 
@@ -46,7 +47,7 @@ static psi_status compose(psi_hello *hello, const psi_party_input *in, const psi
     const char *state = in->set ? "state" : "prepare";
     const psi_names operations = psi_operation_names(psi_config_operations(cfg), ",");
     const psi_number_text size = psi_format_number((double)(in->set ? in->set->size : in->slots));
-    const psi_link_name link = psi_link_describe(&cfg->link);
+    const psi_link_name link = psi_link_encode(&cfg->link);
     const char *const values[PSI_COUNT(fields)] = {
         psi_role_names[in->role],
         in->role == PSI_SERVER || cfg->protocol ? psi_config_protocol(cfg)->name : "",
@@ -79,7 +80,7 @@ static psi_status read_hello(speaker *s, psi_role role, psi_error *err) {
     double size;
     if (!psi_hello_is_sound(s->hello) || !says(s, "role", psi_role_names[role]) ||
         psi_parse_number(&size, "", get(s, "size"), (psi_range){0, 0x1p63, true}, err) != PSI_OK ||
-        (get(s, "link")[0] && psi_link_parse(&s->link, get(s, "link"), err) != PSI_OK))
+        (get(s, "link")[0] && !psi_link_decode(&s->link, get(s, "link"))))
         return psi_fail(err, PSI_ERR_PEER, "the %s sent a malformed handshake",
                         psi_role_names[role]);
     if (size > (double)PSI_MAX_ITEMS)

@@ -46,7 +46,7 @@ HELLOS = {  # entries of session/hello.h's list, and what is put in their place
     "item kind": (b"kind", b"kind=future", "item kind.*future"),
     "store": (b"store", b"store=future", "kind of store"),
     "set size": (b"size", b"size=%d" % 2**40, f"announced {2**40} items"),
-    "link": (b"link", b"link=nanmbit,1ms", "malformed handshake"),
+    "link": (b"link", b"link=nan,1000,0.001", "malformed handshake"),
 }
 DAMAGE = {
     "lost": (lambda whole: b"", GONE),

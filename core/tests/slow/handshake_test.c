@@ -28,6 +28,7 @@ static void a_client_may_insist(void) {
     check_client_insists("gc", "protocol", "bark",
                          "the server has gc and the client asks for bark");
     check_client_insists("gc", "batch", "5", "batch mismatch: the server has 1024");
+    check_client_insists("gc", "protocol", "naive", "the client asks for naive");
     check_client_insists("bark", "fpr", "0.1", "fpr, which does not apply");
 }
 
@@ -121,8 +122,8 @@ static void a_bad_hello_is_refused(void) {
     CHECK_REFUSED("size", NULL, "malformed");
     CHECK_REFUSED("role", "client", "malformed");
     CHECK_REFUSED("op", "\33ntersect", "malformed");
-    CHECK_REFUSED("link", "nanmbit,1ms", "malformed");
-    CHECK_REFUSED("link", "0mbit,1s", "malformed");
+    CHECK_REFUSED("link", "nan,1000,0.001", "malformed");
+    CHECK_REFUSED("link", "0,0,1", "malformed");
     CHECK_REFUSED("protocol", "xc", "'xc', which the client lacks");
     CHECK_REFUSED("op", "xntersect", "operation");
     CHECK_REFUSED("kind", "nytes", "item kind mismatch");
@@ -180,15 +181,15 @@ static void every_setting_of_a_client_arrives(void) {
 }
 
 static void the_links_at_the_limits_reach_the_peer(void) {
-    static const char *const links[] = {"1kbit,10s", "100gbit,1ms", "unlimited,40ms",
+    static const char *const links[] = {"1kbit,10s", "100gbit,42.94967ms", "unlimited,40ms",
                                         "7kbit/3gbit,1us"};
     for (size_t i = 0; i < PSI_COUNT(links); i++) {
         PSI_SCRATCH(arena);
         two_party *d = new_two_party(&arena, "naive", small, 1505);
         configure(client_of(d), "link", links[i]);
         run_and_check(d);
-        CHECK(strcmp(psi_link_describe(&server_of(d)->result->report.link).text,
-                     psi_link_describe(&client_of(d)->cfg->link).text) == 0);
+        CHECK(same_bytes((span){&server_of(d)->result->report.link, sizeof(psi_link)},
+                         (span){&client_of(d)->cfg->link, sizeof(psi_link)}));
     }
 }
 

@@ -128,12 +128,13 @@ class Server:
     def serve_forever(self, max_clients: int | None = None) -> None:
         """Answers clients, several at once, until `close`. Each failure is logged to `psilab`."""
         limit = max_clients or self._options.get("max_clients") or 8
-        config = config_of({**self._options, "max_clients": limit})
+        config = config_of({**self._options, "max_clients": min(int(limit), 10_000)})
         arguments = self._listener, self._set, self._db, _log_failure, None, config
-        start(lambda: call("serve_clients", *arguments))  # it outlasts us until the runs have ended
+        loop = start(lambda: call("serve_clients", *arguments))  # it goes on until the runs end
         try:
             while not self._closed.wait(0.1):  # a signal may wake another thread than this
-                pass
+                if loop.done():
+                    loop.result()
         finally:
             self.close()
 
