@@ -10,8 +10,6 @@
 
 #include <math.h>
 
-#include "ot/random.h"
-
 enum { LAST = PSI_ROW_BLOCKS - 1, BATCH = PSI_KEY_BATCH };
 
 struct psi_bark {

@@ -36,8 +36,7 @@ PSI_MUST_USE psi_status psi_bark_evaluate_vartime(psi_bark *sender, psi_block *v
                                                   const psi_bark_key *keys, const uint32_t *which,
                                                   psi_error *err);
 
-/* The same PRF behind the common table. Runs the base OTs. */
-PSI_MUST_USE psi_status psi_bark_start(psi_batched *out, const psi_party *party, bool sending,
-                                       size_t code_size, psi_error *err);
+/* The same PRF behind the common table. */
+psi_batched psi_bark_batched(size_t code_size);
 
 #endif

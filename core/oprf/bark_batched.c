@@ -33,18 +33,18 @@ static psi_status evaluate_stash(void *self, unsigned worker, psi_block *values,
     return psi_bark_evaluate_vartime(b->workers[worker], values, n, b->keys + position, first, err);
 }
 
-psi_status psi_bark_start(psi_batched *out, const psi_party *party, bool sending, size_t code_size,
-                          psi_error *err) {
+static psi_status start(psi_batched *oprf, const psi_party *party, bool sending, size_t stash,
+                        psi_error *err) {
+    (void)stash;
     batched *b;
     PSI_TRY(PSI_NEW(party->arena, b, 1, err));
-    *out = (psi_batched){.self = b,
-                         .bin_size = code_size,
-                         .stash_key_size = code_size,
-                         .query = query,
-                         .absorb = absorb,
-                         .evaluate = evaluate_vartime,
-                         .evaluate_stash = evaluate_stash};
-    if (!sending) return psi_bark_receivers_new(&b->workers, party, code_size, err);
+    oprf->self = b;
+    if (!sending) return psi_bark_receivers_new(&b->workers, party, oprf->bin_size, err);
     PSI_TRY(PSI_NEW(party->arena, b->keys, (uint64_t)psi_pool_size(party->pool) * PSI_CHUNK, err));
-    return psi_bark_senders_new(&b->workers, party, code_size, err);
+    return psi_bark_senders_new(&b->workers, party, oprf->bin_size, err);
+}
+
+psi_batched psi_bark_batched(size_t code_size) {
+    return (psi_batched){NULL,  code_size, code_size,        start,
+                         query, absorb,    evaluate_vartime, evaluate_stash};
 }

@@ -5,8 +5,8 @@
 #ifndef PSI_OPRF_BATCHED_H
 #define PSI_OPRF_BATCHED_H
 
-#include "net/party.h"
 #include "ot/matrix.h"
+#include "ot/random.h"
 
 enum { PSI_KEY_BATCH = 128 }; /* the most values that are computed in one call */
 enum { PSI_STASH_CHUNK = 0 }; /* the number of the chunk that is the stash */
@@ -17,11 +17,19 @@ typedef struct psi_chunk {
     uint8_t *u;      /* from an arena, for its slack */
 } psi_chunk;
 
-/* Each function takes self, and the number of the thread that calls it. */
+/* The bytes of the base OTs, which are as many whatever the code's width. */
+static inline uint64_t psi_batched_base_traffic(void) {
+    return psi_random_ot_traffic(PSI_ROW_BITS);
+}
+
+/* Each function after the first takes self, and the number of the thread that calls it. */
 typedef struct psi_batched {
     void *self;
     size_t bin_size, stash_key_size; /* one key's bytes of u, in the table and in the stash */
 
+    /* Runs the base OTs, and sets self. */
+    psi_status (*start)(struct psi_batched *oprf, const psi_party *party, bool sending,
+                        size_t stash, psi_error *err);
     /* The receiver writes u, and replaces each input with its PRF value. */
     psi_status (*query)(void *self, unsigned worker, psi_block *values, psi_chunk chunk,
                         psi_error *err);

@@ -12,8 +12,6 @@
  * receiver could compute the masks of the two other items that have its item's bin and rest. */
 #include "oprf/pssz.h"
 
-#include "ot/random.h"
-
 enum { BATCH = PSI_KEY_BATCH, PLANES = 2, TAG = PLANES, DIGITS = 512, BYTES = 256 };
 enum { MAX_OTS = sizeof(psi_block), OUTER = MAX_OTS /* in place of an OT's number */ };
 
@@ -227,19 +225,20 @@ static psi_status start_sender(pssz *p, const psi_party *party, psi_block seeds[
     return PSI_NEW(party->arena, p->stash_pads, (uint64_t)positions * p->stash_ots, err);
 }
 
-psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending,
-                          const psi_binning *binning, psi_error *err) {
+static psi_status start(psi_batched *oprf, const psi_party *party, bool sending, size_t stash,
+                        psi_error *err) {
     PSI_SCRATCH(scratch);
     const unsigned workers = psi_pool_size(party->pool);
     psi_block(*seeds)[PSI_ROW_BITS];
     pssz *p;
     PSI_TRY(PSI_NEW(&scratch, seeds, 2, err));
     PSI_TRY(PSI_NEW(party->arena, p, 1, err));
+    oprf->self = p;
     p->be = party->be;
-    p->bin_ots = binning->bin_bytes;
-    p->stash_ots = binning->stash_bytes;
+    p->bin_ots = oprf->bin_size / sizeof(word);
+    p->stash_ots = oprf->stash_key_size / sizeof(word);
     PSI_TRY(psi_derive(party, &p->hash_key, sizeof p->hash_key, "psilab/pssz/hash/v1", err));
-    PSI_TRY(sending ? start_sender(p, party, seeds[0], binning->stash, err)
+    PSI_TRY(sending ? start_sender(p, party, seeds[0], stash, err)
                     : psi_random_ot_send(party, "pssz", seeds[0], seeds[1], PSI_ROW_BITS, err));
 
     PSI_TRY(PSI_NEW(party->arena, p->workspaces, workers, err));
@@ -247,12 +246,16 @@ psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending
         for (size_t m = 0; m < (sending ? 1U : 2U); m++)
             PSI_TRY(psi_matrix_new(&w->matrices[m], party->arena, party->be, seeds[m],
                                    PSI_PSSZ_CODE_BITS, err));
-    *out = (psi_batched){.self = p,
-                         .bin_size = p->bin_ots * sizeof(word),
-                         .stash_key_size = p->stash_ots * sizeof(word),
-                         .query = query,
-                         .absorb = absorb,
-                         .evaluate = evaluate_vartime,
-                         .evaluate_stash = evaluate_stash_vartime};
     return PSI_OK;
+}
+
+psi_batched psi_pssz_batched(const psi_binning *binning) {
+    return (psi_batched){NULL,
+                         binning->bin_bytes * sizeof(word),
+                         binning->stash_bytes * sizeof(word),
+                         start,
+                         query,
+                         absorb,
+                         evaluate_vartime,
+                         evaluate_stash_vartime};
 }

@@ -9,8 +9,7 @@
 
 enum { PSI_PSSZ_CODE_BITS = 256 };
 
-/* Runs the base OTs. The inputs are those of the binning, whose items are split. */
-PSI_MUST_USE psi_status psi_pssz_start(psi_batched *out, const psi_party *party, bool sending,
-                                       const psi_binning *binning, psi_error *err);
+/* The inputs are those of the binning, whose items are split. */
+psi_batched psi_pssz_batched(const psi_binning *binning);
 
 #endif

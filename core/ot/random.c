@@ -48,3 +48,7 @@ psi_status psi_random_ot_receive(const psi_party *party, const char *label, psi_
     PSI_TRY(psi_post(party->ch, u, (uint64_t)n * sizeof *u, err));
     return hash_in_place(party, label, keys, n, err);
 }
+
+uint64_t psi_random_ot_traffic(size_t n) {
+    return psi_iknp_base_traffic(false) + (uint64_t)n * sizeof(psi_block);
+}

@@ -7,5 +7,7 @@
 
 PSI_MUST_USE psi_ot_send psi_random_ot_send;
 PSI_MUST_USE psi_ot_receive psi_random_ot_receive;
+/* The bytes that both parties send for n transfers. */
+uint64_t psi_random_ot_traffic(size_t n);
 
 #endif

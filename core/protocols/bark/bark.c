@@ -18,34 +18,37 @@
 enum { HASHING, MASKS };
 enum { WITH_TABLES, WITH_STASH };
 
-/* Notes the chance that masks of the returned width give any false match. */
-static unsigned choose_mask_bits(psi_run *run) {
-    const uint64_t pairs = psi_pairs(run->server_size, run->client_size);
-    const unsigned bits = psi_mask_bits(pairs, (psi_mask_form)run->options[MASKS]);
-    run->measures.false_positive_bound = ldexp((double)pairs, -(int)bits);
-    return bits;
+static psi_mask_form form_of(const psi_case *c) { return (psi_mask_form)c->options[MASKS]; }
+
+static unsigned mask_bits(const psi_case *c) {
+    return psi_mask_bits(psi_pairs(c->server_size, c->client_size), form_of(c));
 }
 
-static psi_status start_with_stash(psi_stash_plan *plan, psi_run *run, bool serving,
-                                   psi_error *err) {
-    *plan = (psi_stash_plan){.binning = psi_binning_for(run->client_size, PSI_WHOLE),
-                             .mask_bits = choose_mask_bits(run),
-                             .form = (psi_mask_form)run->options[MASKS]};
-    const size_t code_size =
-        psi_bark_code_size((PSI_FUNCTIONS + plan->binning.stash) * psi_max(run->server_size, 1));
-    psi_note(run, "code_bits", 8 * (double)code_size);
-    return psi_bark_start(&plan->oprf, &run->party, serving, code_size, err);
+static psi_tables tables_plan(const psi_case *c) {
+    return (psi_tables){.mask_bits = mask_bits(c),
+                        .form = form_of(c),
+                        .bins = psi_cuckoo_bins(c->client_size),
+                        .code_size = psi_bark_code_size(PSI_TABLES * psi_max(c->server_size, 1))};
+}
+
+static psi_stash_plan stash_plan(const psi_case *c) {
+    const psi_binning b = psi_binning_for(c->client_size, PSI_WHOLE);
+    const uint64_t evaluations = (PSI_FUNCTIONS + b.stash) * psi_max(c->server_size, 1);
+    return (psi_stash_plan){b, psi_bark_batched(psi_bark_code_size(evaluations)), mask_bits(c),
+                            .form = form_of(c)};
 }
 
 static psi_status run_role(psi_run *run, bool serving, psi_error *err) {
-    if (run->options[HASHING] == WITH_STASH) {
-        psi_stash_plan plan;
-        PSI_TRY(start_with_stash(&plan, run, serving, err));
-        return (serving ? psi_stash_serve : psi_stash_query)(run, &plan, err);
+    const psi_case c = psi_case_of(run);
+    run->measures.false_positive_bound =
+        ldexp((double)psi_pairs(c.server_size, c.client_size), -(int)mask_bits(&c));
+    if (c.options[HASHING] == WITH_STASH) {
+        const psi_stash_plan plan = stash_plan(&c);
+        psi_note(run, "code_bits", 8 * (double)plan.oprf.bin_size);
+        return (serving ? psi_stash_serve : psi_stash_query)(run, plan, err);
     }
     psi_tables *tables;
-    PSI_TRY(psi_tables_plan(&tables, run, choose_mask_bits(run), (psi_mask_form)run->options[MASKS],
-                            err));
+    PSI_TRY(psi_tables_begin(&tables, run, tables_plan(&c), err));
     return (serving ? psi_tables_serve : psi_tables_query)(tables, err);
 }
 
@@ -53,33 +56,24 @@ static psi_status serve(psi_run *run, psi_error *err) { return run_role(run, tru
 static psi_status query(psi_run *run, psi_error *err) { return run_role(run, false, err); }
 
 static uint64_t memory(const psi_case *c, psi_role role) {
-    enum {
-        SERVER_ITEM = 16, /* bytes for each item of the party's own set */
-        CLIENT_ITEM = 21,
-        THREAD = 4 << 20,
-        CODE_SIZE = 48, /* at its narrowest */
-    };
-    const psi_mask_form form = (psi_mask_form)c->options[MASKS];
-    const unsigned bits = psi_mask_bits(psi_pairs(c->server_size, c->client_size), form);
-    if (c->options[HASHING] == WITH_STASH)
-        return psi_stash_memory(
-            c, role,
-            &(psi_stash_plan){.binning = psi_binning_for(c->client_size, PSI_WHOLE),
-                              .oprf.bin_size = CODE_SIZE,
-                              .mask_bits = bits,
-                              .form = form});
+    enum { SERVER_ITEM = 16, CLIENT_ITEM = 21, THREAD = 4 << 20 }; /* bytes for each */
+    if (c->options[HASHING] == WITH_STASH) return psi_stash_memory(c, role, stash_plan(c));
 
     /* Each holds one list of masks at a time, unless the link is slower than they are. */
     const uint64_t items =
         role == PSI_SERVER ? SERVER_ITEM * c->server_size : CLIENT_ITEM * c->client_size;
     /* A small set touches little of the threads' buffers. */
     const uint64_t buffers = psi_min((uint64_t)c->threads * THREAD, items / 4);
-    return items + psi_masks_memory(c->server_size, bits, form) + buffers;
+    return items + psi_masks_size(c->server_size, mask_bits(c), form_of(c)) + buffers;
 }
 
 static psi_payload traffic(const psi_case *c) {
-    (void)c;
-    return (psi_payload){{0}};
+    if (c->options[HASHING] == WITH_STASH) return psi_stash_traffic(c, stash_plan(c));
+    const psi_tables t = tables_plan(c);
+    const uint64_t table =
+        (uint64_t)t.bins * t.code_size + psi_masks_size(c->server_size, t.mask_bits, t.form);
+    return (psi_payload){
+        {[PSI_BASE] = psi_batched_base_traffic(), [PSI_ONLINE] = PSI_TABLES * table}};
 }
 
 /* A run of a few kilobytes is not worth a word, whatever the ratio. */

@@ -24,14 +24,11 @@ static inline unsigned psi_mask_bits(uint64_t comparisons, psi_mask_form form) {
     return form == PSI_PLAIN ? (bits + 7) / 8 * 8 : bits;
 }
 
-/* The bytes of a list of masks, rounded down. */
-static inline uint64_t psi_masks_memory(uint64_t count, unsigned bits, psi_mask_form form) {
-    if (form == PSI_PLAIN) return count * bits / 8;
-    const unsigned high_bits = psi_floor_log2(count);
-    return (count * (bits - high_bits + 1) + (UINT64_C(1) << high_bits)) / 8;
+static inline uint64_t psi_masks_size(uint64_t count, unsigned bits, psi_mask_form form) {
+    return psi_mask_list_plan((size_t)count, bits, form).size;
 }
 
-/* The bytes of the index that a client makes of one. */
+/* The bytes of the index that a client makes of a list. */
 static inline uint64_t psi_masks_index_memory(uint64_t count) {
     return (uint64_t)sizeof(uint32_t) << psi_floor_log2(count);
 }

@@ -7,15 +7,19 @@
 
 enum { MASKS };
 
-static psi_status plan(psi_mask_list *list, psi_run *run, psi_error *err) {
-    const psi_mask_form form = (psi_mask_form)run->options[MASKS];
-    const uint64_t pairs = psi_pairs(run->server_size, run->client_size);
-    const unsigned mask_bits = psi_mask_bits(pairs, form);
+static unsigned mask_bits(const psi_case *c) {
+    return psi_mask_bits(psi_pairs(c->server_size, c->client_size),
+                         (psi_mask_form)c->options[MASKS]);
+}
+
+static psi_status begin(psi_mask_list *list, psi_run *run, psi_error *err) {
+    const psi_case c = psi_case_of(run);
     psi_enter(run, PSI_ONLINE);
-    PSI_TRY(psi_mask_list_new(list, run->party.arena, run->server_size, mask_bits, form, err));
-    psi_note(run, "mask_bits", mask_bits);
-    run->measures.false_positive_bound = ldexp((double)pairs, -(int)mask_bits);
-    return PSI_OK;
+    psi_note(run, "mask_bits", mask_bits(&c));
+    run->measures.false_positive_bound =
+        ldexp((double)psi_pairs(c.server_size, c.client_size), -(int)mask_bits(&c));
+    return psi_mask_list_new(list, run->party.arena, run->server_size, mask_bits(&c),
+                             (psi_mask_form)c.options[MASKS], err);
 }
 
 static psi_status serve(psi_run *run, psi_error *err) {
@@ -23,7 +27,7 @@ static psi_status serve(psi_run *run, psi_error *err) {
     psi_mask_list list;
     psi_block *masks;
     psi_block *scratch;
-    PSI_TRY(plan(&list, run, err));
+    PSI_TRY(begin(&list, run, err));
     PSI_TRY(PSI_NEW(party->arena, masks, run->server_size, err));
     PSI_TRY(PSI_NEW(party->arena, scratch, run->server_size, err));
     memcpy(masks, run->set->items, run->server_size * sizeof *masks);
@@ -36,7 +40,7 @@ static psi_status query(psi_run *run, psi_error *err) {
     const psi_party *party = &run->party;
     psi_mask_list list;
     uint32_t *index;
-    PSI_TRY(plan(&list, run, err));
+    PSI_TRY(begin(&list, run, err));
     PSI_TRY(PSI_NEW(party->arena, index, psi_mask_list_index_size(&list), err));
     PSI_TRY(psi_recv(party->ch, list.words, list.size, err));
     PSI_TRY(psi_send_ack(run, err));
@@ -45,18 +49,15 @@ static psi_status query(psi_run *run, psi_error *err) {
                                       run->client_size, err);
 }
 
-static uint64_t memory(const psi_case *c, psi_role role) {
-    const psi_mask_form form = (psi_mask_form)c->options[MASKS];
-    const uint64_t n = c->server_size;
-    return psi_masks_memory(n, psi_mask_bits(psi_pairs(n, c->client_size), form), form) +
-           (role == PSI_SERVER ? 2 * n * sizeof(psi_block) : psi_masks_index_memory(n));
-}
-
 static psi_payload traffic(const psi_case *c) {
     const psi_mask_form form = (psi_mask_form)c->options[MASKS];
-    const unsigned bits = psi_mask_bits(psi_pairs(c->server_size, c->client_size), form);
-    return (psi_payload){
-        {[PSI_ONLINE] = psi_mask_list_plan((size_t)c->server_size, bits, form).size}};
+    return (psi_payload){{[PSI_ONLINE] = psi_masks_size(c->server_size, mask_bits(c), form)}};
+}
+
+static uint64_t memory(const psi_case *c, psi_role role) {
+    const uint64_t n = c->server_size;
+    return psi_payload_total(traffic(c)) +
+           (role == PSI_SERVER ? 2 * n * sizeof(psi_block) : psi_masks_index_memory(n));
 }
 
 static const char *weakness(const psi_case *c) {

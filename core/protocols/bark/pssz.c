@@ -11,20 +11,10 @@ enum { ITEM_BITS, MASKS };
 
 /* Items keep no more than v' bits. Here that is for the larger set on both sides, as two of the
  * server's items that collided would show as equal masks. */
-static unsigned kept_bits(const double *options, uint64_t server_size, uint64_t client_size) {
-    const uint64_t larger = psi_max(server_size, client_size);
+static unsigned kept_bits(const psi_case *c) {
+    const uint64_t larger = psi_max(c->server_size, c->client_size);
     const unsigned enough = psi_mask_bits(PSI_FUNCTIONS * psi_pairs(larger, larger), PSI_PLAIN);
-    return (unsigned)psi_min((unsigned)options[ITEM_BITS], enough);
-}
-
-static unsigned mask_bits(const double *options, uint64_t pairs) {
-    return psi_mask_bits(PSI_FUNCTIONS * pairs, (psi_mask_form)options[MASKS]);
-}
-
-/* The chance that a client's item passes for one of the server's: by its bits, or by its mask. */
-static double false_match_rate(const double *options, uint64_t server_size, uint64_t client_size) {
-    return ldexp(1, -(int)kept_bits(options, server_size, client_size)) +
-           ldexp(1, -(int)mask_bits(options, psi_pairs(server_size, client_size)));
+    return (unsigned)psi_min((unsigned)c->options[ITEM_BITS], enough);
 }
 
 static const char *weakness(const psi_case *c) {
@@ -35,49 +25,43 @@ static const char *weakness(const psi_case *c) {
     return "items cut to so few bits (--item-bits) collide more often than once in 2^40 runs";
 }
 
-static psi_stash_plan plan_for(const double *options, uint64_t server_size, uint64_t client_size) {
-    const unsigned bits = kept_bits(options, server_size, client_size);
-    return (psi_stash_plan){.binning = psi_binning_for(client_size, bits),
-                            .mask_bits = mask_bits(options, psi_pairs(server_size, client_size)),
-                            .form = (psi_mask_form)options[MASKS],
-                            .items_collide = bits == options[ITEM_BITS]};
+static psi_stash_plan plan_for(const psi_case *c) {
+    const psi_binning b = psi_binning_for(c->client_size, kept_bits(c));
+    const psi_mask_form form = (psi_mask_form)c->options[MASKS];
+    const uint64_t comparisons = PSI_FUNCTIONS * psi_pairs(c->server_size, c->client_size);
+    return (psi_stash_plan){b, psi_pssz_batched(&b), psi_mask_bits(comparisons, form), form,
+                            .items_collide = kept_bits(c) == c->options[ITEM_BITS]};
 }
 
 static uint64_t memory(const psi_case *c, psi_role role) {
-    psi_stash_plan plan = plan_for(c->options, c->server_size, c->client_size);
-    plan.oprf.bin_size = (size_t)plan.binning.bin_bytes * PSI_PSSZ_CODE_BITS / 8;
-    return psi_stash_memory(c, role, &plan);
+    return psi_stash_memory(c, role, plan_for(c));
 }
 
-static psi_payload traffic(const psi_case *c) {
-    (void)c;
-    return (psi_payload){{0}};
-}
+static psi_payload traffic(const psi_case *c) { return psi_stash_traffic(c, plan_for(c)); }
 
-static psi_status start(psi_stash_plan *plan, psi_run *run, bool serving, psi_error *err) {
-    const uint64_t pairs = psi_pairs(run->server_size, run->client_size);
-    const double rate = false_match_rate(run->options, run->server_size, run->client_size);
-    *plan = plan_for(run->options, run->server_size, run->client_size);
+/* Also notes the plan in the record. */
+static psi_stash_plan plan_of(psi_run *run) {
+    const psi_case c = psi_case_of(run);
+    const psi_stash_plan plan = plan_for(&c);
+    /* A client's item may pass for one of the server's by its bits, or by its mask. */
+    const double rate = ldexp(1, -(int)kept_bits(&c)) + ldexp(1, -(int)plan.mask_bits);
     psi_note(run, "code_bits", PSI_PSSZ_CODE_BITS);
-    psi_note(run, "kept_bits", plan->binning.item_bits);
-    psi_note(run, "effective_bits", plan->binning.rest_bits);
-    psi_note(run, "ots_per_bin", plan->binning.bin_bytes);
-    psi_note(run, "ots_per_stash_place", plan->binning.stash_bytes);
-    run->measures.filter_rate = fmin(rate * (double)run->server_size, 1);
-    run->measures.false_positive_bound = fmin(rate * (double)pairs, 1);
-    return psi_pssz_start(&plan->oprf, &run->party, serving, &plan->binning, err);
+    psi_note(run, "kept_bits", plan.binning.item_bits);
+    psi_note(run, "effective_bits", plan.binning.rest_bits);
+    psi_note(run, "ots_per_bin", plan.binning.bin_bytes);
+    psi_note(run, "ots_per_stash_place", plan.binning.stash_bytes);
+    run->measures.filter_rate = fmin(rate * (double)c.server_size, 1);
+    run->measures.false_positive_bound =
+        fmin(rate * (double)psi_pairs(c.server_size, c.client_size), 1);
+    return plan;
 }
 
 static psi_status serve(psi_run *run, psi_error *err) {
-    psi_stash_plan plan;
-    PSI_TRY(start(&plan, run, true, err));
-    return psi_stash_serve(run, &plan, err);
+    return psi_stash_serve(run, plan_of(run), err);
 }
 
 static psi_status query(psi_run *run, psi_error *err) {
-    psi_stash_plan plan;
-    PSI_TRY(start(&plan, run, false, err));
-    return psi_stash_query(run, &plan, err);
+    return psi_stash_query(run, plan_of(run), err);
 }
 
 const psi_protocol psi_protocol_pssz = {

@@ -4,36 +4,45 @@
 
 _Static_assert((int)PSI_MAX_LISTS <= (int)PSI_QUEUE_SIZE, "a client expects every list at once");
 
-psi_status psi_stash_begin(psi_stash_state *f, psi_run *run, const psi_stash_plan *plan,
+psi_status psi_stash_begin(psi_stash_state *f, psi_run *run, psi_stash_plan plan, bool serving,
                            psi_error *err) {
     const psi_party *party = &run->party;
-    const psi_binning *b = &plan->binning;
-    const uint64_t stash_size = (uint64_t)b->stash * plan->oprf.stash_key_size;
-    *f = (psi_stash_state){run, *plan, .stash = {.number = PSI_STASH_CHUNK, .count = b->stash}};
+    const psi_binning *b = &plan.binning;
+    *f = (psi_stash_state){run, plan, .stash = {.number = PSI_STASH_CHUNK, .count = b->stash}};
+    PSI_TRY(plan.oprf.start(&f->plan.oprf, party, serving, b->stash, err));
     PSI_TRY(psi_derive(party, &f->item_key, sizeof f->item_key, "psilab/stash/items/v1", err));
     PSI_TRY(psi_derive(party, &f->hash_key, sizeof f->hash_key, "psilab/stash/spots/v1", err));
-    PSI_TRY(PSI_NEW(party->arena, f->stash.u, stash_size, err));
-    PSI_TRY(psi_bin_batch_new(&f->batch, party, b->bins, plan->oprf.bin_size, PSI_STASH_CHUNK + 1,
-                              err));
+    PSI_TRY(PSI_NEW(party->arena, f->stash.u, (uint64_t)b->stash * plan.oprf.stash_key_size, err));
+    PSI_TRY(
+        psi_bin_batch_new(&f->batch, party, b->bins, plan.oprf.bin_size, PSI_STASH_CHUNK + 1, err));
     for (size_t i = 0; i < PSI_FUNCTIONS + b->stash; i++)
-        PSI_TRY(psi_mask_list_new(&f->lists[i], party->arena, run->server_size, plan->mask_bits,
-                                  plan->form, err));
+        PSI_TRY(psi_mask_list_new(&f->lists[i], party->arena, run->server_size, plan.mask_bits,
+                                  plan.form, err));
 
     psi_note(run, "hash_functions", PSI_FUNCTIONS);
     psi_note(run, "bins", b->bins);
     psi_note(run, "stash", b->stash);
-    psi_note(run, "mask_bits", plan->mask_bits);
-    run->expected_bytes = (uint64_t)b->bins * plan->oprf.bin_size + stash_size +
-                          (PSI_FUNCTIONS + b->stash) * f->lists->size;
+    psi_note(run, "mask_bits", plan.mask_bits);
     return PSI_OK;
 }
 
-uint64_t psi_stash_memory(const psi_case *c, psi_role role, const psi_stash_plan *plan) {
-    const psi_binning *b = &plan->binning;
+static uint64_t lists_size(const psi_case *c, psi_stash_plan plan) {
+    return (PSI_FUNCTIONS + plan.binning.stash) *
+           psi_masks_size(c->server_size, plan.mask_bits, plan.form);
+}
+
+psi_payload psi_stash_traffic(const psi_case *c, psi_stash_plan plan) {
+    const uint64_t rows = (uint64_t)plan.binning.bins * plan.oprf.bin_size +
+                          (uint64_t)plan.binning.stash * plan.oprf.stash_key_size;
+    return (psi_payload){
+        {[PSI_BASE] = psi_batched_base_traffic(), [PSI_ONLINE] = rows + lists_size(c, plan)}};
+}
+
+uint64_t psi_stash_memory(const psi_case *c, psi_role role, psi_stash_plan plan) {
+    const psi_binning *b = &plan.binning;
     const uint64_t n = c->server_size;
-    const uint64_t lists =
-        (PSI_FUNCTIONS + b->stash) * psi_masks_memory(n, plan->mask_bits, plan->form);
-    const uint64_t batch = psi_min(b->bins, (uint64_t)c->threads * PSI_CHUNK) * plan->oprf.bin_size;
+    const uint64_t lists = lists_size(c, plan);
+    const uint64_t batch = psi_min(b->bins, (uint64_t)c->threads * PSI_CHUNK) * plan.oprf.bin_size;
     /* The server has each function's masks and two arrays to sort in, and a batch's keys. */
     if (role == PSI_SERVER) return lists + (PSI_FUNCTIONS + 2) * n * sizeof(psi_block) + 2 * batch;
 

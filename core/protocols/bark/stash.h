@@ -14,16 +14,16 @@
 
 typedef struct psi_stash_plan {
     psi_binning binning;
-    psi_batched oprf; /* with its base OTs done */
+    psi_batched oprf;
     unsigned mask_bits;
     psi_mask_form form;
     bool items_collide; /* whether they are cut to 64 bits or less, so that some may be equal */
 } psi_stash_plan;
 
-PSI_MUST_USE psi_status psi_stash_serve(psi_run *run, const psi_stash_plan *plan, psi_error *err);
-PSI_MUST_USE psi_status psi_stash_query(psi_run *run, const psi_stash_plan *plan, psi_error *err);
-/* Of the plan's PRF, this reads only bin_size. */
-uint64_t psi_stash_memory(const psi_case *c, psi_role role, const psi_stash_plan *plan);
+PSI_MUST_USE psi_status psi_stash_serve(psi_run *run, psi_stash_plan plan, psi_error *err);
+PSI_MUST_USE psi_status psi_stash_query(psi_run *run, psi_stash_plan plan, psi_error *err);
+uint64_t psi_stash_memory(const psi_case *c, psi_role role, psi_stash_plan plan);
+psi_payload psi_stash_traffic(const psi_case *c, psi_stash_plan plan);
 
 /* ---- Shared by the two roles ---- */
 
@@ -39,8 +39,8 @@ typedef struct psi_stash_state {
     psi_mask_list lists[PSI_MAX_LISTS];
 } psi_stash_state;
 
-/* Step 1: both parties derive the hash functions from the nonces of the run. */
-PSI_MUST_USE psi_status psi_stash_begin(psi_stash_state *f, psi_run *run,
-                                        const psi_stash_plan *plan, psi_error *err);
+/* Runs the base OTs. Step 1: both parties derive the hash functions from the nonces of the run. */
+PSI_MUST_USE psi_status psi_stash_begin(psi_stash_state *f, psi_run *run, psi_stash_plan plan,
+                                        bool serving, psi_error *err);
 
 #endif

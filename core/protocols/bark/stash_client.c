@@ -147,10 +147,10 @@ static psi_status expect_masks(const client *c, size_t lists, psi_error *err) {
     return PSI_OK;
 }
 
-psi_status psi_stash_query(psi_run *run, const psi_stash_plan *plan, psi_error *err) {
-    const size_t lists = PSI_FUNCTIONS + plan->binning.stash;
+psi_status psi_stash_query(psi_run *run, psi_stash_plan plan, psi_error *err) {
+    const size_t lists = PSI_FUNCTIONS + plan.binning.stash;
     client c = {.count = run->client_size, .matched = run->matched};
-    PSI_TRY(psi_stash_begin(&c.f, run, plan, err));
+    PSI_TRY(psi_stash_begin(&c.f, run, plan, false, err));
 
     psi_enter(run, PSI_ONLINE);
     /* Step 2: put each item y in bin h_z(y) for some z, or in the stash. */

@@ -104,9 +104,9 @@ static psi_status compute_bin_masks(server *s, psi_error *err) {
     return psi_parallel(s->f.run->party.pool, items, mask_for_bins, s, err);
 }
 
-psi_status psi_stash_serve(psi_run *run, const psi_stash_plan *plan, psi_error *err) {
+psi_status psi_stash_serve(psi_run *run, psi_stash_plan plan, psi_error *err) {
     server s = {0};
-    PSI_TRY(psi_stash_begin(&s.f, run, plan, err));
+    PSI_TRY(psi_stash_begin(&s.f, run, plan, true, err));
 
     psi_enter(run, PSI_SETUP);
     PSI_TRY(PSI_NEW(run->party.arena, s.work, run->server_size, err));
@@ -117,7 +117,7 @@ psi_status psi_stash_serve(psi_run *run, const psi_stash_plan *plan, psi_error *
     /* Step 3: get the OPRF key k_j of each position j in the stash. */
     PSI_TRY(receive_stash_keys(&s.f, err));
     /* Step 4: send S_j, which holds F(k_j, x) for each item x. */
-    for (s.j = 0; s.j < plan->binning.stash; s.j++) {
+    for (s.j = 0; s.j < plan.binning.stash; s.j++) {
         PSI_TRY(compute_stash_masks(&s, err));
         PSI_TRY(send_masks(&s, PSI_FUNCTIONS + s.j, s.work, err));
     }

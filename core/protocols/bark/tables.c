@@ -16,16 +16,12 @@ static psi_status derive_hash_functions(psi_tables *t, psi_error *err) {
     return PSI_OK;
 }
 
-psi_status psi_tables_plan(psi_tables **out, psi_run *run, unsigned mask_bits, psi_mask_form form,
-                           psi_error *err) {
+psi_status psi_tables_begin(psi_tables **out, psi_run *run, psi_tables plan, psi_error *err) {
     PSI_TRY(PSI_NEW(run->party.arena, *out, 1, err));
     psi_tables *t = *out;
-    *t = (psi_tables){.run = run,
-                      .mask_bits = mask_bits,
-                      .threads = psi_pool_size(run->party.pool),
-                      .form = form,
-                      .bins = psi_cuckoo_bins(run->client_size),
-                      .code_size = psi_bark_code_size(PSI_TABLES * psi_max(run->server_size, 1))};
+    *t = plan;
+    t->run = run;
+    t->threads = psi_pool_size(run->party.pool);
     PSI_TRY(psi_defer(run->party.arena, release_lists, t, err));
     PSI_TRY(psi_bin_batch_new(&t->batch, &run->party, t->bins, t->code_size, 0, err));
 
@@ -33,9 +29,7 @@ psi_status psi_tables_plan(psi_tables **out, psi_run *run, unsigned mask_bits, p
     psi_note(run, "bins", (double)PSI_TABLES * t->bins);
     psi_note(run, "stash", 0);
     psi_note(run, "code_bits", 8 * (double)t->code_size);
-    psi_note(run, "mask_bits", mask_bits);
-    run->expected_bytes = PSI_TABLES * ((uint64_t)t->bins * t->code_size +
-                                        psi_mask_list_plan(run->server_size, mask_bits, form).size);
+    psi_note(run, "mask_bits", t->mask_bits);
     return derive_hash_functions(t, err);
 }
 

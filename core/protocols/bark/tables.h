@@ -17,11 +17,14 @@ enum { PSI_TABLES = PSI_CUCKOO_TABLES };
 
 /* What both roles keep. It lies in the party's arena. */
 typedef struct psi_tables {
-    psi_run *run;
-    unsigned mask_bits, threads;
+    /* The plan, which follows from the sizes and the options. */
+    unsigned mask_bits;
     psi_mask_form form;
     uint32_t bins; /* in each table */
     size_t code_size;
+
+    psi_run *run;
+    unsigned threads;
     psi_bark **oprf;
     psi_aes **permutations; /* one a thread. Under this fresh key an item's bits give its bins. */
 
@@ -31,8 +34,8 @@ typedef struct psi_tables {
     psi_arena list_arenas[PSI_TABLES]; /* so that each list can be freed as soon as it is used */
 } psi_tables;
 
-PSI_MUST_USE psi_status psi_tables_plan(psi_tables **out, psi_run *run, unsigned mask_bits,
-                                        psi_mask_form form, psi_error *err);
+PSI_MUST_USE psi_status psi_tables_begin(psi_tables **out, psi_run *run, psi_tables plan,
+                                         psi_error *err);
 PSI_MUST_USE psi_status psi_tables_serve(psi_tables *t, psi_error *err);
 PSI_MUST_USE psi_status psi_tables_query(psi_tables *t, psi_error *err);
 

@@ -194,8 +194,8 @@ static void write_related(psi_block inputs[8]) {
 
 static psi_status receive(const psi_party *party, void *context, psi_error *err) {
     trial *t = context;
-    psi_batched oprf;
-    PSI_TRY(psi_pssz_start(&oprf, party, false, &two_bytes, err));
+    psi_batched oprf = psi_pssz_batched(&two_bytes);
+    PSI_TRY(oprf.start(&oprf, party, false, two_bytes.stash, err));
     write_inputs(t->received);
     PSI_TRY(oprf.query(oprf.self, 0, t->received, (psi_chunk){1, INPUTS, t->u}, err));
     return psi_send(party->ch, t->u, sizeof t->u, err);
@@ -203,9 +203,9 @@ static psi_status receive(const psi_party *party, void *context, psi_error *err)
 
 static psi_status send_keys(const psi_party *party, void *context, psi_error *err) {
     trial *t = context;
-    psi_batched oprf;
+    psi_batched oprf = psi_pssz_batched(&two_bytes);
     uint8_t *u = NEW(party->arena, uint8_t, sizeof t->u);
-    PSI_TRY(psi_pssz_start(&oprf, party, true, &two_bytes, err));
+    PSI_TRY(oprf.start(&oprf, party, true, two_bytes.stash, err));
     PSI_TRY(psi_recv(party->ch, u, sizeof t->u, err));
     PSI_TRY(oprf.absorb(oprf.self, 0, 0, (psi_chunk){1, INPUTS, u}, err));
     write_inputs(t->sent);

@@ -1,0 +1,172 @@
+/* Every offering in the table sends exactly what its traffic function says. */
+#include "session/hello.h"
+#include "tests/two_party.h"
+
+enum { HELLOS = 2, ACK_SIZE = 1, LONG_TEXT = 300, MAX_VALUES = 8 };
+static uint64_t seed = 1400;
+
+/* The bytes of a phase's record that are the session's, and not the protocol's. */
+static const uint64_t session_bytes[PSI_PHASES] = {
+    [PSI_BASE] = HELLOS * (sizeof(psi_preamble) + sizeof(psi_frame) + sizeof(psi_hello)),
+    [PSI_ONLINE] = sizeof(psi_frame) + ACK_SIZE};
+
+static bool sends_text(const psi_case *c) {
+    return psi_operation_named(c->offering->operation)->needs[PSI_SERVER] & PSI_COLUMN_TEXT;
+}
+
+/* Item i is its number in decimal, and so is its label. The first is padded to the longest text. */
+static void make_server_texts(two_party *d, const psi_case *c) {
+    psi_error err;
+    side *s = server_of(d);
+    psi_item *texts = NEW(d->arena, psi_item, s->count);
+    for (size_t i = 0; i < s->count; i++) {
+        char *text = NEW(d->arena, char, LONG_TEXT + 1);
+        const int size = snprintf(text, LONG_TEXT + 1, "%0*zu", i ? 1 : (int)c->longest_text, i);
+        texts[i] = (psi_item){text, (size_t)size};
+    }
+    configure(s, "kind", "bytes");
+    CHECK_OK(psi_set_new_as(&s->set, texts, s->count, s->cfg, &err));
+    CHECK_OK(psi_defer(d->arena, psi_release_set, s->set, &err));
+    if (c->labeled) CHECK_OK(psi_set_label(s->set, texts, s->count, &err));
+}
+
+static two_party *run_case(psi_arena *arena, const psi_case *c) {
+    const sizes n = {(size_t)c->server_size, (size_t)c->client_size, 0};
+    two_party *d = new_two_party(arena, c->protocol->name, n, seed++);
+    permit_insecure(d);
+    for (side *s = d->sides; s < d->sides + 2; s++) configure(s, "op", c->offering->operation);
+    CONTEXT("%s %s, %zu x %zu, texts of %zu", c->protocol->name, c->offering->operation, n.server,
+            n.client, c->longest_text);
+    for (size_t i = 0; i < psi_option_count(c->protocol); i++) {
+        const psi_option *o = &c->protocol->options[i];
+        const psi_number_text number = psi_format_number(c->options[i]);
+        const char *value = o->choices ? o->choices[(size_t)c->options[i]] : number.text;
+        const size_t used = strlen(check_context);
+        configure(server_of(d), o->name, value);
+        (void)snprintf(check_context + used, sizeof check_context - used, ", %s %s", o->name,
+                       value);
+    }
+    if (c->longest_text) make_server_texts(d, c);
+    run_parties(d);
+    check_both_succeeded(d);
+    return d;
+}
+
+static void check_traffic(psi_case c, uint64_t server_size, uint64_t client_size) {
+    PSI_SCRATCH(arena);
+    c.server_size = server_size;
+    c.client_size = client_size;
+    two_party *d = run_case(&arena, &c);
+    const psi_payload stated = c.offering->traffic(&c);
+
+    uint64_t passed = 0;
+    for (const side *s = d->sides; s < d->sides + 2; s++)
+        for (size_t i = 0, n = frame_count(&s->tap); i < n; i++)
+            passed += payload_of(&s->tap, i).size;
+    CHECK(psi_payload_total(stated) == passed - HELLOS * sizeof(psi_hello) - ACK_SIZE);
+
+    /* What is left of a phase's record must be the headers of frames that can hold its payload. */
+    for (const side *s = d->sides; s < d->sides + 2; s++) {
+        for (size_t p = 0; p < PSI_PHASES; p++) {
+            const uint64_t recorded = s->result->report.measures.phases[p].bytes;
+            CHECK(recorded >= stated.bytes[p] + session_bytes[p]);
+            const uint64_t headers = recorded - stated.bytes[p] - session_bytes[p];
+            const uint64_t frames = headers / sizeof(psi_frame);
+            CHECK(headers % sizeof(psi_frame) == 0);
+            CHECK(frames <= stated.bytes[p] && stated.bytes[p] <= frames * PSI_MAX_FRAME);
+        }
+    }
+}
+
+/* Whether thousands of items on both sides take only milliseconds. */
+static bool is_fast(const psi_protocol *p) { return p->bench_sizes.client >= 1 << 16; }
+
+static void check_sizes(psi_case c) {
+    check_traffic(c, 0, 0);
+    check_traffic(c, 0, 2);
+    check_traffic(c, 2, 0);
+    check_traffic(c, 1, 1);
+    check_traffic(c, affordable(c.protocol->name, 3000), 3);
+    if (is_fast(c.protocol)) check_traffic(c, 300, 13000); /* more bins than a chunk has */
+}
+
+/* A choice's first few values, or those of some small numbers that the option allows. */
+static size_t values_to_try(double values[MAX_VALUES], const psi_option *o) {
+    static const double numbers[] = {0.25, 1, 2, 32, 64};
+    const size_t most = strcmp(o->name, "parameters") == 0 ? 3 : MAX_VALUES; /* he's are large */
+    size_t n = 0;
+    for (; o->choices && o->choices[n] && n < most; n++) values[n] = (double)n;
+    for (size_t i = 0; !o->choices && i < PSI_COUNT(numbers); i++)
+        if (psi_option_allows(o, numbers[i]) && (o->power_of_two || n < 2))
+            values[n++] = numbers[i];
+    CHECK(n > 0);
+    return n;
+}
+
+/* Changes each option from `first` on, and with `in_pairs` each later one as well. */
+static void check_options(psi_case c, size_t first, bool in_pairs) { /* NOLINT(misc-no-recursion) */
+    const psi_protocol *p = c.protocol;
+    const unsigned columns = c.labeled ? PSI_COLUMN_LABELS : 0;
+    psi_error err;
+    for (size_t i = first; i < psi_option_count(p); i++) {
+        double values[MAX_VALUES];
+        for (size_t v = 0, n = values_to_try(values, &p->options[i]); v < n; v++) {
+            psi_case changed = c;
+            changed.options[i] = values[v];
+            if (values[v] == c.options[i]) continue;
+            if (p->check && p->check(changed.options, columns, &err) != PSI_OK) continue;
+            if (is_fast(p))
+                check_sizes(changed);
+            else
+                check_traffic(changed, 4, 3);
+            if (in_pairs) check_options(changed, i + 1, false);
+        }
+    }
+}
+
+static psi_case base_case;
+
+static void sets_of_every_shape(void) { check_sizes(base_case); }
+
+static void every_option(void) {
+    check_options(base_case, 0, affordable(base_case.protocol->name, 1000) == 1000);
+}
+
+static void labels_and_items_of_every_length(void) {
+    psi_case c = base_case;
+    c.labeled = c.offering->accepts & PSI_COLUMN_LABELS;
+    c.longest_text = LONG_TEXT;
+    check_traffic(c, 3, 2);
+    c.longest_text = 1;
+    check_traffic(c, 3, 2);
+    if (c.labeled) check_options(c, 0, false);
+}
+
+/* The defaults, but for paillier's, which take a second a run. */
+static psi_case cheap_case(const psi_protocol *p) {
+    psi_case c = psi_default_case(p, 0, 0);
+    psi_error err;
+    if (strcmp(p->name, "paillier") != 0) return c;
+    const psi_option *modulus = psi_option_named(p, "modulus-bits");
+    CHECK_OK(psi_option_parse(&c.options[modulus - p->options], modulus, "1024", &err));
+    c.options[psi_option_named(p, "fpr") - p->options] = 0x1p-4;
+    return c;
+}
+
+/* An argument names the one protocol to test. */
+int main(int argc, char **argv) {
+    for (size_t i = 0; psi_protocol_at(i); i++) {
+        const psi_protocol *p = psi_protocol_at(i);
+        if (argc > 1 && strcmp(argv[1], p->name) != 0) continue;
+        base_case = cheap_case(p);
+        for (const psi_offering *o = p->offerings; o->operation; o++) {
+            (void)printf("%s %s\n", p->name, o->operation);
+            base_case.offering = o;
+            base_case.longest_text = sends_text(&base_case) ? 1 : 0;
+            RUN(sets_of_every_shape);
+            RUN(every_option);
+            if (o->accepts || base_case.longest_text) RUN(labels_and_items_of_every_length);
+        }
+    }
+    CHECK(base_case.protocol);
+}
