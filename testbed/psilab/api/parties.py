@@ -88,7 +88,6 @@ def _refuse_op(options: dict[str, Option]) -> None:
         raise UsageError("only a Server takes op; to ask for one, call count or union")
 
 
-@OutcomeFunction
 def _log_failure(_context: object, _result: object, failure: Any) -> None:
     if failure:
         message = failure.contents.message.decode(errors="replace")
@@ -129,7 +128,7 @@ class Server:
         """Answers clients, several at once, until `close`. Each failure is logged to `psilab`."""
         limit = max_clients or self._options.get("max_clients") or 8
         config = config_of({**self._options, "max_clients": min(int(limit), 10_000)})
-        arguments = self._listener, self._set, self._db, _log_failure, None, config
+        arguments = self._listener, self._set, self._db, OutcomeFunction(_log_failure), None, config
         loop = start(lambda: call("serve_clients", *arguments))  # it goes on until the runs end
         try:
             while not self._closed.wait(0.1):  # a signal may wake another thread than this
