@@ -58,7 +58,9 @@ def test_phone_numbers_keep_their_plus(release, tmp_path):
 
 
 @pytest.mark.parametrize("protocol", [QUICK, ("--protocol", "dh")], ids=["paillier", "dh"])
-def test_a_count_is_one_number_and_its_summary_has_the_unions_size(psi, sets, protocol):
+def test_a_count_is_one_number_and_its_summary_has_the_unions_size(psi, release, sets, protocol):
+    if protocol is QUICK:
+        psi = release  # the sanitizers slow Paillier's arithmetic eightfold
     server, client = run_pair(
         psi, psi, sets, [*protocol, "--op", "intersect,count"], ["--op", "count", "--insecure"]
     )

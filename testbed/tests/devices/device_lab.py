@@ -10,6 +10,8 @@ from pathlib import Path
 
 from psilab import paths
 
+PSILAB = [sys.executable, "-P", Path(__file__).parents[1] / "psilab_without_images.py"]
+
 
 def local(folder, **variables):
     return {"ansible_connection": "local", "psilab_dir": str(folder), **variables}
@@ -57,7 +59,7 @@ class Lab:
     def started(self, *words):
         """psilab in a process group of its own, as a terminal would start it."""
         with subprocess.Popen(
-            [sys.executable, "-m", "psilab", *words, "-i", self.inventory],
+            [*PSILAB, *words, "-i", self.inventory],
             env={**os.environ, "PYTHONPATH": str(paths.PACKAGE.parent)},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

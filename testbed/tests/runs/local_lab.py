@@ -9,6 +9,7 @@ from pathlib import Path
 
 from psilab import paths
 
+PSILAB = [sys.executable, "-P", Path(__file__).parents[1] / "psilab_without_images.py"]
 PROGRAMS = paths.BUILD / "gcc"
 
 
@@ -30,7 +31,7 @@ class Lab:
 
     def start(self, *words):
         return subprocess.Popen(
-            [sys.executable, "-m", "psilab", *map(str, words)],
+            [*PSILAB, *map(str, words)],
             env=os.environ | {"PYTHONPATH": str(paths.PACKAGE.parent)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
