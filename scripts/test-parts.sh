@@ -39,6 +39,11 @@ fi
 remembered=$(wc -l <"$PSI_REMEMBERED")
 note=''
 ((remembered == 0)) || note=", with $remembered remembered from an earlier run"
-summary=$(echo && sed -nE -e '/^Skipped cases/,/^$/{/./p;d}' \
-    -e '/tests passed|[0-9] passed|^(SKIPPED|fuzz|clang-tidy:|Building without) /p' "$log")
-printf 'ok      %-18s %s%s%s\n' "$goal" "$times" "$note" "${summary//$'\n'/$'\n    '}"
+summary=$(
+    echo
+    sed -nE -e 's/^=+ (.*) in [0-9].*=$/\1/p' \
+        -e '/tests passed|^(SKIPPED|fuzz|clang-tidy:|Building without) /p' "$log"
+    sed -nE '/^Skipped cases/,/^$/s/^  ([^:]*):.*/\1/p' "$log" | uniq | paste -sd , |
+        sed -E "/./!d; s/,/, /g; s|.*|skipped: &; $log says why|"
+)
+printf 'ok      %-20s %s%s%s\n' "$goal" "$times" "$note" "${summary//$'\n'/$'\n    '}"
