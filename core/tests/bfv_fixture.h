@@ -14,7 +14,7 @@ typedef struct bfv_fixture {
     psi_uniform_stream uniforms;
     psi_relin_key key;
     psi_evaluator e;
-    uint8_t *opening; /* the seed, and the key for relinearising */
+    uint8_t *public_key; /* the seed, and the key for relinearising */
 } bfv_fixture;
 
 static inline bfv_fixture *new_bfv_fixture(psi_arena *arena, psi_bfv_params params, uint64_t seed) {
@@ -25,14 +25,14 @@ static inline bfv_fixture *new_bfv_fixture(psi_arena *arena, psi_bfv_params para
     CONTEXT("n = %u, %u bits, seed %" PRIu64, params.degree, params.modulus_bits, seed);
     CHECK(psi_bfv_params_valid(&params));
     *g = (bfv_fixture){arena, seed, .rng = seeded_rng(&g->seed)};
-    g->opening = NEW(arena, uint8_t, sizeof(psi_block) + (size_t)psi_relin_key_size(&params));
+    g->public_key = NEW(arena, uint8_t, sizeof(psi_block) + (size_t)psi_relin_key_size(&params));
     CHECK_OK(psi_rns_new(&g->r, arena, be, &params, &err));
     CHECK_OK(psi_bfv_owner_new(&g->owner, arena, g->r, be, &g->rng, &err));
-    memcpy(g->opening, &g->owner.seed, sizeof(psi_block));
-    CHECK_OK(psi_make_relin_key(&g->owner, g->opening + sizeof(psi_block), &err));
+    memcpy(g->public_key, &g->owner.seed, sizeof(psi_block));
+    CHECK_OK(psi_make_relin_key(&g->owner, g->public_key + sizeof(psi_block), &err));
     CHECK_OK(psi_uniform_stream_open(&g->uniforms, arena, be, g->owner.seed, &err));
-    CHECK_OK(psi_relin_key_read(&g->key, arena, g->r, g->opening + sizeof(psi_block), &g->uniforms,
-                                &err));
+    CHECK_OK(psi_relin_key_read(&g->key, arena, g->r, g->public_key + sizeof(psi_block),
+                                &g->uniforms, &err));
     CHECK_OK(psi_evaluator_new(&g->e, arena, g->r, &g->key, &err));
     return g;
 }

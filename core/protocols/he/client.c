@@ -18,12 +18,12 @@ typedef struct client {
     size_t bundles;      /* of all the batches, which follow one another in these three: */
     uint32_t *occupants; /* of each bin: an item's number plus one, or 0 */
     uint8_t *queries, *replies;
-    psi_he_parts *parts; /* of each item */
-    uint8_t *sealed;     /* each item's label */
+    psi_he_parts *parts;       /* of each item */
+    uint8_t *encrypted_labels; /* each item's label */
     uint64_t *slots, *power;
 } client;
 
-static psi_status ask_oprf(client *c, psi_error *err) {
+static psi_status query_oprf(client *c, psi_error *err) {
     const psi_set *set = c->run->set;
     for (size_t done = 0; done < set->size; done += c->side.batch)
         PSI_TRY(
@@ -35,7 +35,7 @@ static psi_status ask_oprf(client *c, psi_error *err) {
     return PSI_OK;
 }
 
-static psi_status make_room(client *c, psi_error *err) {
+static psi_status allocate(client *c, psi_error *err) {
     psi_arena *arena = c->run->party.arena;
     const psi_he_plan *p = &c->setup.plan;
     const size_t n = c->run->client_size;
@@ -49,23 +49,23 @@ static psi_status make_room(client *c, psi_error *err) {
     PSI_TRY(PSI_NEW(arena, c->occupants, bundles * psi_bundle_bins(p), err));
     PSI_TRY(PSI_NEW(arena, c->values, n, err));
     PSI_TRY(PSI_NEW(arena, c->parts, n, err));
-    PSI_TRY(PSI_NEW(arena, c->sealed, (uint64_t)n * psi_encrypted_label_size(p), err));
+    PSI_TRY(PSI_NEW(arena, c->encrypted_labels, (uint64_t)n * psi_encrypted_label_size(p), err));
     PSI_TRY(PSI_NEW(arena, c->slots, p->params.degree, err));
     PSI_TRY(PSI_NEW(arena, c->power, p->params.degree, err));
     return psi_aes_new(&c->salt, arena, c->run->party.be, &p->salt, 1, err);
 }
 
-static psi_status send_opening(client *c, psi_error *err) {
+static psi_status send_public_key(client *c, psi_error *err) {
     const psi_party *party = &c->run->party;
     const psi_he_plan *p = &c->setup.plan;
     psi_rns *r;
-    uint8_t *opening;
+    uint8_t *public_key;
     PSI_TRY(psi_rns_new(&r, party->arena, party->be, &p->params, err));
     PSI_TRY(psi_bfv_owner_new(&c->owner, party->arena, r, party->be, party->rng, err));
-    PSI_TRY(PSI_NEW(party->arena, opening, psi_he_public_key_size(p), err));
-    memcpy(opening, &c->owner.seed, sizeof c->owner.seed);
-    PSI_TRY(psi_make_relin_key(&c->owner, opening + sizeof c->owner.seed, err));
-    return psi_post(party->ch, opening, psi_he_public_key_size(p), err);
+    PSI_TRY(PSI_NEW(party->arena, public_key, psi_he_public_key_size(p), err));
+    memcpy(public_key, &c->owner.seed, sizeof c->owner.seed);
+    PSI_TRY(psi_make_relin_key(&c->owner, public_key + sizeof c->owner.seed, err));
+    return psi_post(party->ch, public_key, psi_he_public_key_size(p), err);
 }
 
 static psi_status place_batch_vartime(client *c, size_t batch, psi_error *err) {
@@ -111,12 +111,12 @@ static psi_status send_bundle_vartime(client *c, size_t bundle, psi_error *err) 
     return psi_post(c->run->party.ch, query, psi_he_query_size(p), err);
 }
 
-static psi_status converse(client *c, psi_error *err) {
+static psi_status exchange_bundles(client *c, psi_error *err) {
     const psi_he_plan *p = &c->setup.plan;
     psi_channel *ch = c->run->party.ch;
-    PSI_TRY(make_room(c, err));
-    PSI_TRY(ask_oprf(c, err));
-    PSI_TRY(send_opening(c, err));
+    PSI_TRY(allocate(c, err));
+    PSI_TRY(query_oprf(c, err));
+    PSI_TRY(send_public_key(c, err));
     for (size_t i = 0; i < c->bundles; i++) {
         if (i >= BUNDLES_AHEAD) PSI_TRY(psi_await(ch, err));
         if (i % p->bundles == 0) PSI_TRY(place_batch_vartime(c, i / p->bundles, err));
@@ -159,21 +159,21 @@ static psi_status read_partition_vartime(client *c, const uint32_t *occupants,
         PSI_TRY(decrypt(c, reply, err));
         for (const uint64_t *b = found; b < found + count; b++)
             for (size_t j = 0; j < p->parts; j++)
-                psi_put_label_chunk(c->sealed + (occupants[*b] - 1) * size, size, f * p->parts + j,
-                                    psi_floor_log2(p->params.plain_modulus),
+                psi_put_label_chunk(c->encrypted_labels + (occupants[*b] - 1) * size, size,
+                                    f * p->parts + j, psi_floor_log2(p->params.plain_modulus),
                                     c->slots[j * bins + *b]);
     }
     return PSI_OK;
 }
 
-static psi_status open_labels_vartime(client *c, psi_error *err) {
+static psi_status decrypt_labels_vartime(client *c, psi_error *err) {
     psi_run *run = c->run;
     const size_t size = psi_encrypted_label_size(&c->setup.plan);
     PSI_TRY(psi_texts_new(&run->labels, run->kept, err));
     for (size_t i = 0; i < psi_items_asked(run); i++) {
         psi_text label = psi_text_of("");
         if (run->matched[i])
-            PSI_TRY(psi_decrypt_label(c->salt, &label, c->sealed + i * size, size,
+            PSI_TRY(psi_decrypt_label(c->salt, &label, c->encrypted_labels + i * size, size,
                                       c->values[i].label_key, err));
         if (!label.bytes) return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed label");
         PSI_TRY(psi_texts_add(run->labels, label, err));
@@ -196,14 +196,14 @@ psi_status psi_he_query(psi_run *run, psi_error *err) {
     if (!psi_he_plan_valid(p) || (!run->stored && p->items != run->server_size))
         return psi_fail(err, PSI_ERR_PEER,
                         "the server sent parameters that are impossible or insecure");
-    PSI_TRY(psi_he_adopt(run, &c->setup, err));
+    PSI_TRY(psi_he_accept_plan(run, &c->setup, err));
 
     psi_enter(run, PSI_ONLINE);
-    if (asked > 0) PSI_TRY(converse(c, err));
+    if (asked > 0) PSI_TRY(exchange_bundles(c, err));
     PSI_TRY(psi_send_ack(run, err));
     const uint8_t *reply = c->replies;
     for (size_t i = 0; i < c->bundles * p->partitions; i++)
         PSI_TRY(read_partition_vartime(c, c->occupants + i / p->partitions * psi_bundle_bins(p),
                                        &reply, err));
-    return p->labeled ? open_labels_vartime(c, err) : PSI_OK;
+    return p->labeled ? decrypt_labels_vartime(c, err) : PSI_OK;
 }

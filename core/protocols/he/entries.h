@@ -18,6 +18,10 @@ typedef struct psi_he_entry {
     psi_he_value value;
 } psi_he_entry;
 
+static inline size_t psi_he_entry_size(const psi_he_plan *p) {
+    return psi_encrypted_label_size(p) + sizeof(psi_he_entry);
+}
+
 static inline size_t psi_entry_label_size(psi_records entries) {
     return entries.width - sizeof(psi_he_entry);
 }

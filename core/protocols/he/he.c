@@ -13,10 +13,9 @@ psi_oprf_side psi_he_oprf(const psi_run *run, const psi_key_pair *key) {
 }
 
 void psi_he_describe_plan(psi_values *out, const psi_he_plan *p) {
-    psi_power_dag ladders[2];
-    (void)psi_he_power_dags(ladders, p);
-    const double margin =
-        psi_he_noise_margin(p, (unsigned[]){ladders[0].deepest, ladders[1].deepest});
+    psi_power_dag dags[2];
+    (void)psi_he_power_dags(dags, p);
+    const double margin = psi_he_noise_margin(p, (unsigned[]){dags[0].deepest, dags[1].deepest});
     psi_add_number(out, "degree", p->params.degree);
     psi_add_number(out, "plain_modulus", p->params.plain_modulus);
     psi_add_number(out, "modulus_bits", p->params.modulus_bits);
@@ -39,13 +38,13 @@ static uint64_t online_traffic(const psi_he_plan *p, uint64_t asked) {
                (psi_he_query_size(p) + psi_he_replies_size(p));
 }
 
-psi_status psi_he_adopt(psi_run *run, const psi_he_setup_header *setup, psi_error *err) {
+psi_status psi_he_accept_plan(psi_run *run, const psi_he_setup_header *setup, psi_error *err) {
     const psi_he_plan *p = &setup->plan;
     const size_t asked = psi_items_asked(run);
     psi_measures *m = &run->measures;
     psi_he_describe_plan(&m->parameters, p);
     run->server_size = (size_t)p->items;
-    run->expected_bytes = online_traffic(p, asked);
+    run->expected_bytes = online_traffic(p, asked); /* the hello tells nothing of labels */
     m->false_positive_bound = psi_he_false_positive_bound(p, asked);
     m->service = (psi_service){.version = setup->version, .budget_left = setup->budget_left};
     if (m->false_positive_bound <= 0x1p-40) return PSI_OK;
@@ -58,7 +57,7 @@ psi_status psi_he_adopt(psi_run *run, const psi_he_setup_header *setup, psi_erro
         asked, log2(m->false_positive_bound));
 }
 
-/* A server's entries, and their spare while it sorts them. Each role asks for the rest once it has
+/* A server's entries, and as much again to sort them in. Each role asks for the rest once it has
  * the plan. */
 static uint64_t memory(const psi_case *c, psi_role role) {
     if (role == PSI_CLIENT) return c->client_size * sizeof(psi_he_value);
@@ -98,7 +97,7 @@ const psi_protocol psi_protocol_he = {
     .bench_sizes = {1 << 10, 128},
     .options =
         PSI_OPTIONS([PSI_HE_TUNE] = {.name = "tune",
-                                     .help = "what the parameters spare",
+                                     .help = "what the parameters are chosen to save",
                                      .choices = tunings,
                                      .fixed = true},
                     [PSI_HE_QUERY_SIZE] =

@@ -33,8 +33,8 @@ static inline size_t psi_he_batches(const psi_run *run, const psi_he_plan *p) {
 psi_oprf_side psi_he_oprf(const psi_run *run, const psi_key_pair *key);
 void psi_he_describe_plan(psi_values *out, const psi_he_plan *p);
 /* Notes a valid plan in the record. Fails if it errs too often for this client. */
-PSI_MUST_USE psi_status psi_he_adopt(psi_run *run, const psi_he_setup_header *setup,
-                                     psi_error *err);
+PSI_MUST_USE psi_status psi_he_accept_plan(psi_run *run, const psi_he_setup_header *setup,
+                                           psi_error *err);
 
 PSI_MUST_USE psi_status psi_he_serve(psi_run *run, psi_error *err);
 PSI_MUST_USE psi_status psi_he_query(psi_run *run, psi_error *err);

@@ -15,7 +15,7 @@ typedef struct server {
     psi_view *tables; /* one for each thread */
 } server;
 
-static psi_status consult_database(server *s, psi_error *err) {
+static psi_status open_database(server *s, psi_error *err) {
     psi_run *run = s->run;
     const psi_party *party = &run->party;
     PSI_TRY(psi_db_check_budget(run->db, &s->setup.budget_left, run->budget, run->client,
@@ -50,10 +50,7 @@ static psi_status encode_set(server *s, psi_error *err) {
     uint8_t *table;
     run->measures.storage = psi_he_table_size(plan);
     PSI_TRY(psi_require_memory("the server needs",
-                               run->measures.storage +
-                                   plan->items *
-                                       (psi_encrypted_label_size(plan) + sizeof(psi_he_entry)),
-                               err));
+                               run->measures.storage + plan->items * psi_he_entry_size(plan), err));
     psi_begin_step(run, PSI_ENCRYPTION);
     PSI_TRY(w.side->oprf->make_key(w.side, &s->header.key, err));
     PSI_TRY(
@@ -79,18 +76,19 @@ static psi_status answer_oprf(server *s, psi_error *err) {
 static psi_status answer_queries(server *s, psi_error *err) {
     const psi_party *party = &s->run->party;
     const psi_he_plan *p = &s->setup.plan;
-    psi_he_evaluator *answerer;
-    uint8_t *opening;
+    psi_he_evaluator *evaluator;
+    uint8_t *public_key;
     uint8_t *query;
     uint8_t *replies;
-    PSI_TRY(PSI_NEW(party->arena, opening, psi_he_public_key_size(p), err));
+    PSI_TRY(PSI_NEW(party->arena, public_key, psi_he_public_key_size(p), err));
     PSI_TRY(PSI_NEW(party->arena, query, psi_he_query_size(p), err));
     PSI_TRY(PSI_NEW(party->arena, replies, psi_he_replies_size(p), err));
-    PSI_TRY(psi_recv(party->ch, opening, psi_he_public_key_size(p), err));
-    PSI_TRY(psi_he_evaluator_new(&answerer, party->arena, party, s->r, p, s->tables, opening, err));
+    PSI_TRY(psi_recv(party->ch, public_key, psi_he_public_key_size(p), err));
+    PSI_TRY(
+        psi_he_evaluator_new(&evaluator, party->arena, party, s->r, p, s->tables, public_key, err));
     for (uint64_t i = 0; i < (uint64_t)psi_he_batches(s->run, p) * p->bundles; i++) {
         PSI_TRY(psi_recv(party->ch, query, psi_he_query_size(p), err));
-        PSI_TRY(psi_he_evaluate_bundle(answerer, replies, query, (size_t)(i % p->bundles), err));
+        PSI_TRY(psi_he_evaluate_bundle(evaluator, replies, query, (size_t)(i % p->bundles), err));
         PSI_TRY(psi_send(party->ch, replies, psi_he_replies_size(p), err));
     }
     return PSI_OK;
@@ -108,8 +106,8 @@ psi_status psi_he_serve(psi_run *run, psi_error *err) {
     psi_enter(run, PSI_ONLINE);
     if (asked > 0) PSI_TRY(s->side.oprf->expect_query(&s->side, s->side.batch, err));
     psi_enter(run, PSI_SETUP);
-    PSI_TRY(run->db ? consult_database(s, err) : plan_for_set(s, err));
-    PSI_TRY(psi_he_adopt(run, &s->setup, err));
+    PSI_TRY(run->db ? open_database(s, err) : plan_for_set(s, err));
+    PSI_TRY(psi_he_accept_plan(run, &s->setup, err));
     PSI_TRY(psi_rns_new(&s->r, party->arena, party->be, &s->setup.plan.params, err));
     if (!run->db) PSI_TRY(encode_set(s, err));
     PSI_TRY(psi_send(party->ch, &s->setup, sizeof s->setup, err));

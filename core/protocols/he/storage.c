@@ -6,23 +6,23 @@
 #include "protocols/he/options.h"
 #include "protocols/he/table.h"
 
-enum { USUAL_QUERY = 1024, MOST_ASKED = 1 << 16, PIECE = 1 << 20 };
+enum { DEFAULT_QUERY_SIZE = 1024, MAX_QUERIED = 1 << 16, READ_SIZE = 1 << 20 };
 
+/* One build, change or rotation. */
 typedef struct job {
     psi_run *run;
+    psi_arena *arena;
     psi_db_writer *writer;
     psi_oprf_side side;
-    bool adding;
+    psi_he_worker worker;
     psi_he_plan plan;
     psi_records entries;
 } job;
 
-static job job_of(psi_run *run, psi_db_writer *db) {
-    return (job){run, db, .side = {&psi_oprf_rfc9497, &run->party, .key = &db->header.key}};
-}
-
-static psi_he_worker worker_of(const job *j) {
-    return (psi_he_worker){&j->side, j->run->report_progress, j->run->progress_context};
+static void start(job *j, psi_run *run, psi_db_writer *writer) {
+    *j = (job){run, writer->arena, writer,
+               .side = {&psi_oprf_rfc9497, &run->party, .key = &writer->header.key},
+               .worker = {&j->side, run->report_progress, run->progress_context}};
 }
 
 /* ---- Reading ---- */
@@ -36,8 +36,7 @@ static psi_status read_plan(psi_he_plan *out, const psi_folder *folder, const ps
         memcpy(out, bytes, sizeof *out);
         if (psi_he_plan_valid(out) && out->items == h->size &&
             files[PSI_HE_TABLE].size == psi_he_table_size(out) &&
-            files[PSI_HE_ENTRIES].size ==
-                h->size * (psi_encrypted_label_size(out) + sizeof(psi_he_entry)))
+            files[PSI_HE_ENTRIES].size == h->size * psi_he_entry_size(out))
             return PSI_OK;
     }
     return psi_damaged(err, folder, PSI_LEDGER_FILE, "its plan does not fit its files");
@@ -52,17 +51,20 @@ psi_status psi_he_db_open(psi_db *db, psi_db_header *header, psi_he_plan *plan, 
     return read_plan(plan, db->folder, header, views[PSI_HE_PLAN], err);
 }
 
-static psi_status load(job *j, psi_error *err) {
-    psi_db_writer *writer = j->writer;
+/* Locks the run's database, and reads its plan and entries. */
+static psi_status load(job *j, psi_arena *arena, psi_run *run, psi_error *err) {
+    psi_db_writer *writer;
+    PSI_TRY(psi_db_begin(&writer, arena, run->db, err));
+    start(j, run, writer);
     const psi_view view = writer->files[PSI_HE_ENTRIES];
     const uint64_t size = writer->header.base.files[PSI_HE_ENTRIES].size;
     PSI_TRY(
         read_plan(&j->plan, writer->db->folder, &writer->header, writer->files[PSI_HE_PLAN], err));
-    j->entries = (psi_records){.count = (size_t)j->plan.items,
-                               .width = psi_encrypted_label_size(&j->plan) + sizeof(psi_he_entry)};
-    PSI_TRY(PSI_NEW(writer->arena, j->entries.bytes, size, err));
-    for (size_t at = 0; at < size; at += PIECE) {
-        const size_t n = (size_t)psi_min(PIECE, size - at);
+    j->entries =
+        (psi_records){.count = (size_t)j->plan.items, .width = psi_he_entry_size(&j->plan)};
+    PSI_TRY(PSI_NEW(j->arena, j->entries.bytes, size, err));
+    for (size_t at = 0; at < size; at += READ_SIZE) {
+        const size_t n = (size_t)psi_min(READ_SIZE, size - at);
         const uint8_t *bytes;
         PSI_TRY(view.at(view.context, &bytes, at, n, err));
         memcpy(j->entries.bytes + at, bytes, n);
@@ -75,7 +77,7 @@ static psi_status load(job *j, psi_error *err) {
 static psi_status write_file(const job *j, size_t file, const char *kind, const void *bytes,
                              size_t size, psi_error *err) {
     psi_draft *draft;
-    PSI_TRY(psi_draft_new(&draft, j->writer->arena, j->writer->db->folder, kind, size, err));
+    PSI_TRY(psi_draft_new(&draft, j->arena, j->writer->db->folder, kind, size, err));
     const psi_sink sink = psi_draft_sink(draft);
     PSI_TRY(sink.put(sink.context, bytes, size, err));
     return psi_draft_finish(draft, &j->writer->header.base.files[file], err);
@@ -83,15 +85,14 @@ static psi_status write_file(const job *j, size_t file, const char *kind, const 
 
 static psi_status write_all(job *j, const psi_bin_assignment *assignment, psi_error *err) {
     psi_db_writer *writer = j->writer;
-    const psi_he_worker w = worker_of(j);
     psi_draft *draft;
     psi_rns *r;
-    PSI_TRY(psi_rns_new(&r, writer->arena, w.side->party->be, &j->plan.params, err));
-    PSI_TRY(psi_draft_new(&draft, writer->arena, writer->db->folder, "table",
+    PSI_TRY(psi_rns_new(&r, j->arena, j->run->party.be, &j->plan.params, err));
+    PSI_TRY(psi_draft_new(&draft, j->arena, writer->db->folder, "table",
                           psi_he_table_size(&j->plan), err));
     psi_timed_sink timed = {j->run, PSI_STORING, psi_draft_sink(draft)};
-    PSI_TRY(
-        psi_he_build_table(&w, r, assignment, writer->files[PSI_HE_TABLE], psi_timed(&timed), err));
+    PSI_TRY(psi_he_build_table(&j->worker, r, assignment, writer->files[PSI_HE_TABLE],
+                               psi_timed(&timed), err));
 
     psi_begin_step(j->run, PSI_STORING);
     writer->header.size = j->plan.items = j->entries.count;
@@ -104,34 +105,32 @@ static psi_status write_all(job *j, const psi_bin_assignment *assignment, psi_er
     return psi_db_commit(writer, NULL, NULL, err);
 }
 
-/* It has room for some more items, and holds its bound for clients far above the usual size. */
+/* The plan has spare capacity, and holds its bound for clients far above the default size. */
 static psi_status plan_for(job *j, uint64_t items, bool labeled, size_t longest, psi_error *err) {
     psi_he_requirements requirements = psi_he_requirements_of(
-        j->run->options, items + items / 16 + 64, USUAL_QUERY, labeled, longest);
-    requirements.max_queried = psi_max(requirements.query_size, MOST_ASKED);
+        j->run->options, items + items / 16 + 64, DEFAULT_QUERY_SIZE, labeled, longest);
+    requirements.max_queried = psi_max(requirements.query_size, MAX_QUERIED);
     return psi_he_choose_plan(&j->plan, &requirements, err);
 }
 
 static psi_status encode_every_bin(job *j, psi_error *err) {
     psi_bin_assignment assignment;
     psi_begin_step(j->run, PSI_FILTERING);
-    PSI_TRY(psi_find_assignment_vartime(&assignment, j->writer->arena, &j->run->party, &j->plan,
-                                        j->entries, err));
+    PSI_TRY(psi_find_assignment_vartime(&assignment, j->arena, &j->run->party, &j->plan, j->entries,
+                                        err));
     return write_all(j, &assignment, err);
 }
 
-static psi_status encode_under_new_key(job *j, const psi_set *set, size_t label_size,
-                                       psi_error *err) {
-    const psi_he_worker w = worker_of(j);
+static psi_status encode_under_new_key(job *j, const psi_set *set, psi_error *err) {
     psi_db_header *h = &j->writer->header;
-    PSI_TRY(plan_for(j, set->size, set->labels.bytes, label_size, err));
-    const uint64_t width = psi_encrypted_label_size(&j->plan) + sizeof(psi_he_entry);
-    PSI_TRY(psi_folder_require_space(j->writer->db->folder,
-                                     psi_he_table_size(&j->plan) + set->size * width, err));
+    PSI_TRY(plan_for(j, set->size, set->labels.bytes, psi_longest_text(set->labels), err));
+    PSI_TRY(psi_folder_require_space(
+        j->writer->db->folder,
+        psi_he_table_size(&j->plan) + (uint64_t)set->size * psi_he_entry_size(&j->plan), err));
     psi_begin_step(j->run, PSI_ENCRYPTION);
-    PSI_TRY(w.side->oprf->make_key(w.side, &h->key, err));
-    PSI_TRY(psi_random(w.side->party->rng, &h->version.key_id, sizeof(psi_block), err));
-    PSI_TRY(psi_he_entries_of(&j->entries, j->writer->arena, &w, set,
+    PSI_TRY(j->side.oprf->make_key(&j->side, &h->key, err));
+    PSI_TRY(psi_random(j->run->party.rng, &h->version.key_id, sizeof(psi_block), err));
+    PSI_TRY(psi_he_entries_of(&j->entries, j->arena, &j->worker, set,
                               psi_encrypted_label_size(&j->plan), err));
     return encode_every_bin(j, err);
 }
@@ -141,37 +140,36 @@ static psi_status build(psi_run *run, uint64_t *size, const char *folder,
                         psi_error *err) {
     PSI_SCRATCH(arena);
     const psi_set *set;
-    psi_db_writer *db;
+    psi_db_writer *writer;
+    job j;
     PSI_TRY(psi_item_source_load(items, &set, &arena, err));
-    PSI_TRY(psi_db_begin_new(&db, &arena, folder, parameters, err));
-    job j = job_of(run, db);
+    PSI_TRY(psi_db_begin_new(&writer, &arena, folder, parameters, err));
+    start(&j, run, writer);
     *size = set->size;
-    return encode_under_new_key(&j, set, psi_longest_text(set->labels), err);
+    return encode_under_new_key(&j, set, err);
 }
 
 static psi_status rotate(psi_run *run, psi_error *err) {
     PSI_SCRATCH(arena);
-    psi_db_writer *db;
+    job j;
     psi_set set;
-    PSI_TRY(psi_db_begin(&db, &arena, run->db, err));
-    job j = job_of(run, db);
-    PSI_TRY(load(&j, err));
+    PSI_TRY(load(&j, &arena, run, err));
     PSI_TRY(psi_he_set_of(&set, &arena, &run->party, j.entries, err));
-    return encode_under_new_key(&j, &set, psi_longest_text(set.labels), err);
+    return encode_under_new_key(&j, &set, err);
 }
 
 /* ---- Changing the set ---- */
 
-typedef struct comparer {
+typedef struct label_buffers {
+    uint8_t bytes[2][PSI_MAX_LABEL_BYTES + PSI_LABEL_OVERHEAD];
     psi_aes *aes;
-    uint8_t rooms[2][PSI_MAX_LABEL_BYTES + PSI_LABEL_OVERHEAD];
-} comparer;
+} label_buffers;
 
-static psi_status same_label(comparer *c, bool *same, psi_records a, size_t i, psi_records b,
+static psi_status same_label(label_buffers *c, bool *same, psi_records a, size_t i, psi_records b,
                              size_t k, psi_error *err) {
     psi_text labels[2];
-    PSI_TRY(psi_he_label_at(c->aes, &labels[0], c->rooms[0], a, i, err));
-    PSI_TRY(psi_he_label_at(c->aes, &labels[1], c->rooms[1], b, k, err));
+    PSI_TRY(psi_he_label_at(c->aes, &labels[0], c->bytes[0], a, i, err));
+    PSI_TRY(psi_he_label_at(c->aes, &labels[1], c->bytes[1], b, k, err));
     *same = psi_same_text(labels[0], labels[1]);
     return PSI_OK;
 }
@@ -181,26 +179,26 @@ static void append(psi_records *to, psi_records from, size_t first, size_t end) 
     to->count += end - first;
 }
 
-/* Works the given entries in or out, and leaves only those of them that made a change. */
-static psi_status merge(job *j, psi_records *given, psi_error *err) {
+/* Adds or removes the given entries, and leaves only those of them that made a change. */
+static psi_status merge(job *j, psi_records *given, bool adding, psi_error *err) {
     const psi_records old = j->entries;
     const psi_records all = *given;
-    comparer *c;
+    label_buffers *c;
     size_t done = 0;
     j->entries.count = given->count = 0;
-    PSI_TRY(PSI_NEW(j->writer->arena, j->entries.bytes,
-                    ((uint64_t)old.count + all.count) * old.width, err));
-    PSI_TRY(PSI_NEW(j->writer->arena, c, 1, err));
-    PSI_TRY(psi_aes_new(&c->aes, j->writer->arena, j->run->party.be, &(psi_block){0}, 1, err));
+    PSI_TRY(
+        PSI_NEW(j->arena, j->entries.bytes, ((uint64_t)old.count + all.count) * old.width, err));
+    PSI_TRY(PSI_NEW(j->arena, c, 1, err));
+    PSI_TRY(psi_aes_new(&c->aes, j->arena, j->run->party.be, &(psi_block){0}, 1, err));
     for (size_t i = 0; i < all.count; i++) {
         const psi_block tag = psi_record_key(all, i);
         const size_t at = psi_records_seek_vartime(old, done, tag);
         const bool present = at < old.count && psi_same_block(psi_record_key(old, at), tag);
-        bool as_it_is = present == j->adding;
-        if (present && j->adding) PSI_TRY(same_label(c, &as_it_is, old, at, all, i, err));
-        if (as_it_is) continue;
+        bool unchanged = present == adding;
+        if (present && adding) PSI_TRY(same_label(c, &unchanged, old, at, all, i, err));
+        if (unchanged) continue;
         append(&j->entries, old, done, at);
-        if (j->adding) append(&j->entries, all, i, i + 1);
+        if (adding) append(&j->entries, all, i, i + 1);
         append(given, all, i, i + 1);
         done = at + present;
     }
@@ -215,11 +213,11 @@ static psi_status encode_changes(job *j, psi_records changes, size_t label_size,
     uint8_t *touched;
     bool fits = false;
     psi_begin_step(j->run, PSI_FILTERING);
-    PSI_TRY(PSI_NEW(j->writer->arena, touched, (uint64_t)p->bundles * psi_bundle_bins(p), err));
+    PSI_TRY(PSI_NEW(j->arena, touched, (uint64_t)p->bundles * psi_bundle_bins(p), err));
     PSI_TRY(psi_flag_bins_vartime(touched, party, p, changes, err));
     psi_bin_assignment assignment = {p, j->entries, touched, NULL};
     if (label_size == p->label_size)
-        PSI_TRY(psi_assign_bins_vartime(&assignment, &fits, j->writer->arena, party, err));
+        PSI_TRY(psi_assign_bins_vartime(&assignment, &fits, j->arena, party, err));
     if (fits) return write_all(j, &assignment, err);
     PSI_TRY(plan_for(j, j->entries.count, p->labeled, label_size, err));
     return encode_every_bin(j, err);
@@ -228,30 +226,26 @@ static psi_status encode_changes(job *j, psi_records changes, size_t label_size,
 static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi_set *set,
                          psi_error *err) {
     PSI_SCRATCH(arena);
-    psi_db_writer *writer;
+    job j;
     psi_records changes;
-    PSI_TRY(psi_db_begin(&writer, &arena, run->db, err));
-    job *j = (job[]){job_of(run, writer)};
-    const psi_he_worker w = worker_of(j);
-    j->adding = adding;
-    PSI_TRY(load(j, err));
-    if (j->adding && j->plan.labeled != (set->labels.bytes != NULL))
+    PSI_TRY(load(&j, &arena, run, err));
+    if (adding && j.plan.labeled != (set->labels.bytes != NULL))
         return psi_fail(err, PSI_ERR_USAGE, "%s was built %s labels, and so must the new items be",
-                        writer->db->folder->path, j->plan.labeled ? "with" : "without");
-    psi_he_plan wider = j->plan;
-    if (j->adding)
+                        run->db->folder->path, j.plan.labeled ? "with" : "without");
+    psi_he_plan wider = j.plan;
+    if (adding)
         wider.label_size = (uint32_t)psi_max(wider.label_size, psi_longest_text(set->labels));
-    psi_begin_step(j->run, PSI_ENCRYPTION);
-    if (wider.label_size > j->plan.label_size)
-        PSI_TRY(psi_he_widen_entries(&j->entries, writer->arena, w.side->party,
+    psi_begin_step(run, PSI_ENCRYPTION);
+    if (wider.label_size > j.plan.label_size)
+        PSI_TRY(psi_he_widen_entries(&j.entries, &arena, &run->party,
                                      psi_encrypted_label_size(&wider), err));
-    PSI_TRY(psi_he_entries_of(&changes, writer->arena, &w, set,
-                              j->adding ? psi_encrypted_label_size(&wider) : 0, err));
-    PSI_TRY(merge(j, &changes, err));
-    if (j->entries.count > PSI_MAX_ITEMS)
+    PSI_TRY(psi_he_entries_of(&changes, &arena, &j.worker, set,
+                              adding ? psi_encrypted_label_size(&wider) : 0, err));
+    PSI_TRY(merge(&j, &changes, adding, err));
+    if (j.entries.count > PSI_MAX_ITEMS)
         return psi_fail(err, PSI_ERR_INPUT, "that makes %zu items; the limit is %" PRIu64,
-                        j->entries.count, PSI_MAX_ITEMS);
-    if (changes.count > 0) PSI_TRY(encode_changes(j, changes, wider.label_size, err));
+                        j.entries.count, PSI_MAX_ITEMS);
+    if (changes.count > 0) PSI_TRY(encode_changes(&j, changes, wider.label_size, err));
     *changed = changes.count;
     return PSI_OK;
 }

@@ -12,20 +12,20 @@ typedef struct client {
     psi_block parameter_hash; /* what a stored filter must be of */
     bool stored;              /* whether the state has this one */
     uint8_t *slice;
-    uint64_t sealed_size;
-    uint8_t *replies, *sealed, *plaintexts;
+    uint64_t item_size; /* of each encrypted item, or 0 if none are sent */
+    uint8_t *replies, *encrypted_items, *plaintexts;
 } client;
 
 _Static_assert(sizeof(psi_paillier_secret) <= sizeof((psi_key_pair *)0)->secret &&
                    sizeof(psi_filter_key) <= sizeof((psi_key_pair *)0)->public,
-               "a state has room for the key");
+               "a state can hold the key");
 
-static uint64_t slice_size(const client *c) { return (uint64_t)c->plan.cells * 2 * c->plan.size; }
+static uint64_t slice_size(const client *c) { return psi_filter_slice_size(&c->plan); }
 
 /* ---- A stored filter serves only the set that it is of. Any change gets a new key and a whole new
  * filter, as the cells that changed would tell of the items. ---- */
 
-static psi_status consult_state(client *c, psi_error *err) {
+static psi_status load_stored_filter(client *c, psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_set *set = c->run->set;
     const psi_state_header *h = &c->run->state->header;
@@ -49,7 +49,7 @@ static psi_status consult_state(client *c, psi_error *err) {
     return PSI_OK;
 }
 
-static psi_status keep_filter(const client *c, psi_draft *draft, psi_error *err) {
+static psi_status store_filter(const client *c, psi_draft *draft, psi_error *err) {
     psi_state_header *h = &c->run->state->header;
     *h = (psi_state_header){.parameter_hash = c->parameter_hash};
     memcpy(h->key.secret, &c->secret, sizeof c->secret);
@@ -72,12 +72,12 @@ static psi_status make_slice_vartime(const client *c, uint8_t *bits, size_t slic
     PSI_SCRATCH(scratch);
     const psi_set *set = c->run->set;
     psi_aes *salt;
-    psi_block *room;
+    psi_block *blocks;
     uint32_t *cells;
     PSI_TRY(psi_aes_new(&salt, &scratch, c->run->party.be, &c->key.salt, 1, err));
-    PSI_TRY(PSI_NEW(&scratch, room, set->size, err));
+    PSI_TRY(PSI_NEW(&scratch, blocks, set->size, err));
     PSI_TRY(PSI_NEW(&scratch, cells, set->size, err));
-    PSI_TRY(psi_cells_of(salt, cells, room, set->items, set->size, slice, &c->plan, err));
+    PSI_TRY(psi_cells_of(salt, cells, blocks, set->items, set->size, slice, &c->plan, err));
     memset(bits, 1, c->plan.cells);
     for (size_t i = 0; i < set->size; i++) bits[cells[i]] = 0;
     return PSI_OK;
@@ -107,25 +107,25 @@ static psi_status send_new_filter(client *c, psi_error *err) {
         const psi_sink file = psi_draft_sink(draft);
         PSI_TRY(file.put(file.context, c->slice, (size_t)slice_size(c), err));
     }
-    return draft ? keep_filter(c, draft, err) : PSI_OK;
+    return draft ? store_filter(c, draft, err) : PSI_OK;
 }
 
 static psi_status receive_replies(client *c, psi_error *err) {
     const psi_run *run = c->run;
     const size_t size = 2 * c->plan.size;
-    const uint64_t padded = c->sealed_size - PSI_LABEL_OVERHEAD;
+    const uint64_t padded = c->item_size - PSI_LABEL_OVERHEAD;
     if (psi_paillier_gives(run, PSI_OUTPUT_ITEMS) ? padded > PSI_MAX_LABEL_BYTES
-                                                  : c->sealed_size != 0)
+                                                  : c->item_size != 0)
         return psi_fail(err, PSI_ERR_PEER, "the server announced items of an impossible length");
     PSI_TRY(PSI_NEW(run->party.arena, c->replies, (uint64_t)run->server_size * size, err));
-    PSI_TRY(PSI_NEW(run->party.arena, c->sealed, run->server_size * c->sealed_size, err));
+    PSI_TRY(PSI_NEW(run->party.arena, c->encrypted_items, run->server_size * c->item_size, err));
     PSI_TRY(PSI_NEW(run->party.arena, c->plaintexts,
                     (uint64_t)run->server_size * (c->plan.size / 2), err));
-    for (size_t first = 0; first < run->server_size; first += PSI_REPLIES_AT_ONCE) {
-        const size_t n = (size_t)psi_min(PSI_REPLIES_AT_ONCE, run->server_size - first);
+    for (size_t first = 0; first < run->server_size; first += PSI_REPLY_BATCH) {
+        const size_t n = (size_t)psi_min(PSI_REPLY_BATCH, run->server_size - first);
         PSI_TRY(psi_recv(run->party.ch, c->replies + first * size, n * size, err));
-        PSI_TRY(
-            psi_recv(run->party.ch, c->sealed + first * c->sealed_size, n * c->sealed_size, err));
+        PSI_TRY(psi_recv(run->party.ch, c->encrypted_items + first * c->item_size, n * c->item_size,
+                         err));
     }
     return PSI_OK;
 }
@@ -168,7 +168,7 @@ static bool divide_out_key(psi_block *key, const uint8_t product[PSI_UNION_FACTO
 static psi_status read_union_vartime(const client *c, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_run *run = c->run;
-    const size_t size = (size_t)c->sealed_size;
+    const size_t size = (size_t)c->item_size;
     psi_aes *aes;
     PSI_TRY(psi_aes_new(&aes, &scratch, run->party.be, &(psi_block){0}, 1, err));
     PSI_TRY(psi_texts_new(&run->items, run->kept, err));
@@ -178,7 +178,7 @@ static psi_status read_union_vartime(const client *c, psi_error *err) {
         psi_block key;
         if (short_plaintext(c, i, 0)) continue;
         if (product && divide_out_key(&key, product))
-            PSI_TRY(psi_decrypt_label(aes, &item, c->sealed + i * size, size, key, err));
+            PSI_TRY(psi_decrypt_label(aes, &item, c->encrypted_items + i * size, size, key, err));
         if (!item.bytes || !psi_is_key(item, run->set->form))
             return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed item");
         PSI_TRY(psi_texts_add(run->items, item, err));
@@ -194,7 +194,7 @@ psi_status psi_paillier_query(psi_run *run, psi_error *err) {
     c->plan = psi_paillier_plan_of(run);
     if (slice_size(c) > SIZE_MAX / 2) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
     run->measures.storage = c->plan.slices * slice_size(c);
-    if (run->state) PSI_TRY(consult_state(c, err));
+    if (run->state) PSI_TRY(load_stored_filter(c, err));
     run->measures.precomputed = c->stored;
     if (!c->stored) {
         PSI_TRY(psi_random(party->rng, &c->key.salt, sizeof c->key.salt, err));
@@ -205,7 +205,7 @@ psi_status psi_paillier_query(psi_run *run, psi_error *err) {
 
     psi_enter(run, PSI_SETUP);
     PSI_TRY(c->stored ? send_stored_filter(c, err) : send_new_filter(c, err));
-    PSI_TRY(psi_recv(party->ch, &c->sealed_size, sizeof c->sealed_size, err));
+    PSI_TRY(psi_recv(party->ch, &c->item_size, sizeof c->item_size, err));
     psi_enter(run, PSI_ONLINE);
     PSI_TRY(receive_replies(c, err));
     PSI_TRY(psi_send_ack(run, err));

@@ -13,41 +13,41 @@ static const struct {
 } levels[] = {{256, 112}, {384, 128}, {128, 80}};
 
 /* With s cells, n items leave one unset with a chance of (1 - 1 / s)^n, which is at least 1/2 here.
- * So each slice halves a stranger's chance. */
-static psi_paillier_plan plan_for(const double *options, uint64_t server_size,
-                                  uint64_t client_size) {
+ * So each slice halves the chance of a false positive. */
+static psi_paillier_plan plan_for(const psi_case *c) {
+    const double fpr = c->options[PSI_PAILLIER_FPR];
     int exponent;
-    (void)frexp(options[PSI_PAILLIER_FPR], &exponent);
-    const size_t slices =
-        options[PSI_PAILLIER_FPR] > 0 ? (size_t)(1 - exponent) : 40 + psi_ceil_log2(server_size);
-    return (psi_paillier_plan){levels[(size_t)options[PSI_PAILLIER_MODULUS]].size,
+    (void)frexp(fpr, &exponent);
+    const size_t slices = fpr > 0 ? (size_t)(1 - exponent) : 40 + psi_ceil_log2(c->server_size);
+    return (psi_paillier_plan){levels[(size_t)c->options[PSI_PAILLIER_MODULUS]].size,
                                (size_t)psi_min(slices, MAX_SLICES),
-                               (size_t)((client_size * 1442696 + 600000) / 1000000 + 1)};
+                               (size_t)((c->client_size * 1442696 + 600000) / 1000000 + 1)};
 }
 
 psi_paillier_plan psi_paillier_plan_of(psi_run *run) {
-    const psi_paillier_plan plan = plan_for(run->options, run->server_size, run->client_size);
-    const uint64_t cells = (uint64_t)plan.slices * plan.cells;
+    const psi_case c = psi_case_of(run);
+    const psi_paillier_plan plan = plan_for(&c);
     psi_measures *m = &run->measures;
     m->security_bits = levels[(size_t)run->options[PSI_PAILLIER_MODULUS]].security_bits;
     m->filter_rate = ldexp(1, -(int)plan.slices);
     m->false_positive_bound = fmin(m->filter_rate * (double)run->server_size, 1);
     psi_note(run, "security_bits", m->security_bits);
     psi_note(run, "hash_functions", (double)plan.slices);
-    psi_note(run, "bins", (double)cells);
+    psi_note(run, "bins", (double)plan.slices * (double)plan.cells);
     return plan;
 }
 
-psi_status psi_cells_of(psi_aes *salt, uint32_t *cells, psi_block *room, const psi_block *items,
+psi_status psi_cells_of(psi_aes *salt, uint32_t *cells, psi_block *scratch, const psi_block *items,
                         size_t n, size_t slice, const psi_paillier_plan *plan, psi_error *err) {
-    for (size_t i = 0; i < n; i++) room[i] = psi_xor(items[i], (psi_block){slice, 0});
-    PSI_TRY(psi_aes_encrypt(salt, 0, room, room, n, err));
-    for (size_t i = 0; i < n; i++) cells[i] = (uint32_t)(room[i].lo % plan->cells);
+    for (size_t i = 0; i < n; i++) scratch[i] = psi_xor(items[i], (psi_block){slice, 0});
+    PSI_TRY(psi_aes_encrypt(salt, 0, scratch, scratch, n, err));
+    for (size_t i = 0; i < n; i++) cells[i] = (uint32_t)(scratch[i].lo % plan->cells);
     return PSI_OK;
 }
 
 uint64_t psi_union_item_size(size_t longest) {
-    return psi_ceil_div(psi_max(longest, 1), PSI_UNION_STEP) * PSI_UNION_STEP + PSI_LABEL_OVERHEAD;
+    return psi_ceil_div(psi_max(longest, 1), PSI_UNION_PADDING) * PSI_UNION_PADDING +
+           PSI_LABEL_OVERHEAD;
 }
 
 static bool sends_items(const psi_case *c) {
@@ -55,20 +55,20 @@ static bool sends_items(const psi_case *c) {
 }
 
 static psi_payload traffic(const psi_case *c) {
-    const psi_paillier_plan plan = plan_for(c->options, c->server_size, c->client_size);
+    const psi_paillier_plan plan = plan_for(c);
     const uint64_t item_size = sends_items(c) ? psi_union_item_size(c->longest_text) : 0;
     return (psi_payload){
         {[PSI_BASE] = sizeof(psi_block) + plan.size,
-         [PSI_SETUP] = (uint64_t)plan.slices * plan.cells * 2 * plan.size + sizeof item_size,
+         [PSI_SETUP] = plan.slices * psi_filter_slice_size(&plan) + sizeof item_size,
          [PSI_ONLINE] = c->server_size * (2 * plan.size + item_size)}};
 }
 
 /* A slice, and for each of the server's items its sum and its zero, or its reply and plaintext. */
 static uint64_t memory(const psi_case *c, psi_role role) {
-    const psi_paillier_plan plan = plan_for(c->options, c->server_size, c->client_size);
-    const size_t sealed = sends_items(c) ? PSI_UNION_STEP : 0;
-    const size_t each = role == PSI_SERVER ? 5 * plan.size : 5 * plan.size / 2 + sealed;
-    return 2 * (uint64_t)plan.cells * plan.size + c->server_size * each;
+    const psi_paillier_plan plan = plan_for(c);
+    const size_t item_size = sends_items(c) ? PSI_UNION_PADDING : 0;
+    const size_t each = role == PSI_SERVER ? 5 * plan.size : 5 * plan.size / 2 + item_size;
+    return psi_filter_slice_size(&plan) + c->server_size * each;
 }
 
 static const char *weakness(const psi_case *c) {

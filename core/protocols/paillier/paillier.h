@@ -9,7 +9,7 @@
  *
  *                  count       r z                   for a uniform r
  *                  intersect   r z + y               where y is the item's digest
- *                  union       (2^192 + K) z         with the item sealed under the fresh key K
+ *                  union       (2^192 + K) z         with the item encrypted under the fresh key K
  *
  * The filter has a slice for each hash function, and travels a slice at a time. */
 #ifndef PSI_PROTOCOLS_PAILLIER_PAILLIER_H
@@ -19,7 +19,7 @@
 #include "protocol/protocol.h"
 
 enum { PSI_PAILLIER_FPR, PSI_PAILLIER_MODULUS };
-enum { PSI_REPLIES_AT_ONCE = 1 << 11, PSI_UNION_FACTOR_SIZE = 25, PSI_UNION_STEP = 256 };
+enum { PSI_REPLY_BATCH = 1 << 11, PSI_UNION_FACTOR_SIZE = 25, PSI_UNION_PADDING = 256 };
 
 /* The client's first message, as it lies in memory. */
 typedef struct psi_filter_key {
@@ -32,17 +32,22 @@ typedef struct psi_paillier_plan {
     size_t slices, cells;
 } psi_paillier_plan;
 
+/* In bytes. A ciphertext is twice as long as the modulus. */
+static inline uint64_t psi_filter_slice_size(const psi_paillier_plan *plan) {
+    return (uint64_t)plan->cells * 2 * plan->size;
+}
+
 /* The reply's form follows from what the operation gives the client. */
 static inline bool psi_paillier_gives(const psi_run *run, psi_output output) {
     return run->operation->gives[PSI_CLIENT] & output;
 }
-/* Of each item of a union, if the longest has so many bytes. */
+/* The bytes of each encrypted item of a union, if the longest has so many bytes. */
 uint64_t psi_union_item_size(size_t longest);
 
 /* Also notes it in the record. */
 psi_paillier_plan psi_paillier_plan_of(psi_run *run);
-/* Each item's cell in one slice. `salt` has that one key, and `room` is n blocks. */
-PSI_MUST_USE psi_status psi_cells_of(psi_aes *salt, uint32_t *cells, psi_block *room,
+/* Each item's cell in one slice. `salt` has that one key, and `scratch` is n blocks. */
+PSI_MUST_USE psi_status psi_cells_of(psi_aes *salt, uint32_t *cells, psi_block *scratch,
                                      const psi_block *items, size_t n, size_t slice,
                                      const psi_paillier_plan *plan, psi_error *err);
 

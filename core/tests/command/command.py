@@ -13,6 +13,7 @@ TOP = Path(__file__).parents[3]
 BUILDS = os.environ.get("PSI_TEST_BUILDS", "gcc sanitize").split()
 STORABLE = ["gc", "oprf", "rsa", "dh", "nr"]  # the family with a filter
 FLOWS = ["bark", "gc"]  # the other protocols share all of gc's flow but its PRF
+QUICK_PAILLIER = ("--protocol", "paillier", "--modulus-bits", 1024, "--insecure")
 PHASES = ["base", "setup", "online", "update"]
 PATIENCE = 120  # seconds before a wait counts as a hang
 

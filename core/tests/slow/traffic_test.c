@@ -90,14 +90,15 @@ static void check_sizes(psi_case c) {
     if (is_fast(c.protocol)) check_traffic(c, 300, 13000); /* more bins than a chunk has */
 }
 
-/* A choice's first few values, or those of some small numbers that the option allows. */
+/* A choice's first few values, or a number's default and some small ones that it allows. */
 static size_t values_to_try(double values[MAX_VALUES], const psi_option *o) {
     static const double numbers[] = {0.25, 1, 2, 32, 64};
     const size_t most = strcmp(o->name, "parameters") == 0 ? 3 : MAX_VALUES; /* he's are large */
     size_t n = 0;
     for (; o->choices && o->choices[n] && n < most; n++) values[n] = (double)n;
+    if (!o->choices) values[n++] = o->preset;
     for (size_t i = 0; !o->choices && i < PSI_COUNT(numbers); i++)
-        if (psi_option_allows(o, numbers[i]) && (o->power_of_two || n < 2))
+        if (psi_option_allows(o, numbers[i]) && (o->power_of_two || n < 3))
             values[n++] = numbers[i];
     CHECK(n > 0);
     return n;
@@ -142,11 +143,13 @@ static void labels_and_items_of_every_length(void) {
     if (c.labeled) check_options(c, 0, false);
 }
 
-/* The defaults, but for paillier's, which take a second a run. */
+/* Its larger keys take up to a second to make. */
+static bool is_paillier(const psi_protocol *p) { return strcmp(p->name, "paillier") == 0; }
+
 static psi_case cheap_case(const psi_protocol *p) {
     psi_case c = psi_default_case(p, 0, 0);
     psi_error err;
-    if (strcmp(p->name, "paillier") != 0) return c;
+    if (!is_paillier(p)) return c;
     const psi_option *modulus = psi_option_named(p, "modulus-bits");
     CHECK_OK(psi_option_parse(&c.options[modulus - p->options], modulus, "1024", &err));
     c.options[psi_option_named(p, "fpr") - p->options] = 0x1p-4;
@@ -164,7 +167,7 @@ int main(int argc, char **argv) {
             base_case.offering = o;
             base_case.longest_text = sends_text(&base_case) ? 1 : 0;
             RUN(sets_of_every_shape);
-            RUN(every_option);
+            if (o == p->offerings || !is_paillier(p)) RUN(every_option);
             if (o->accepts || base_case.longest_text) RUN(labels_and_items_of_every_length);
         }
     }

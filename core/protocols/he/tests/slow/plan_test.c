@@ -108,7 +108,7 @@ static double noise_under(psi_he_plan p, uint64_t seed) {
         CHECK_OK(psi_bfv_encrypt(&g->owner, query + i * psi_fresh_size(&p.params), power, &err));
     }
     const psi_view table = psi_memory_view(plaintexts);
-    CHECK_OK(psi_he_evaluator_new(&a, &arena, &party, g->r, &p, &table, g->opening, &err));
+    CHECK_OK(psi_he_evaluator_new(&a, &arena, &party, g->r, &p, &table, g->public_key, &err));
     CHECK_OK(psi_he_evaluate_bundle(a, reply, query, 0, &err));
     const double noise = psi_bfv_decrypt(&g->owner, slots, reply);
     CHECK((slots[5] == value) == (noise < PSI_MAX_NOISE));

@@ -10,12 +10,12 @@
 #include "tests/windows.h"
 
 enum { SIZE = 128, SERVER = 48, CLIENT = 8, SHARED = 4, AFTER_HELLO = 1 };
-enum { REPLIES = 2, SEALED = 3 }; /* the server's frames */
+enum { REPLIES = 2, ENCRYPTED_ITEMS = 3 }; /* the server's frames */
 static psi_arena arena;
 static psi_state *state;
 
 /* The items are numbers in decimal: the server's from 0, and the client's from `first`. */
-static two_party *cast(const char *op, size_t first, uint64_t seed) {
+static two_party *new_run(const char *op, size_t first, uint64_t seed) {
     psi_error err;
     two_party *d = new_two_party(&arena, "paillier", (sizes){SERVER, CLIENT, 0}, seed);
     for (side *s = d->sides; s < d->sides + 2; s++) {
@@ -33,8 +33,8 @@ static two_party *cast(const char *op, size_t first, uint64_t seed) {
     return d;
 }
 
-static two_party *played(const char *op, uint64_t seed) {
-    two_party *d = cast(op, SERVER - SHARED, seed);
+static two_party *finished_run(const char *op, uint64_t seed) {
+    two_party *d = new_run(op, SERVER - SHARED, seed);
     run_parties(d);
     check_both_succeeded(d);
     CHECK(psi_result_matches(client_of(d)->result) == SHARED);
@@ -60,7 +60,7 @@ static const char *const ops[] = {"intersect", "count", "union"};
  * is shorter than the modulus by 32 bits once in 2^31. */
 static void a_reply_is_a_match_or_uniform(void) {
     for (size_t op = INTERSECT; op <= COUNT; op++) {
-        two_party *d = played(ops[op], 9200);
+        two_party *d = finished_run(ops[op], 9200);
         const textbook book = clients_key();
         size_t matches = 0;
         uint8_t(*all)[SIZE] = allocate(&arena, SERVER, SIZE);
@@ -77,16 +77,16 @@ static void a_reply_is_a_match_or_uniform(void) {
     }
 }
 
-static void matches_come_at_any_place(void) {
+static void matches_come_at_any_position(void) {
     for (size_t op = COUNT; op <= UNION; op++) {
-        uint64_t places = 0;
+        uint64_t positions = 0;
         for (uint64_t seed = 9210; seed < 9214; seed++) {
-            two_party *d = played(ops[op], seed);
+            two_party *d = finished_run(ops[op], seed);
             const textbook book = clients_key();
             for (size_t i = 0; i < SERVER; i++)
-                places |= (uint64_t)BN_is_zero(plaintext_of(&book, reply(d, i))) << i;
+                positions |= (uint64_t)BN_is_zero(plaintext_of(&book, reply(d, i))) << i;
         }
-        CHECK(__builtin_popcountll(places) > 2 * SHARED);
+        CHECK(__builtin_popcountll(positions) > 2 * SHARED);
     }
 }
 
@@ -110,13 +110,13 @@ static psi_status send_squares(const psi_party *party, void *context, psi_error 
 
 static void replies_are_randomised_over_the_whole_group(void) {
     for (size_t op = INTERSECT; op <= UNION; op++) {
-        two_party *real = cast(ops[op], SERVER - SHARED, 9220);
+        two_party *real = new_run(ops[op], SERVER - SHARED, 9220);
         client_of(real)->part.state = NULL;
-        played(ops[op], 9220); /* so that the state has the key of this seed */
+        finished_run(ops[op], 9220); /* so that the state has the key of this seed */
         run_parties(real);
         CHECK(memcmp(payload_of(&client_of(real)->tap, 1).bytes, state->header.key.public,
                      sizeof(psi_block) + SIZE) == 0);
-        two_party *d = cast(ops[op], 0, 9221);
+        two_party *d = new_run(ops[op], 0, 9221);
         run_roles(d, NULL, send_squares, real);
         const textbook book = clients_key();
         unsigned characters = 0;
@@ -126,11 +126,11 @@ static void replies_are_randomised_over_the_whole_group(void) {
 }
 
 static void a_union_gives_each_new_item_under_a_key_of_its_own(void) {
-    two_party *d = played("union", 9230);
+    two_party *d = finished_run("union", 9230);
     const psi_result *result = client_of(d)->result;
-    const span sealed = payload_of(&server_of(d)->tap, SEALED);
-    CHECK(sealed.size == (size_t)SERVER * (PSI_UNION_STEP + PSI_LABEL_OVERHEAD));
-    CHECK(count_repeats(sealed, 16, 1) == 0);
+    const span encrypted = payload_of(&server_of(d)->tap, ENCRYPTED_ITEMS);
+    CHECK(encrypted.size == (size_t)SERVER * (PSI_UNION_PADDING + PSI_LABEL_OVERHEAD));
+    CHECK(count_repeats(encrypted, 16, 1) == 0);
     uint64_t seen = 0;
     for (size_t i = 0; i < psi_result_item_count(result); i++) {
         char text[8] = "";
@@ -167,8 +167,8 @@ static void a_loose_filter_errs_at_its_rate(void) {
 /* Flips the low bit of a byte of one party's frame. */
 static two_party *damaged(const char *op, psi_role role, size_t frame, size_t byte) {
     size_t offset;
-    CHECK(frame_at(&played(op, 9245)->sides[role].tap, frame, &(psi_frame){0}, &offset));
-    two_party *d = cast(op, SERVER - SHARED, 9245);
+    CHECK(frame_at(&finished_run(op, 9245)->sides[role].tap, frame, &(psi_frame){0}, &offset));
+    two_party *d = new_run(op, SERVER - SHARED, 9245);
     d->sides[role].tap.flip_at = offset + byte;
     run_parties(d);
     return d;
@@ -193,9 +193,9 @@ static size_t sent_again(two_party *a, two_party *b) {
 }
 
 static void a_stored_filter_serves_its_own_set_alone(void) {
-    two_party *first = played("count", 9250);
-    two_party *again = played("union", 9251);
-    two_party *changed = cast("count", SERVER - SHARED + 1, 9252);
+    two_party *first = finished_run("count", 9250);
+    two_party *again = finished_run("union", 9251);
+    two_party *changed = new_run("count", SERVER - SHARED + 1, 9252);
     run_parties(changed);
     check_both_succeeded(changed);
     CHECK(client_of(again)->result->report.measures.precomputed && sent_again(first, again) > 0);
@@ -211,7 +211,7 @@ int main(void) {
     CHECK_OK(psi_defer(&arena, psi_release_state, state, &err));
     RUN(replies_are_randomised_over_the_whole_group);
     RUN(a_reply_is_a_match_or_uniform);
-    RUN(matches_come_at_any_place);
+    RUN(matches_come_at_any_position);
     RUN(a_union_gives_each_new_item_under_a_key_of_its_own);
     RUN(the_preset_rate_holds_for_the_whole_run);
     RUN(a_loose_filter_errs_at_its_rate);
