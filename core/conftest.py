@@ -7,7 +7,7 @@ import pytest
 pytest.register_assert_rewrite("command", "peers", "service")
 
 from certificates import make_keys  # noqa: E402 (the line above must come first)
-from command import FLOWS, Psi  # noqa: E402
+from command import FAMILIES, Psi  # noqa: E402
 from service import Database  # noqa: E402
 from sets import write_random  # noqa: E402
 
@@ -23,7 +23,7 @@ def release():
     return Psi("gcc")
 
 
-@pytest.fixture(params=FLOWS)
+@pytest.fixture(params=FAMILIES)
 def protocol(request):
     return request.param
 

@@ -1,10 +1,10 @@
 #include "protocols/oprf_filter/changes.h"
 
-psi_status psi_changes_new(psi_changes *out, psi_arena *arena, uint64_t room, size_t width,
+psi_status psi_changes_new(psi_changes *out, psi_arena *arena, uint64_t capacity, size_t width,
                            psi_error *err) {
     *out = (psi_changes){{.width = width}, {.width = width}};
-    PSI_TRY(PSI_NEW(arena, out->added.bytes, room * width, err));
-    return PSI_NEW(arena, out->removed.bytes, room * width, err);
+    PSI_TRY(PSI_NEW(arena, out->added.bytes, capacity * width, err));
+    return PSI_NEW(arena, out->removed.bytes, capacity * width, err);
 }
 
 void psi_records_append(psi_records *to, const void *records, size_t n) {

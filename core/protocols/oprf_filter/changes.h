@@ -8,11 +8,11 @@ typedef struct psi_changes {
     psi_records added, removed;
 } psi_changes;
 
-/* Two empty sides, with room for this many records on each. */
-PSI_MUST_USE psi_status psi_changes_new(psi_changes *out, psi_arena *arena, uint64_t room,
+/* Two empty sides, each of this capacity in records. */
+PSI_MUST_USE psi_status psi_changes_new(psi_changes *out, psi_arena *arena, uint64_t capacity,
                                         size_t width, psi_error *err);
 void psi_records_append(psi_records *to, const void *records, size_t n);
-/* Makes one difference of several that were heaped together: sorts both sides, and drops what was
+/* Makes one difference of several that were concatenated: sorts both sides, and drops what was
  * both added and removed. */
 PSI_MUST_USE psi_status psi_changes_normalise(psi_changes *changes, psi_pool *pool, psi_error *err);
 

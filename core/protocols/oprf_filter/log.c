@@ -45,16 +45,16 @@ psi_status psi_log_gather(const psi_log *log, psi_changes *items, psi_changes *v
     const psi_db_header *h = log->header;
     psi_update update;
     PSI_TRY(describe(log, &update, since, err));
-    uint64_t room = h->changes - update.changes_before;
-    if (items) PSI_TRY(psi_changes_new(items, arena, room, sizeof(psi_block), err));
-    PSI_TRY(psi_changes_new(values, arena, room, log->value_size, err));
+    uint64_t capacity = h->changes - update.changes_before;
+    if (items) PSI_TRY(psi_changes_new(items, arena, capacity, sizeof(psi_block), err));
+    PSI_TRY(psi_changes_new(values, arena, capacity, log->value_size, err));
 
     for (uint64_t version = since + 1; version <= h->version.number; version++) {
         const uint8_t *bytes;
         PSI_TRY(read_row(log, &update, &bytes, version, err));
-        if (update.count > room)
+        if (update.count > capacity)
             return psi_damaged(err, log->db->folder, PSI_LEDGER_FILE, "its log does not add up");
-        room -= update.count;
+        capacity -= update.count;
         const size_t n = (size_t)update.count;
         if (items) psi_records_append(update.adding ? &items->added : &items->removed, bytes, n);
         psi_records_append(update.adding ? &values->added : &values->removed,

@@ -1,24 +1,19 @@
 /* NR-PSI: Figure 3 of Kiss et al. 2017. The PRF is Naor and Reingold's, by OT. See docs/nr.md. */
 #include "protocols/oprf_filter/oprf_filter.h"
 
-enum { GROUP = PSI_OWN_OPTIONS, ADVERSARY };
 static const char *const groups[] = {"p256", "modp2048", NULL};
 static const psi_oprf *const prfs[] = {&psi_oprf_nr_p256, &psi_oprf_nr_modp};
 _Static_assert(PSI_COUNT(prfs) == PSI_COUNT(groups) - 1, "each group has its PRF");
-
-static psi_oprf_side choose(const double *options) {
-    return (psi_oprf_side){.oprf = prfs[(size_t)options[GROUP]],
-                           .malicious = options[ADVERSARY] == 1};
-}
 
 const psi_protocol psi_protocol_nr = {
     .name = "nr",
     .summary = "the Naor-Reingold PRF by oblivious transfer, and a filter",
     .paper = "Kiss, Liu, Schneider, Asokan and Pinkas 2017",
     .offerings = PSI_OFFERINGS(
-        {"intersect", PSI_GUARDED_ADVERSARY, PSI_INTERSECTION_LEAKAGE, PSI_FLOW_ROLES}),
+        {"intersect", PSI_GUARDED_ADVERSARY, PSI_INTERSECTION_LEAKAGE, PSI_OPRF_FILTER_ROLES}),
     .test_sizes = {30, 20},
     .bench_sizes = {1 << 12, 128},
-    .options = PSI_OPTIONS(PSI_FLOW_OPTIONS(1024), PSI_GROUP_OPTION(groups), PSI_ADVERSARY_OPTION),
-    PSI_FLOW_FAMILY(choose),
+    .options =
+        PSI_OPTIONS(PSI_OPRF_FILTER_OPTIONS(1024), PSI_GROUP_OPTION(groups), PSI_ADVERSARY_OPTION),
+    PSI_OPRF_FILTER_FAMILY(prfs),
 };

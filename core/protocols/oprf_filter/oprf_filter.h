@@ -1,39 +1,34 @@
-/* PSI from an oblivious PRF and a filter: the flow that Kiss, Liu, Schneider, Asokan and Pinkas
- * 2017 give their four protocols. The server learns the size of the client's set; the client, the
- * intersection and the server's size.
+/* PSI from an oblivious PRF and a filter, as in the four protocols of Kiss, Liu, Schneider, Asokan
+ * and Pinkas 2017. The server learns the size of the client's set; the client, the intersection and
+ * the server's size.
  *
- *     grant    the server says which edition it has, and which prepared slots the run may spend
+ *     header   the server names its database's version, and the prepared slots to spend
  *     setup    it sends a filter of its items' tags, or
  *     update   only what has changed, to a client that kept an earlier one
  *     base     the parties prepare a slot for each item that has none, if the PRF needs slots
  *     online   the client gets its items' tags, hangs up, and looks them up
  *
- * Base and online alternate in batches. `psi prepare` stops after base, and keeps the slots. Except
- * with RSA, the client's messages run a batch ahead, so that the link does not idle. */
+ * Base and online alternate in batches. `psi prepare` leaves out online, and keeps the slots. */
 #ifndef PSI_PROTOCOLS_OPRF_FILTER_OPRF_FILTER_H
 #define PSI_PROTOCOLS_OPRF_FILTER_OPRF_FILTER_H
 
 #include "protocols/oprf_filter/storage.h"
 
-PSI_MUST_USE psi_status psi_flow_serve(psi_run *run, psi_error *err);
-PSI_MUST_USE psi_status psi_flow_query(psi_run *run, psi_error *err);
-uint64_t psi_flow_memory(const psi_case *c, psi_role role);
-psi_payload psi_flow_traffic(const psi_case *c);
-void psi_flow_summarize(FILE *file, const psi_case *c, const psi_measures *m, psi_role role);
-
 /* ---- A protocol's entry ---- */
 
-/* Sets the PRF, and whether it holds against a malicious client, by the protocol's options. */
-typedef struct psi_oprf_choice {
-    psi_oprf_side (*choose)(const double *options);
-} psi_oprf_choice;
+PSI_MUST_USE psi_status psi_oprf_filter_serve(psi_run *run, psi_error *err);
+PSI_MUST_USE psi_status psi_oprf_filter_query(psi_run *run, psi_error *err);
+uint64_t psi_oprf_filter_memory(const psi_case *c, psi_role role);
+psi_payload psi_oprf_filter_traffic(const psi_case *c);
+void psi_oprf_filter_summarize(FILE *file, const psi_case *c, const psi_measures *m, psi_role role);
 
-/* Its options open with these. */
+/* Its options open with these. Its `family` is an array of PRFs, and where it has several, its one
+ * further fixed option picks among them. */
 enum { PSI_FPR, PSI_FILTER, PSI_BATCH, PSI_OWN_OPTIONS };
 extern const char *const psi_filter_names[], *const psi_adversary_names[];
 
 /* clang-format off */
-#define PSI_FLOW_OPTIONS(batch) \
+#define PSI_OPRF_FILTER_OPTIONS(batch) \
     {.name = "fpr", .help = "false-positive rate for each client item", .preset = 1e-9, \
      .range = {1e-24, 0.5, false}, .fixed = true}, \
     {.name = "filter", .help = "the kind of filter that the client gets", \
@@ -49,65 +44,77 @@ extern const char *const psi_filter_names[], *const psi_adversary_names[];
 
 #define PSI_GUARDED_ADVERSARY "semi-honest, or with --adversary malicious a malicious client"
 
-#define PSI_FLOW_ROLES \
-    .serve = psi_flow_serve, .query = psi_flow_query, .memory = psi_flow_memory, \
-    .traffic = psi_flow_traffic
-#define PSI_FLOW_FAMILY(choose) \
-    .family = &(const psi_oprf_choice){choose}, .storage = &psi_oprf_filter_storage, \
-    .summarize = psi_flow_summarize
+#define PSI_OPRF_FILTER_ROLES \
+    .serve = psi_oprf_filter_serve, .query = psi_oprf_filter_query, \
+    .memory = psi_oprf_filter_memory, .traffic = psi_oprf_filter_traffic
+#define PSI_OPRF_FILTER_FAMILY(prfs) \
+    .family = (prfs), .storage = &psi_oprf_filter_storage, .summarize = psi_oprf_filter_summarize
 /* clang-format on */
 
-/* ---- What the two roles share ---- */
+/* ---- One party's run ---- */
 
-/* Sent as it lies in memory. The legs follow it if the client has a state, and the key's public
- * part if the publication is whole. */
+/* Sent as it lies in memory. The slot ranges follow it if the client has a state, and the key's
+ * public part if `whole` is set. */
 typedef struct psi_setup_header {
     psi_db_version version; /* all zero without a database */
     uint64_t items;
-    uint64_t whole, added, removed; /* the whole publication follows, or else this many values */
+    uint64_t whole, added, removed; /* the setup message follows, or else this many values */
     uint64_t budget_left;           /* after this run; UINT64_MAX if there is none */
 } psi_setup_header;
 
+/* Items that are asked about in one round trip, and the slots that they spend. */
+enum { PSI_FRESH = PSI_MAX_PRECOMPUTATIONS };
+typedef struct psi_batch {
+    size_t source;       /* one of the client's stored precomputations, or PSI_FRESH */
+    uint64_t done, slot; /* the slots of that source that the run has passed, and the next one */
+    size_t item, n;      /* the first item, and their number */
+} psi_batch;
+
+/* It lies in the party's arena, so that its members can be posted. */
 typedef struct psi_oprf_filter {
     psi_run *run;
+    psi_role role;
     psi_encoder encoder;
+    psi_oprf_side *side; /* the encoder's */
+    psi_key_pair key;    /* in place of a store's */
+    uint8_t *filter;     /* likewise, at the client */
+
     psi_setup_header setup;
     psi_slot_range ranges[PSI_MAX_PRECOMPUTATIONS];
-    psi_publication publication;
-    uint64_t fresh; /* items, or slots for later, that the legs do not cover */
-    uint64_t begun; /* items whose queries have gone ahead */
+    psi_setup_message message;
+    uint64_t fresh; /* items, or slots for later, that the ranges do not cover */
+
+    psi_batch batch;
+    size_t begun; /* items whose first online message has been posted, or expected */
 } psi_oprf_filter;
 
-/* What is posted from the flow lasts as long as the channel. */
-PSI_MUST_USE psi_status psi_flow_new(psi_oprf_filter **out, psi_run *run, psi_error *err);
-/* Draws the conclusions from the grant and the legs, for the flow and for the record. */
-void psi_flow_plan(psi_oprf_filter *f);
-/* The setup of a server that has no database. */
-PSI_MUST_USE psi_status psi_flow_send_set(psi_oprf_filter *f, psi_error *err);
+PSI_MUST_USE psi_status psi_oprf_filter_new(psi_oprf_filter **out, psi_run *run, psi_role role,
+                                            psi_error *err);
+/* Draws the conclusions from the header and the ranges, for the run and for its record. */
+void psi_oprf_filter_plan(psi_oprf_filter *f);
+/* For a run without a database: makes a key and a header, and plans. */
+PSI_MUST_USE psi_status psi_oprf_filter_plan_unstored(psi_oprf_filter *f, psi_error *err);
 
-static inline size_t psi_next_batch(const psi_oprf_filter *f, uint64_t done, uint64_t all) {
-    return (size_t)psi_min(all - done, f->encoder.side.batch);
-}
+/* setup_header.c: checks the header against the state, plans, and sets the client's key. */
+PSI_MUST_USE psi_status psi_receive_setup_header(psi_oprf_filter *f, psi_error *err);
 
-/* What one role does with the client's messages ahead of time: it posts them, or expects them.
- * `done` counts the slots before the batch. */
-typedef struct psi_lookahead {
-    psi_status (*order)(const psi_oprf_side *side, size_t n, psi_error *err);
-    psi_status (*requests)(void *context, uint64_t done, size_t n, psi_error *err);
-    void *context;
-} psi_lookahead;
-
-/* Call these as a batch begins: one from a leg, or a fresh one whose order has been checked. */
-PSI_MUST_USE psi_status psi_look_ahead_in_leg(psi_oprf_filter *f, psi_lookahead role, uint64_t done,
-                                              uint64_t all, psi_error *err);
-PSI_MUST_USE psi_status psi_look_ahead(psi_oprf_filter *f, psi_lookahead role, uint64_t done,
+/* setup.c. Without a snapshot the server encodes the run's set. The client's filter goes into its
+ * state, which is left to be committed, or else into f->filter. */
+PSI_MUST_USE psi_status psi_send_setup(psi_oprf_filter *f, const psi_snapshot *snapshot,
                                        psi_error *err);
+PSI_MUST_USE psi_status psi_receive_setup(psi_oprf_filter *f, psi_error *err);
+PSI_MUST_USE psi_status psi_send_update(psi_run *run, const psi_changes *c, psi_error *err);
+PSI_MUST_USE psi_status psi_receive_update(psi_oprf_filter *f, psi_error *err);
 
-/* For a PRF without slots. The server passes no items. Call the first before the grant, and the
- * second as each batch begins. */
-PSI_MUST_USE psi_status psi_query_at_once(psi_oprf_filter *f, const psi_block *items,
-                                          psi_error *err);
-PSI_MUST_USE psi_status psi_query_ahead(psi_oprf_filter *f, const psi_block *items, uint64_t done,
-                                        psi_error *err);
+/* pipeline.c. Moves f->batch on: through the stored slots, and then through the fresh ones. */
+bool psi_next_batch(psi_oprf_filter *f);
+static inline bool psi_batch_lacks_slots(const psi_oprf_filter *f) {
+    return f->batch.source == PSI_FRESH && f->side->oprf->slot_size > 0;
+}
+/* Both roles call these: before the header, once a batch's slots have been requested, and before
+ * the batch's query. */
+PSI_MUST_USE psi_status psi_pipeline_start(psi_oprf_filter *f, psi_error *err);
+PSI_MUST_USE psi_status psi_pipeline_base(psi_oprf_filter *f, psi_error *err);
+PSI_MUST_USE psi_status psi_pipeline_online(psi_oprf_filter *f, psi_error *err);
 
 #endif

@@ -10,49 +10,45 @@ psi_status psi_db_read_changed(psi_reader *out, psi_arena *arena, psi_view file,
 }
 
 typedef struct reading {
-    const psi_db *db;
-    psi_arena *arena;
     psi_snapshot *snapshot;
     const psi_encoder *encoder;
-    const psi_sync_state *sync;
 } reading;
 
 /* A client is sent changes for as long as all that it would hold of them is less than a new filter.
  * That is also how a full filter grows. */
-static bool changes_will_do(const reading *r, uint64_t changes) {
-    const uint64_t held = psi_min(r->sync->backlog, PSI_MAX_BACKLOG) + changes;
-    return changes == 0 || (held <= PSI_MAX_BACKLOG && held * r->encoder->side.oprf->value_size <=
-                                                           r->snapshot->publication.size);
+static bool update_is_cheaper(const reading *r, uint64_t changes) {
+    const uint64_t held = psi_min(r->encoder->run->sync.backlog, PSI_MAX_BACKLOG) + changes;
+    return changes == 0 || (held <= PSI_MAX_BACKLOG &&
+                            held * r->encoder->side.oprf->value_size <= r->snapshot->message.size);
 }
 
 static psi_status read_snapshot(psi_ledger *ledger, void *context, psi_error *err) {
     const reading *r = context;
+    const psi_run *run = r->encoder->run;
     psi_snapshot *snapshot = r->snapshot;
     psi_db_header *h = &snapshot->header;
-    const psi_log log = {r->db, h, r->encoder->side.oprf->value_size};
+    const psi_log log = {run->db, h, r->encoder->side.oprf->value_size};
     uint64_t changes;
     PSI_TRY(psi_db_get_header(ledger, h, err));
-    PSI_TRY(psi_log_distance(&log, &changes, &r->sync->version, err));
-    snapshot->publication = psi_publication_of(r->encoder, h->size, psi_stored_capacity(h->size));
-    snapshot->whole = changes == PSI_UNREACHABLE || !changes_will_do(r, changes);
+    PSI_TRY(psi_log_distance(&log, &changes, &run->sync.version, err));
+    snapshot->message = psi_stored_message_of(r->encoder, h->size);
+    snapshot->whole = changes == PSI_UNREACHABLE || !update_is_cheaper(r, changes);
     for (size_t i = 0; snapshot->whole && i < PSI_DB_FILES; i++)
-        PSI_TRY(
-            psi_bulk_open(&snapshot->files[i], r->arena, r->db->folder, &h->base.files[i], err));
-    return psi_log_gather(&log, NULL, &snapshot->changes, r->arena,
-                          snapshot->whole ? h->base.version : r->sync->version.number, err);
+        PSI_TRY(psi_bulk_open(&snapshot->files[i], run->party.arena, run->db->folder,
+                              &h->base.files[i], err));
+    return psi_log_gather(&log, NULL, &snapshot->changes, run->party.arena,
+                          snapshot->whole ? h->base.version : run->sync.version.number, err);
 }
 
 psi_status psi_db_snapshot(psi_snapshot *out, const psi_encoder *e, psi_error *err) {
-    const psi_party *party = e->side.party;
-    reading r = {e->run->db, party->arena, out, e, &e->run->sync};
-    PSI_TRY(psi_ledger_read(r.db->ledger, read_snapshot, &r, err));
-    return psi_changes_normalise(&out->changes, party->pool, err);
+    PSI_TRY(psi_ledger_read(e->run->db->ledger, read_snapshot, &(reading){out, e}, err));
+    return psi_changes_normalise(&out->changes, e->run->party.pool, err);
 }
 
-static psi_status copy_pieces(psi_view file, const psi_publication *p, psi_sink pieces,
+static psi_status copy_pieces(psi_view file, const psi_setup_message *m, psi_sink pieces,
                               psi_error *err) {
-    for (uint64_t at = 0; at < p->size; at += p->piece) {
-        const size_t size = (size_t)psi_min(p->size - at, p->piece);
+    for (uint64_t at = 0; at < m->size; at += m->piece) {
+        const size_t size = (size_t)psi_min(m->size - at, m->piece);
         const uint8_t *bytes;
         PSI_TRY(file.at(file.context, &bytes, at, size, err));
         PSI_TRY(pieces.put(pieces.context, bytes, size, err));
@@ -62,18 +58,18 @@ static psi_status copy_pieces(psi_view file, const psi_publication *p, psi_sink 
 
 /* The base and the log would be cheaper to send than a filter that is built again, but would tell a
  * new client which of its items came late, and which were once there. */
-psi_status psi_snapshot_publish(const psi_snapshot *snapshot, psi_encoder *e, psi_sink pieces,
-                                psi_error *err) {
+psi_status psi_snapshot_put_message(const psi_snapshot *snapshot, psi_encoder *e, psi_sink pieces,
+                                    psi_error *err) {
     const psi_db_header *h = &snapshot->header;
-    const psi_publication *p = &snapshot->publication;
+    const psi_setup_message *m = &snapshot->message;
     psi_begin_step(e->run, PSI_STORING);
     if (snapshot->changes.added.count + snapshot->changes.removed.count == 0 &&
-        memcmp(&h->base.filter, &p->filter, sizeof p->filter) == 0)
-        return copy_pieces(snapshot->files[psi_db_sent_file(h)], p, pieces, err);
+        memcmp(&h->base.filter, &m->filter, sizeof m->filter) == 0)
+        return copy_pieces(snapshot->files[psi_db_sent_file(h)], m, pieces, err);
 
     PSI_SCRATCH(scratch);
     psi_reader values;
     PSI_TRY(psi_db_read_changed(&values, &scratch, snapshot->files[PSI_DB_VALUES],
                                 h->base.files[PSI_DB_VALUES].size, snapshot->changes, err));
-    return psi_publish(e, p, values, pieces, err);
+    return psi_put_message(e, m, values, pieces, err);
 }

@@ -5,37 +5,35 @@
 #include "sort/sorter.h"
 
 typedef struct writer {
+    psi_run *run;
     psi_db_writer *db;
     psi_db_header *header;
     psi_arena *arena;
     const psi_folder *folder;
     psi_encoder encoder;
+    psi_log log;
     psi_changes items, values; /* since the base */
     psi_update update;
     psi_records changed_items, changed_values;
 } writer;
 
-static psi_log log_of(const writer *w) {
-    return (psi_log){w->db->db, w->header, w->encoder.side.oprf->value_size};
-}
-
 static psi_status read_log(psi_ledger *ledger, void *context, psi_error *err) {
     (void)ledger;
     writer *w = context;
-    const psi_log log = log_of(w);
-    return psi_log_gather(&log, &w->items, &w->values, w->arena, w->header->base.version, err);
+    return psi_log_gather(&w->log, &w->items, &w->values, w->arena, w->header->base.version, err);
 }
 
 static psi_status append_to_log(psi_ledger *ledger, void *context, psi_error *err) {
     (void)ledger;
     const writer *w = context;
-    const psi_log log = log_of(w);
-    return psi_log_append(&log, &w->update, w->changed_items.bytes, w->changed_values.bytes, err);
+    return psi_log_append(&w->log, &w->update, w->changed_items.bytes, w->changed_values.bytes,
+                          err);
 }
 
 static psi_status begin(writer *w, psi_run *run, psi_db_writer *db, psi_error *err) {
-    *w = (writer){db, &db->header, db->arena, db->db->folder, .encoder = psi_encoder_of(run)};
+    *w = (writer){run, db, &db->header, db->arena, db->db->folder, .encoder = psi_encoder_of(run)};
     w->encoder.side.key = &w->header->key;
+    w->log = (psi_log){db->db, w->header, w->encoder.side.oprf->value_size};
     psi_begin_step(run, PSI_STORING);
     PSI_TRY(psi_ledger_read(db->db->ledger, read_log, w, err));
     PSI_TRY(psi_changes_normalise(&w->items, run->party.pool, err));
@@ -48,7 +46,7 @@ static psi_status store_values(writer *w, psi_reader values, psi_error *err) {
     psi_db_header *h = w->header;
     psi_encoder *e = &w->encoder;
     psi_pool *pool = e->side.party->pool;
-    const psi_publication p = psi_publication_of(e, h->size, psi_stored_capacity(h->size));
+    const psi_setup_message m = psi_stored_message_of(e, h->size);
     PSI_SCRATCH(scratch);
     psi_draft *of_values;
     psi_draft *of_filter = NULL;
@@ -56,19 +54,19 @@ static psi_status store_values(writer *w, psi_reader values, psi_error *err) {
     PSI_TRY(psi_draft_share(of_values, &scratch, pool, !e->side.oprf->finish, err));
     psi_timed_sink to_values = {e->run, PSI_STORING, psi_draft_sink(of_values)};
     if (e->side.oprf->finish) {
-        PSI_TRY(psi_publish(e, &p, values, psi_timed(&to_values), err));
+        PSI_TRY(psi_put_message(e, &m, values, psi_timed(&to_values), err));
     } else {
-        PSI_TRY(psi_draft_new(&of_filter, &scratch, w->folder, "filter", p.size, err));
+        PSI_TRY(psi_draft_new(&of_filter, &scratch, w->folder, "filter", m.size, err));
         PSI_TRY(psi_draft_share(of_filter, &scratch, pool, false, err));
         psi_timed_sink to_filter = {e->run, PSI_STORING, psi_draft_sink(of_filter)};
         PSI_TRY(psi_reader_copying(&values, &scratch, values, psi_timed(&to_values), err));
-        PSI_TRY(psi_publish(e, &p, values, psi_timed(&to_filter), err));
+        PSI_TRY(psi_put_message(e, &m, values, psi_timed(&to_filter), err));
     }
 
     psi_begin_step(e->run, PSI_STORING);
     h->base.version = h->version.number;
     h->base.changes = h->changes;
-    h->base.filter = p.filter;
+    h->base.filter = m.filter;
     if (of_filter) PSI_TRY(psi_draft_finish(of_filter, &h->base.files[PSI_DB_FILTER], err));
     return psi_draft_finish(of_values, &h->base.files[PSI_DB_VALUES], err);
 }
@@ -76,12 +74,11 @@ static psi_status store_values(writer *w, psi_reader values, psi_error *err) {
 /* Asks for all the space at once, since encoding may take hours. */
 static psi_status draft_items(writer *w, psi_draft **out, uint64_t most, psi_error *err) {
     const psi_oprf *oprf = w->encoder.side.oprf;
-    const uint64_t filter =
-        oprf->finish ? 0 : psi_publication_of(&w->encoder, most, psi_stored_capacity(most)).size;
+    const uint64_t filter = oprf->finish ? 0 : psi_stored_message_of(&w->encoder, most).size;
     PSI_TRY(psi_folder_require_space(w->folder,
                                      most * (sizeof(psi_block) + oprf->value_size) + filter, err));
     PSI_TRY(psi_draft_new(out, w->arena, w->folder, "items", most * sizeof(psi_block), err));
-    return psi_draft_share(*out, w->arena, w->encoder.side.party->pool, true, err);
+    return psi_draft_share(*out, w->arena, w->run->party.pool, true, err);
 }
 
 static psi_status encode_under_new_key(writer *w, psi_reader items, uint64_t most, psi_error *err) {
@@ -91,19 +88,19 @@ static psi_status encode_under_new_key(writer *w, psi_reader items, uint64_t mos
     psi_reader values;
     PSI_TRY(draft_items(w, &draft, most, err));
     h->key = (psi_key_pair){0};
-    psi_begin_step(w->encoder.run, PSI_ENCRYPTION);
+    psi_begin_step(w->run, PSI_ENCRYPTION);
     PSI_TRY(side->oprf->make_key(side, &h->key, err));
     PSI_TRY(psi_random(side->party->rng, &h->version.key_id, sizeof(psi_block), err));
-    PSI_TRY(psi_db_next_version(w->db, w->encoder.side.party->rng, err));
+    PSI_TRY(psi_db_next_version(w->db, w->run->party.rng, err));
     h->log_start = h->version.number;
 
     PSI_TRY(psi_reader_copying(&items, w->arena, items, psi_draft_sink(draft), err));
     PSI_TRY(psi_encode(&w->encoder, &values, w->arena, w->folder->path, items, most, err));
-    psi_begin_step(w->encoder.run, PSI_STORING);
+    psi_begin_step(w->run, PSI_STORING);
     PSI_TRY(psi_draft_finish(draft, &h->base.files[PSI_DB_ITEMS], err));
     h->size = h->base.files[PSI_DB_ITEMS].size / sizeof(psi_block);
     PSI_TRY(store_values(w, values, err));
-    psi_begin_step(w->encoder.run, PSI_STORING);
+    psi_begin_step(w->run, PSI_STORING);
     return psi_db_commit(w->db, NULL, NULL, err);
 }
 
@@ -148,7 +145,7 @@ static psi_status rotate(psi_run *run, psi_error *err) {
 
 /* ---- Changing the set ---- */
 
-static psi_status keep_those_that_change(writer *w, bool adding, psi_error *err) {
+static psi_status drop_unchanged_items(writer *w, bool adding, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_records *wanted = &w->changed_items;
     psi_block *items = (psi_block *)wanted->bytes;
@@ -158,7 +155,7 @@ static psi_status keep_those_that_change(writer *w, bool adding, psi_error *err)
     const psi_records *removed = &w->items.removed;
     uint8_t *present;
     PSI_TRY(PSI_NEW(&scratch, present, wanted->count, err));
-    PSI_TRY(psi_records_sort_vartime(w->encoder.side.party->pool, *wanted, err));
+    PSI_TRY(psi_records_sort_vartime(w->run->party.pool, *wanted, err));
     PSI_TRY(
         psi_blocks_find_vartime(in_base.sorted, in_base.count, present, items, wanted->count, err));
     PSI_TRY(psi_apply_changes_vartime(
@@ -193,11 +190,11 @@ static psi_status read_after_update(writer *w, psi_reader *out, size_t file, psi
                               w->update.adding ? none : changed, err);
 }
 
-static psi_status move_base_up(writer *w, psi_error *err) {
+static psi_status rewrite_base(writer *w, psi_error *err) {
     psi_draft *draft;
     psi_reader items;
     psi_reader values;
-    psi_begin_step(w->encoder.run, PSI_STORING);
+    psi_begin_step(w->run, PSI_STORING);
     PSI_TRY(read_after_update(w, &items, PSI_DB_ITEMS, err));
     PSI_TRY(read_after_update(w, &values, PSI_DB_VALUES, err));
     PSI_TRY(draft_items(w, &draft, w->header->size, err));
@@ -216,7 +213,7 @@ static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi
     w->changed_items.width = sizeof *set->items;
     PSI_TRY(PSI_NEW(&arena, w->changed_items.bytes, (uint64_t)set->size * sizeof *set->items, err));
     psi_records_append(&w->changed_items, set->items, set->size);
-    PSI_TRY(keep_those_that_change(w, adding, err));
+    PSI_TRY(drop_unchanged_items(w, adding, err));
     const uint64_t count = w->changed_items.count;
     if (count == 0) return PSI_OK;
 
@@ -227,9 +224,9 @@ static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi
     if (h->size > PSI_MAX_ITEMS)
         return psi_fail(err, PSI_ERR_INPUT, "that makes %" PRIu64 " items; the limit is %" PRIu64,
                         h->size, PSI_MAX_ITEMS);
-    PSI_TRY(psi_db_next_version(w->db, w->encoder.side.party->rng, err));
+    PSI_TRY(psi_db_next_version(w->db, w->run->party.rng, err));
     PSI_TRY(encode_changed_items(w, err));
-    if (h->changes - h->base.changes > psi_merge_threshold(h->size)) PSI_TRY(move_base_up(w, err));
+    if (h->changes - h->base.changes > psi_merge_threshold(h->size)) PSI_TRY(rewrite_base(w, err));
     PSI_TRY(psi_db_commit(db, append_to_log, w, err));
     *changed = count;
     return PSI_OK;
@@ -238,10 +235,10 @@ static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi
 static psi_status describe(psi_run *run, psi_values *out, const psi_db_header *h, psi_error *err) {
     (void)err;
     const psi_encoder e = psi_encoder_of(run);
-    const psi_publication p = psi_publication_of(&e, h->size, psi_stored_capacity(h->size));
+    const psi_setup_message m = psi_stored_message_of(&e, h->size);
     psi_add_number(out, "updates_from", (double)h->log_start);
-    psi_add_number(out, "filter_bytes", (double)psi_filter_size(&p.filter));
-    psi_add_number(out, "download_bytes", (double)p.size);
+    psi_add_number(out, "filter_bytes", (double)psi_filter_size(&m.filter));
+    psi_add_number(out, "download_bytes", (double)m.size);
     return PSI_OK;
 }
 

@@ -18,19 +18,19 @@ extern const psi_storage psi_oprf_filter_storage;
 PSI_MUST_USE psi_status psi_db_read_changed(psi_reader *out, psi_arena *arena, psi_view file,
                                             uint64_t size, psi_changes changes, psi_error *err);
 
-/* What one client is to get: the changes since its version, or else the whole publication. */
+/* What one client is to get: the changes since its version, or else the setup message. */
 typedef struct psi_snapshot {
     psi_db_header header;
-    psi_publication publication;
+    psi_setup_message message;
     bool whole;
-    psi_changes changes;          /* of values; for a whole publication, those since the base */
+    psi_changes changes;          /* of values; with the setup message, those since the base */
     psi_view files[PSI_DB_FILES]; /* open if they are needed */
 } psi_snapshot;
 
 /* Of the run's database, for its client. The snapshot lies in the party's arena. */
 PSI_MUST_USE psi_status psi_db_snapshot(psi_snapshot *out, const psi_encoder *e, psi_error *err);
-PSI_MUST_USE psi_status psi_snapshot_publish(const psi_snapshot *snapshot, psi_encoder *e,
-                                             psi_sink pieces, psi_error *err);
+PSI_MUST_USE psi_status psi_snapshot_put_message(const psi_snapshot *snapshot, psi_encoder *e,
+                                                 psi_sink pieces, psi_error *err);
 
 /* Takes in the server's changes, as tags in any order. */
 PSI_MUST_USE psi_status psi_state_update_vartime(psi_state *state, psi_pool *pool,

@@ -100,8 +100,8 @@ psi_status psi_state_update_vartime(psi_state *state, psi_pool *pool, psi_change
     PSI_SCRATCH(scratch);
     psi_state_header *h = &state->header;
     psi_changes backlog;
-    const uint64_t room = h->sync.backlog + changes.added.count + changes.removed.count;
-    PSI_TRY(psi_changes_new(&backlog, &scratch, room, sizeof(psi_block), err));
+    const uint64_t capacity = h->sync.backlog + changes.added.count + changes.removed.count;
+    PSI_TRY(psi_changes_new(&backlog, &scratch, capacity, sizeof(psi_block), err));
     PSI_TRY(load(state, &backlog.added, PSI_STATE_ADDED, err));
     PSI_TRY(load(state, &backlog.removed, PSI_STATE_REMOVED, err));
     psi_records_append(&backlog.added, changes.added.bytes, changes.added.count);

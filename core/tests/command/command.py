@@ -12,8 +12,8 @@ from subprocess import DEVNULL, PIPE
 TOP = Path(__file__).parents[3]
 BUILDS = os.environ.get("PSI_TEST_BUILDS", "gcc sanitize").split()
 STORABLE = ["gc", "oprf", "rsa", "dh", "nr"]  # the family with a filter
-FLOWS = ["bark", "gc"]  # the other protocols share all of gc's flow but its PRF
 QUICK_PAILLIER = ("--protocol", "paillier", "--modulus-bits", 1024, "--insecure")
+FAMILIES = ["bark", "gc"]  # gc shares all but its PRF with the other filter protocols
 PHASES = ["base", "setup", "online", "update"]
 PATIENCE = 120  # seconds before a wait counts as a hang
 

@@ -77,7 +77,7 @@ def test_a_change_is_whole_or_absent_and_kept_once_acknowledged(db, blows, verb,
     db.build(range(size))
     asked = range(size - 3, size + 3)
     items = {"add": [size, size + 1], "remove": [size - 2, size - 1], "rotate": None}[verb]
-    editions = {1: db.items, 2: db.items ^ set(items or [])}
+    items_at = {1: db.items, 2: db.items ^ set(items or [])}
     restore, client, versions = back_up(db.path), Client(db, stateful=False), set()
     for env in blows:
         restore()
@@ -85,7 +85,7 @@ def test_a_change_is_whole_or_absent_and_kept_once_acknowledged(db, blows, verb,
             acknowledged = blows.succeeded(db.run(verb, items=items, env=env))
             found = client.try_query(asked, "--stats", client.stats).result()
         version = json.loads(client.stats.read_text())["service"]["version"]
-        db.items = set(editions[version])
+        db.items = set(items_at[version])
         assert found == db.among(asked)
         assert version == 2 or not acknowledged
         versions.add(version)

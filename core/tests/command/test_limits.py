@@ -82,12 +82,12 @@ def test_the_memory_cap_refuses_a_large_client_and_the_server_goes_on(db):
 
 
 def test_a_stalled_client_holds_up_no_client_and_no_writer(db):
-    def meanwhile(grant):
+    def meanwhile(header):
         db.add(numbered(10, 11))
         Client(db, "another").query(numbered(8, 12))
         db.rotate()
         passed.append(True)
-        return grant
+        return header
 
     db.build(numbered(0, 10), "--protocol", "gc")
     client, passed = Client(db), []
@@ -98,7 +98,7 @@ def test_a_stalled_client_holds_up_no_client_and_no_writer(db):
         with proxy(db.address, Fault("server", 2, meanwhile, hang_up=False)) as (address, _):
             outcome = client.try_query(numbered(8, 12), address=address)
     assert passed
-    assert outcome.result() == expected  # by the edition that it was granted
+    assert outcome.result() == expected  # by the version in its setup header
 
 
 def test_a_crowd_sees_each_update_whole(db):

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from peers import DATA, HEAD, proxy
 
-CLAIMS = struct.Struct("<48x" + "16s16x" * 8)  # the id of each stock in a bookmark
-LEG = struct.Struct("<QQ")
-BOOKMARK, REQUEST, LEGS = 2, 3, 3  # among the client's frames, and among the server's
+SYNC_STATE = struct.Struct("<48x" + "16s16x" * 8)  # the id of each precomputation
+RANGE = struct.Struct("<QQ")
+SYNC, REQUEST, RANGES = 2, 3, 3  # among the client's frames, and among the server's
 
 
 def payload(frames, index):
@@ -18,7 +18,7 @@ def payload(frames, index):
 class Watch:
     def __init__(self, db):
         self.db = db
-        self.slots = Counter()  # that the server granted
+        self.slots = Counter()  # that the server reserved
         self.masked = Counter()  # each 16 bytes that a client sent through a prepared slot
         self.frames = None  # of the last run
 
@@ -32,15 +32,15 @@ class Watch:
             self.note(**self.frames)
 
     def note(self, client, server):
-        if not (legs := list(LEG.iter_unpack(payload(server, LEGS)))):
+        if not (ranges := list(RANGE.iter_unpack(payload(server, RANGES)))):
             return
-        stocks = CLAIMS.unpack(payload(client, BOOKMARK))
-        for stock, (first, count) in zip(stocks, legs, strict=True):
-            self.slots.update((stock, slot) for slot in range(first, first + count))
-        if any(count for _, count in legs):
+        precomputations = SYNC_STATE.unpack(payload(client, SYNC))
+        for precomputation, (first, count) in zip(precomputations, ranges, strict=True):
+            self.slots.update((precomputation, slot) for slot in range(first, first + count))
+        if any(count for _, count in ranges):
             request = payload(client, REQUEST)
             self.masked.update(request[at : at + 16] for at in range(0, len(request), 16))
 
     def uses(self):
-        """The most that any slot was granted, and that any masked item was sent."""
+        """The most that any slot was reserved, and that any masked item was sent."""
         return max(self.slots.values()), max(self.masked.values())

@@ -26,10 +26,10 @@ static void append_without_gaps(buffer *wire, span sent) {
 static buffer *both_directions(psi_arena *arena, two_party *d, size_t first_frame) {
     buffer *wire = new_buffer(arena);
     for (const side *s = d->sides; s < d->sides + 2; s++) {
-        /* A server's grant is as public as its hello. */
-        const bool grants =
+        /* A server's setup header is as public as its hello. */
+        const bool has_header =
             first_frame && s == server_of(d) && psi_keeps_database(psi_protocol_named(protocol));
-        const span sent = payloads_from(arena, &s->tap, first_frame + grants);
+        const span sent = payloads_from(arena, &s->tap, first_frame + has_header);
         append_without_gaps(wire, sent);
     }
     return wire;

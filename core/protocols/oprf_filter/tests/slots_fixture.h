@@ -1,7 +1,7 @@
 /* A PRF with slots, run as a service uses it: one run prepares a precomputation, and others spend
  * it. */
-#ifndef PSI_TESTS_SLOTS_FIXTURE_H
-#define PSI_TESTS_SLOTS_FIXTURE_H
+#ifndef PSI_PROTOCOLS_OPRF_FILTER_TESTS_SLOTS_FIXTURE_H
+#define PSI_PROTOCOLS_OPRF_FILTER_TESTS_SLOTS_FIXTURE_H
 
 #include "oprf/oprf.h"
 #include "tests/two_party.h"

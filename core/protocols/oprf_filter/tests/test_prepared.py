@@ -70,7 +70,7 @@ def test_slots_outlast_a_restart_and_running_out_is_said(db):
     assert "ran out, so 3 more were prepared" in last.said
 
 
-def test_preparing_again_tops_up_and_a_query_spans_the_stocks(db):
+def test_preparing_again_tops_up_and_a_query_spans_the_precomputations(db):
     db.build(numbered(0, 10), "--protocol", "gc")
     client = Client(db)
     with db.serve():

@@ -1,5 +1,5 @@
 /* The PRFs that spend slots: their values, slots spent in later runs, and peers that misbehave. */
-#include "tests/slots_fixture.h"
+#include "protocols/oprf_filter/tests/slots_fixture.h"
 
 #include "base/secret.h"
 #include "oprf/precomputation.h"
@@ -189,7 +189,7 @@ static void inconsistent_rows_are_caught_only_by_the_check(void) {
     }
 }
 
-/* Frame 0 is the base OTs'. Then the client sends a matrix and a proof for each order. */
+/* Frame 0 is the base OTs'. Then the client sends a matrix and a proof for each request. */
 static void every_message_of_the_check_counts(void) {
     enum { ROWS = sizeof(psi_ot_rows) };
     static const struct {

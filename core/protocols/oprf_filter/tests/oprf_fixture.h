@@ -1,6 +1,6 @@
 /* A client that asks a server twice about the same items, through a public-key PRF. */
-#ifndef PSI_TESTS_OPRF_FIXTURE_H
-#define PSI_TESTS_OPRF_FIXTURE_H
+#ifndef PSI_PROTOCOLS_OPRF_FILTER_TESTS_OPRF_FIXTURE_H
+#define PSI_PROTOCOLS_OPRF_FILTER_TESTS_OPRF_FIXTURE_H
 
 #include "oprf/oprf.h"
 #include "tests/two_party.h"

@@ -6,7 +6,7 @@
 #include "pk/group.h"
 #include "pk/primes.h"
 #include "pk/ring.h"
-#include "tests/oprf_fixture.h"
+#include "protocols/oprf_filter/tests/oprf_fixture.h"
 
 enum { RFC9497, DH_P256, DH_MODP, RSA_PSI, PRFS };
 static trial trials[PRFS];

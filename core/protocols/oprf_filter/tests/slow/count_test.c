@@ -1,5 +1,4 @@
 /* Counts, in each protocol that has them, and what keeps dh's from naming the items. */
-#include "protocols/oprf_filter/oprf_filter.h"
 #include "tests/two_party.h"
 #include "tests/windows.h"
 

@@ -2,12 +2,12 @@
 #include "gc/aes_circuit.h"
 #include "oprf/nr_key.h"
 #include "pk/group.h"
-#include "tests/slots_fixture.h"
+#include "protocols/oprf_filter/tests/slots_fixture.h"
 #include "tests/spy.h"
 #include "tests/windows.h"
 
 enum { BLOCK = sizeof(psi_block), BATCH = 2, SLOTS = 2 * BATCH, NR_HASHES = 3 * 128 };
-enum { STALE_CHOICES = 1 << 8 }; /* beside the flaws: the client draws the same for each order */
+enum { STALE_CHOICES = 1 << 8 }; /* beside the flaws: the client draws the same for each request */
 
 static const psi_oprf *const oprfs[] = {&psi_oprf_garbled, &psi_oprf_nr_p256,
                                         &psi_oprf_garbled_two_labels};

@@ -1,21 +1,21 @@
-/* A client with a state, against a server whose grant lies. Above all, the client must never spend
- * a slot again, whatever it is told. */
+/* A client with a state, against a server whose setup header lies. Above all, the client must never
+ * spend a slot again, whatever it is told. */
 #include "protocols/oprf_filter/oprf_filter.h"
 #include "tests/folders.h"
 #include "tests/two_party.h"
 
 enum { SLOTS = 6, ITEMS = 2 };
 
-typedef struct offer {
+typedef struct header {
     psi_setup_header setup;
     psi_slot_range ranges[PSI_MAX_PRECOMPUTATIONS];
-} offer;
+} header;
 
 typedef struct scenario {
     psi_arena *arena;
     psi_db *db;
     psi_state *state;
-    offer offer;
+    header header;
     bool asked; /* whether the client sent a query */
 } scenario;
 
@@ -55,16 +55,16 @@ static psi_status lie(const psi_party *party, void *context, psi_error *err) {
     run->party = *party;
     PSI_TRY(psi_handshake(run, &(psi_link){0}, &(psi_party_input){.role = PSI_SERVER, .db = s->db},
                           cfg, err));
-    PSI_TRY(psi_send(party->ch, &s->offer.setup, sizeof s->offer.setup, err));
-    PSI_TRY(psi_send(party->ch, s->offer.ranges, sizeof s->offer.ranges, err));
+    PSI_TRY(psi_send(party->ch, &s->header.setup, sizeof s->header.setup, err));
+    PSI_TRY(psi_send(party->ch, s->header.ranges, sizeof s->header.ranges, err));
     s->asked =
         psi_recv(party->ch, (psi_block[ITEMS]){{0}}, ITEMS * sizeof(psi_block), err) == PSI_OK;
     return psi_fail(err, PSI_ERR_PEER, "enough");
 }
 
-static psi_error told(scenario *s, offer o) {
+static psi_error told(scenario *s, header o) {
     two_party *d = cast(s, 4);
-    s->offer = o;
+    s->header = o;
     make_sets(d);
     run_roles(d, lie, NULL, s);
     CHECK(client_of(d)->status == PSI_ERR_PEER);
@@ -73,17 +73,17 @@ static psi_error told(scenario *s, offer o) {
 
 #define CHECK_REFUSED(change)                                                                      \
     do {                                                                                           \
-        offer o = fair;                                                                            \
+        header o = fair;                                                                           \
         (void)(change);                                                                            \
-        CHECK(strstr(told(&s, o).message, "malformed grant") && !s.asked);                         \
+        CHECK(strstr(told(&s, o).message, "malformed setup header") && !s.asked);                  \
     } while (0)
 
-static void a_false_grant_is_refused_before_any_query(void) {
+static void a_false_header_is_refused_before_any_query(void) {
     PSI_SCRATCH(arena);
     scenario s = {.arena = &arena};
     set_up(&s);
-    const offer fair = {.setup = {.version = s.state->header.sync.version, .items = 50},
-                        .ranges = {{ITEMS, ITEMS}}};
+    const header fair = {.setup = {.version = s.state->header.sync.version, .items = 50},
+                         .ranges = {{ITEMS, ITEMS}}};
     CHECK_REFUSED(o.ranges[0].first--);
     CHECK_REFUSED(o.ranges[0].first = SLOTS - 1);
     CHECK_REFUSED(o.ranges[0].first = UINT64_MAX);
@@ -107,4 +107,4 @@ static void a_false_grant_is_refused_before_any_query(void) {
     CHECK(service->slots_taken == ITEMS && service->slots_left == 0);
 }
 
-int main(void) { RUN(a_false_grant_is_refused_before_any_query); }
+int main(void) { RUN(a_false_header_is_refused_before_any_query); }

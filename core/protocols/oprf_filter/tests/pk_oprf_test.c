@@ -1,6 +1,6 @@
 /* RFC 9497's vectors, and one small run of each public-key PRF. The rest is in slow/. */
 #include "oprf/rfc9497.h"
-#include "tests/oprf_fixture.h"
+#include "protocols/oprf_filter/tests/oprf_fixture.h"
 
 /* Appendix A.3.1. */
 static const char key_hex[] = "159749d750713afe245d2d39ccfaae8381c53ce92d098a9375ee70739c7ac0bf";
