@@ -93,7 +93,10 @@ static void check_sizes(psi_case c) {
 /* A choice's first few values, or a number's default and some small ones that it allows. */
 static size_t values_to_try(double values[MAX_VALUES], const psi_option *o) {
     static const double numbers[] = {0.25, 1, 2, 32, 64};
-    const size_t most = strcmp(o->name, "parameters") == 0 ? 3 : MAX_VALUES; /* he's are large */
+    /* he's later sets of parameters are large, and so is paillier's second modulus. */
+    const size_t most = strcmp(o->name, "parameters") == 0     ? 2
+                        : strcmp(o->name, "modulus-bits") == 0 ? 1
+                                                               : MAX_VALUES;
     size_t n = 0;
     for (; o->choices && o->choices[n] && n < most; n++) values[n] = (double)n;
     if (!o->choices) values[n++] = o->preset;
@@ -107,7 +110,6 @@ static size_t values_to_try(double values[MAX_VALUES], const psi_option *o) {
 /* Changes each option from `first` on, and with `in_pairs` each later one as well. */
 static void check_options(psi_case c, size_t first, bool in_pairs) { /* NOLINT(misc-no-recursion) */
     const psi_protocol *p = c.protocol;
-    const unsigned columns = c.labeled ? PSI_COLUMN_LABELS : 0;
     psi_error err;
     for (size_t i = first; i < psi_option_count(p); i++) {
         double values[MAX_VALUES];
@@ -115,8 +117,8 @@ static void check_options(psi_case c, size_t first, bool in_pairs) { /* NOLINT(m
             psi_case changed = c;
             changed.options[i] = values[v];
             if (values[v] == c.options[i]) continue;
-            if (p->check && p->check(changed.options, columns, &err) != PSI_OK) continue;
-            if (is_fast(p))
+            if (p->check && p->check(changed.options, 0, &err) != PSI_OK) continue;
+            if (is_fast(p) && in_pairs)
                 check_sizes(changed);
             else
                 check_traffic(changed, 4, 3);
@@ -129,6 +131,11 @@ static psi_case base_case;
 
 static void sets_of_every_shape(void) { check_sizes(base_case); }
 
+static void unequal_sets(void) {
+    check_traffic(base_case, 0, 2);
+    check_traffic(base_case, 5, 1);
+}
+
 static void every_option(void) {
     check_options(base_case, 0, affordable(base_case.protocol->name, 1000) == 1000);
 }
@@ -140,10 +147,13 @@ static void labels_and_items_of_every_length(void) {
     check_traffic(c, 3, 2);
     c.longest_text = 1;
     check_traffic(c, 3, 2);
-    if (c.labeled) check_options(c, 0, false);
+    const psi_option *padding = psi_option_named(c.protocol, "label-size");
+    if (!padding) return;
+    c.options[padding - c.protocol->options] = 40;
+    check_traffic(c, 3, 2);
 }
 
-/* Its larger keys take up to a second to make. */
+/* Each of its runs makes a key, so it gets the smallest one, and fewer runs. */
 static bool is_paillier(const psi_protocol *p) { return strcmp(p->name, "paillier") == 0; }
 
 static psi_case cheap_case(const psi_protocol *p) {
@@ -166,8 +176,12 @@ int main(int argc, char **argv) {
             (void)printf("%s %s\n", p->name, o->operation);
             base_case.offering = o;
             base_case.longest_text = sends_text(&base_case) ? 1 : 0;
-            RUN(sets_of_every_shape);
-            if (o == p->offerings || !is_paillier(p)) RUN(every_option);
+            if (o == p->offerings || !is_paillier(p)) {
+                RUN(sets_of_every_shape);
+                RUN(every_option);
+            } else {
+                RUN(unequal_sets);
+            }
             if (o->accepts || base_case.longest_text) RUN(labels_and_items_of_every_length);
         }
     }
