@@ -77,7 +77,7 @@ def wrong_includes(file: Path) -> Iterator[str]:
             yield f"{number}: {name} is for its own family of protocols alone"
         for each in everything if allowed else ():
             inside = (file.parent, *(allowed or ()))
-            if isinstance(each, Path) and not any(map(each.is_relative_to, inside)):
+            if isinstance(each, Path) and not any(each.is_relative_to(str(it)) for it in inside):
                 yield f"{number}: {file.parent} may not reach {each}"
 
 

@@ -126,8 +126,8 @@ class Server:
 
     def serve_forever(self, max_clients: int | None = None) -> None:
         """Answers clients, several at once, until `close`. Each failure is logged to `psilab`."""
-        limit = max_clients or self._options.get("max_clients") or 8
-        config = config_of({**self._options, "max_clients": min(int(limit), 10_000)})
+        limit = min(max_clients, 10_000) if max_clients else self._options.get("max_clients") or 8
+        config = config_of({**self._options, "max_clients": limit})
         arguments = self._listener, self._set, self._db, OutcomeFunction(_log_failure), None, config
         loop = start(lambda: call("serve_clients", *arguments))  # it goes on until the runs end
         try:
