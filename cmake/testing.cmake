@@ -26,3 +26,10 @@ function(psi_wrap_options out file)
   list(TRANSFORM options REPLACE __wrap_ LINKER:--wrap=)
   set(${out} ${options} PARENT_SCOPE)
 endfunction()
+
+# Any change to the library links every test again. gold is quicker, but fails some static links.
+include(CheckLinkerFlag)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT PSI_STATIC)
+  check_linker_flag(C -fuse-ld=gold PSI_HAVE_GOLD)
+endif()
+set(psi_test_linker $<$<BOOL:${PSI_HAVE_GOLD}>:-fuse-ld=gold>)

@@ -1,3 +1,5 @@
+add_link_options(${psi_test_linker})
+
 add_library(accel_fixtures STATIC reference.c reference_aes.c reference_arithmetic.c
                                   reference_blake3.c variants.c)
 target_link_libraries(accel_fixtures PUBLIC psilab)

@@ -1,6 +1,7 @@
 # The tests here and in each protocol family's tests/ folder. Nothing lists them: see
 # docs/development.md.
 add_compile_options(-O1) # the library is what is tested, and has its own level
+add_link_options(${psi_test_linker})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c slow/*.c ../protocols/*/tests/*.c ../protocols/*/tests/slow/*.c)
 set(tests ${sources})
