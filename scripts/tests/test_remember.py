@@ -61,7 +61,8 @@ def test_only_make_test_remembers(was_run):
 
 
 def test_a_failed_part_is_shown_and_fails_the_whole_after_the_others_have_run(call, tmp_path):
-    (tmp_path / "Makefile").write_text("bad:\n\t@echo the cause; false\ngood:\n\t@echo 3 passed\n")
+    rules = "bad:\n\t@echo the cause; false\ngood:\n\t@echo == 3 passed in 1s ==\n"
+    (tmp_path / "Makefile").write_text(rules)
     done = call(SCRIPTS / "test-parts.sh", "1", "bad", "good")
     assert done.returncode == 1
     assert done.stdout.startswith("FAILED  bad\n    the cause\n")
