@@ -6,7 +6,7 @@
 #include "accel/ntt/table.h"
 #include "accel/p256/table.h"
 #include "accel/symmetric/table.h"
-#include "base/error.h"
+#include "psilab.h"
 
 /* An open back end's symmetric table has passed its known-answer check. Take the others through
  * kernels.h, which checks each at its first use. */

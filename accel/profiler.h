@@ -3,7 +3,6 @@
 #define PSI_ACCEL_PROFILER_H
 
 #include "accel/backend.h"
-#include "base/memory.h"
 
 /* Gives the calling thread a new meter until the arena is released, which that thread must do.
  * Meanwhile *be is a back end that computes the same and charges the meter. Only that thread and

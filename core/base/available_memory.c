@@ -1,6 +1,5 @@
 #include "base/available_memory.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 

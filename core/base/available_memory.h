@@ -2,7 +2,7 @@
 #ifndef PSI_BASE_AVAILABLE_MEMORY_H
 #define PSI_BASE_AVAILABLE_MEMORY_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 typedef struct psi_available_memory {
     uint64_t bytes;    /* UINT64_MAX if no limit is known */

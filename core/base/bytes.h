@@ -2,7 +2,7 @@
 #ifndef PSI_BASE_BYTES_H
 #define PSI_BASE_BYTES_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 /* Takes bytes in order, and is done with them when it returns. */
 typedef struct psi_sink {

@@ -1,7 +1,6 @@
-#include "base/error.h"
+#include "psilab.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 void psi_describe(psi_error *err, psi_status status, const char *format, ...) {
     va_list arguments;

@@ -2,7 +2,7 @@
 #ifndef PSI_BASE_HASH_H
 #define PSI_BASE_HASH_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 enum { PSI_HASH_SIZE = 32 };
 

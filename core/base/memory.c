@@ -42,7 +42,7 @@ static bool count_against_cap(size_t size) {
     return true;
 }
 
-uint64_t psi_physical_memory(void) {
+static uint64_t physical_memory(void) {
     const long pages = sysconf(_SC_PHYS_PAGES);
     const uint64_t physical = (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE);
     return psi_min(pages > 0 ? physical : UINT64_MAX, SIZE_MAX / 2);
@@ -80,7 +80,7 @@ static void *acquire(psi_arena *arena, size_t size) {
 void *psi_alloc(psi_arena *arena, uint64_t count, size_t size, psi_error *err) {
     uint64_t bytes = 0;
     const bool overflow = __builtin_mul_overflow(count, (uint64_t)size, &bytes);
-    const bool possible = !overflow && (bytes < HUGE_PAGE || bytes <= psi_physical_memory());
+    const bool possible = !overflow && (bytes < HUGE_PAGE || bytes <= physical_memory());
     const size_t padded = (size_t)bytes + PSI_SLACK;
     const bool allowed = possible && count_against_cap(padded);
     void *memory = allowed ? acquire(arena, padded) : NULL;

@@ -2,7 +2,7 @@
 #ifndef PSI_BASE_MEMORY_H
 #define PSI_BASE_MEMORY_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 /* Starts as {0}. For one thread at a time. */
 typedef struct psi_arena {
@@ -20,7 +20,6 @@ PSI_MUST_USE void *psi_alloc(psi_arena *arena, uint64_t count, size_t size, psi_
 uint64_t psi_memory_within_cap(void);
 /* By all of the process's arenas. */
 uint64_t psi_held_memory(void);
-uint64_t psi_physical_memory(void);
 
 /* Points pointer at count new elements of its type, and gives a psi_status. */
 #define PSI_NEW(arena, pointer, count, err)                                                        \
@@ -30,6 +29,17 @@ uint64_t psi_physical_memory(void);
 /* Has the arena call release(object). If that cannot be noted, it is called now. */
 PSI_MUST_USE psi_status psi_defer(psi_arena *arena, void (*release)(void *), void *object,
                                   psi_error *err);
+
+/* psi_release_set and the like: each handle's _free, in the form that psi_defer takes. */
+#define PSI_RELEASABLE(kind)                                                                       \
+    static inline void psi_release_##kind(void *handle) { psi_##kind##_free((psi_##kind *)handle); }
+PSI_RELEASABLE(set)
+PSI_RELEASABLE(set_builder)
+PSI_RELEASABLE(listener)
+PSI_RELEASABLE(connection)
+PSI_RELEASABLE(result)
+PSI_RELEASABLE(db)
+PSI_RELEASABLE(state)
 
 /* Wipes and releases everything, newest first, and leaves the arena empty. The arena may itself
  * lie in memory that it owns. */

@@ -2,7 +2,7 @@
 #ifndef PSI_BASE_NUMBER_H
 #define PSI_BASE_NUMBER_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 typedef struct psi_range {
     double least, most;

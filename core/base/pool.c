@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/meter.h"

@@ -2,7 +2,7 @@
 #ifndef PSI_BASE_RANDOM_H
 #define PSI_BASE_RANDOM_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 typedef struct psi_rng {
     psi_status (*fill)(void *context, void *out, size_t size, psi_error *err);

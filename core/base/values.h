@@ -2,7 +2,7 @@
 #ifndef PSI_BASE_VALUES_H
 #define PSI_BASE_VALUES_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 psi_value psi_number_value(const char *name, double number);
 psi_value psi_word_value(const char *name, const char *word);

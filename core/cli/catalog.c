@@ -1,7 +1,6 @@
 /* psi backends and psi protocols. */
 #include <inttypes.h>
 
-#include "base/json.h"
 #include "cli/command.h"
 #include "session/config.h"
 

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
 #include "cli/help.h"
 #include "cli/io/cpus.h"
 #include "cli/io/display.h"

@@ -161,8 +161,6 @@ bool psi_set_builder_conflict(const psi_set_builder *b, size_t positions[2]) {
     return b->conflict[0] != b->conflict[1];
 }
 
-static void release_builder(void *builder) { psi_set_builder_free(builder); }
-
 psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
                             const psi_key_rules *rules, psi_error *err) {
     PSI_SCRATCH(scratch);
@@ -171,7 +169,7 @@ psi_status psi_set_of_items(psi_set **out, const psi_item *items, size_t count,
     *out = NULL;
     PSI_TRY(psi_require_set_size(count, err));
     PSI_TRY(psi_set_builder_open(&b, rules, 1, false, err));
-    PSI_TRY(psi_defer(&scratch, release_builder, b, err));
+    PSI_TRY(psi_defer(&scratch, psi_release_set_builder, b, err));
     b->any_length = rules->kind == PSI_KIND_BYTES;
     PSI_TRY(psi_buffer_reserve(b->digests, (uint64_t)count * sizeof(psi_block), err));
     for (size_t i = 0; i < count; i++) PSI_TRY(psi_set_builder_add(b, &row, &items[i], err));

@@ -4,7 +4,6 @@
 
 #include "accel/backend.h"
 #include "base/bytes.h"
-#include "base/memory.h"
 
 typedef struct psi_digester {
     uint64_t count; /* of the items added */

@@ -1,6 +1,5 @@
 #include "items/keys.h"
 
-#include "items/phone.h"
 #include "text/unicode.h"
 
 const char *const psi_kind_names[] = {"bytes", "text", "email", "phone", "hex", NULL};

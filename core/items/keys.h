@@ -6,8 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/setting.h"
-#include "items/phone_plans.h"
-#include "text/text.h"
+#include "items/phone.h"
 
 typedef enum psi_kind {
     PSI_KIND_BYTES,

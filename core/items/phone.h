@@ -2,8 +2,23 @@
 #ifndef PSI_ITEMS_PHONE_H
 #define PSI_ITEMS_PHONE_H
 
-#include "items/phone_plans.h"
 #include "text/text.h"
+
+/* A national number is what follows the calling code. Lengths are listed as hexadecimal digits. */
+typedef struct psi_phone_plan {
+    char code[4];
+    char trunk[3];         /* dialled before a national number at home */
+    char abroad[5];        /* dialled before a calling code; x is a digit that picks a carrier */
+    char first_digits[11]; /* of national numbers */
+    char lengths[13];      /* of national numbers */
+    char mobile_lengths[8];
+    const char *regions; /* ISO 3166 codes */
+} psi_phone_plan;
+
+/* Each gives NULL if there is none. */
+const psi_phone_plan *psi_plan_of_region(const char *region);
+/* By the calling code that these digits start with. */
+const psi_phone_plan *psi_plan_of_number(const char *digits);
 
 typedef struct psi_phone {
     char text[17]; /* + and up to 15 digits */

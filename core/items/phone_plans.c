@@ -1,10 +1,8 @@
 /* Facts of the national numbering plans, as libphonenumber 9.0.46 has them. */
-#include "items/phone_plans.h"
+#include "items/phone.h"
 
 #include <stdlib.h>
 #include <strings.h>
-
-#include "base/bits.h"
 
 /* In the order of strcmp. No code is the start of another. */
 static const psi_phone_plan plans[] = {

@@ -97,8 +97,6 @@ void psi_set_free(psi_set *set) {
     if (set) psi_arena_release(&set->arena);
 }
 
-void psi_release_set(void *set) { psi_set_free(set); }
-
 psi_status psi_set_compare(uint8_t *shared, const psi_set *a, const psi_set *b, psi_error *err) {
     psi_set *both;
     PSI_TRY(reserve(&both, (uint64_t)a->size + b->size, err));

@@ -2,8 +2,6 @@
 #ifndef PSI_ITEMS_SET_H
 #define PSI_ITEMS_SET_H
 
-#include "base/bits.h"
-#include "base/memory.h"
 #include "items/keys.h"
 #include "text/texts.h"
 
@@ -29,9 +27,6 @@ static inline psi_text psi_label_of(const psi_set *set, size_t i) {
  * fails with their positions in `clash`, which are otherwise equal. */
 PSI_MUST_USE psi_status psi_set_take_texts(psi_set *set, psi_texts *out, size_t clash[2],
                                            psi_texts labels, psi_error *err);
-
-/* psi_set_free, in the form that psi_defer takes. */
-void psi_release_set(void *set);
 
 PSI_MUST_USE psi_status psi_require_set_size(uint64_t count, psi_error *err);
 /* Allocates a set of count items, which the caller fills with distinct values. */

@@ -3,7 +3,7 @@
 #ifndef PSI_NET_BRIDGE_H
 #define PSI_NET_BRIDGE_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 typedef struct psi_bridge psi_bridge;
 

@@ -1,7 +1,6 @@
 #include "net/connection.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -68,5 +67,3 @@ void psi_connection_free(psi_connection *connection) {
         close(connection->socket);
     free(connection);
 }
-
-void psi_release_connection(void *connection) { psi_connection_free(connection); }

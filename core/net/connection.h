@@ -1,7 +1,8 @@
-/* A connection: a socket of TCP, or one that leads to a caller's transport. */
+/* Listeners, and connections: a socket of TCP, or one that leads to a caller's transport. */
 #ifndef PSI_NET_CONNECTION_H
 #define PSI_NET_CONNECTION_H
 
+#include "base/memory.h"
 #include "net/bridge.h"
 
 enum { PSI_HOST_SIZE = 256 };
@@ -21,13 +22,19 @@ PSI_MUST_USE psi_status psi_connection_adopt(psi_connection **out, int socket, c
 PSI_MUST_USE psi_status psi_connection_conclude(psi_connection *connection, psi_status status,
                                                 double timeout, psi_error *err);
 
-/* psi_connection_free, in the form that psi_defer takes. */
-void psi_release_connection(void *connection);
-
 /* For a listener's or a connection's socket and flag. It is safe in a signal handler. */
 void psi_cancel_socket(int socket, bool *cancelled);
 static inline bool psi_is_cancelled(const bool *cancelled) {
     return __atomic_load_n(cancelled, __ATOMIC_SEQ_CST);
 }
+
+/* Whether only this machine can reach it. */
+bool psi_listener_is_local(const psi_listener *listener);
+
+bool psi_listener_is_cancelled(const psi_listener *listener);
+
+/* Both ends of one connection over loopback, which the arena owns. */
+PSI_MUST_USE psi_status psi_loopback_pair(psi_connection *ends[2], psi_arena *arena,
+                                          psi_error *err);
 
 #endif

@@ -1,7 +1,6 @@
 #include "net/link.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <strings.h>
 
 #include "base/bits.h"

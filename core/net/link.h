@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "net/stream.h"
 
 /* All zero means no shaping. Down is from the server to the client. */
 typedef struct psi_link {
@@ -38,5 +39,11 @@ double psi_link_bytes_in_flight(double bits_a_second, double rtt);
 /* Both directions' transfer times, plus half a round trip a flight. */
 double psi_link_time(const psi_link *link, uint64_t bytes_down, uint64_t bytes_up,
                      uint32_t flights);
+
+/* A thread between a party and its socket holds back bytes in both directions. This makes the
+ * stream that the party should use in place of *socket, which it borrows. A link that does not
+ * shape gives the socket's own stream. */
+PSI_MUST_USE psi_status psi_shape(psi_stream *out, psi_arena *arena, int *socket,
+                                  const psi_link *link, bool at_server, psi_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-#include "net/shaper.h"
+#include "net/link.h"
 
 #include <errno.h>
 #include <math.h>

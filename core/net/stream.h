@@ -19,4 +19,8 @@ typedef struct psi_stream {
 /* Borrows *socket, which may be TCP or one of a pair. */
 psi_stream psi_socket_stream(int *socket);
 
+/* Borrows *stream, and charges its time to the calling thread's meter (base/meter.h). A channel's
+ * background thread has no meter, so what it moves goes uncounted. */
+psi_stream psi_metered_stream(psi_stream *stream);
+
 #endif

@@ -1,11 +1,10 @@
-#include "net/tcp.h"
+#include "net/connection.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -190,8 +189,6 @@ psi_status psi_connect(psi_connection **out, const char *address, double timeout
     return psi_fail(err, PSI_ERR_TIMEOUT, "cannot connect to %s within %g s: %s", address, timeout,
                     strerror(cause));
 }
-
-void psi_release_listener(void *listener) { psi_listener_free(listener); }
 
 /* Another program on this machine could reach the listener before our own client does. */
 static bool are_a_pair(const psi_connection *server, const psi_connection *client) {

@@ -6,10 +6,8 @@
 #include <openssl/x509v3.h>
 #include <poll.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/stat.h>
 
-#include "base/bits.h"
 #include "base/clock.h"
 #include "base/hash.h"
 

@@ -6,8 +6,8 @@
 #ifndef PSI_NET_WIRE_H
 #define PSI_NET_WIRE_H
 
-#include "base/error.h"
 #include "net/stream.h"
+#include "psilab.h"
 
 enum { PSI_WIRE_VERSION = 3, PSI_MAX_FRAME = 1 << 20, PSI_MAX_REASON = 200, PSI_QUEUE_SIZE = 16 };
 

@@ -5,8 +5,8 @@
 #ifndef PSI_OPRF_BATCHED_H
 #define PSI_OPRF_BATCHED_H
 
+#include "ot/iknp.h"
 #include "ot/matrix.h"
-#include "ot/random.h"
 
 enum { PSI_KEY_BATCH = 128 }; /* the most values that are computed in one call */
 enum { PSI_STASH_CHUNK = 0 }; /* the number of the chunk that is the stash */

@@ -3,8 +3,8 @@
 #define PSI_OPRF_NR_KEY_H
 
 #include "accel/residue.h"
-#include "base/error.h"
 #include "base/secret.h"
+#include "psilab.h"
 
 enum { PSI_NR_SECRET_SIZE = 32 };
 

@@ -8,8 +8,8 @@
 
 #include "oprf/oprf.h"
 #include "pk/group.h"
+#include "pk/prime_search.h"
 #include "pk/ring.h"
-#include "pk/rsa_key.h"
 
 typedef struct slot {
     psi_multiplier blind, unblind;

@@ -1,7 +1,6 @@
 #include "ot/iknp.h"
 
 #include "base/secret.h"
-#include "ot/base.h"
 
 psi_status psi_iknp_sender_new(psi_iknp_sender **out, const psi_party *party, const char *label,
                                const psi_block *delta, bool malicious, psi_error *err) {

@@ -7,7 +7,7 @@
 #ifndef PSI_OT_IKNP_H
 #define PSI_OT_IKNP_H
 
-#include "net/party.h"
+#include "ot/base.h"
 #include "ot/matrix.h"
 
 enum { PSI_BASE_OTS = 128 };
@@ -40,5 +40,12 @@ PSI_MUST_USE psi_status psi_iknp_extend_receiver(psi_iknp_receiver *receiver, ps
                                                  psi_error *err);
 PSI_MUST_USE psi_status psi_iknp_extend_sender(psi_iknp_sender *sender, psi_block *q,
                                                const psi_block *u, size_t n, psi_error *err);
+
+/* The transfers of base.h, by OT extension: IKNP's, hashed to break their correlation. They cost
+ * 128 base OTs, one more flight, and 16 bytes each. */
+PSI_MUST_USE psi_ot_send psi_random_ot_send;
+PSI_MUST_USE psi_ot_receive psi_random_ot_receive;
+/* The bytes that both parties send for n transfers. */
+uint64_t psi_random_ot_traffic(size_t n);
 
 #endif

@@ -1,5 +1,3 @@
-#include "ot/random.h"
-
 #include "ot/iknp.h"
 
 enum { BATCH = 512 };

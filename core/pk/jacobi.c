@@ -1,6 +1,5 @@
 /* The binary algorithm: halve a until it is odd, swap it with b if it is the smaller, and subtract.
  * As in Lehmer's GCD, dozens of steps are worked out on the numbers' ends, and applied at once. */
-#include "pk/jacobi.h"
 
 #include "pk/limbs.h"
 

@@ -27,4 +27,8 @@ static inline void psi_reverse_big(void *restrict out, const void *restrict in) 
     psi_reverse_bytes(out, in, sizeof(psi_big));
 }
 
+/* The Jacobi symbol (x / odd): 1, -1, or 0 if they share a factor. Both must be public. It tells
+ * squares from other numbers far faster than a power could. */
+int psi_jacobi_vartime(const psi_big *x, const psi_big *odd);
+
 #endif

@@ -2,7 +2,6 @@
  * the exponent modulo its own small order, so each is tested before it is raised. */
 #include "accel/kernels.h"
 #include "pk/group.h"
-#include "pk/jacobi.h"
 #include "pk/primes.h"
 #include "pk/ring.h"
 

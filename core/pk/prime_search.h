@@ -2,6 +2,7 @@
 #ifndef PSI_PK_PRIME_SEARCH_H
 #define PSI_PK_PRIME_SEARCH_H
 
+#include "accel/bignum/table.h"
 #include "base/random.h"
 #include "pk/bn.h"
 
@@ -18,5 +19,11 @@ PSI_MUST_USE psi_status psi_test_prime_vartime(psi_prime_search *s, bool *prime,
  */
 PSI_MUST_USE psi_status psi_find_prime_vartime(psi_prime_search *s, BIGNUM *out, size_t size,
                                                psi_error *err);
+
+/* An RSA-2048 key with e = 65537. OpenSSL's own generator cannot be given a psi_rng.
+ * Draws once. Candidates are independent, so the time spent on those that fail says nothing of the
+ * primes. Those that pass meet OpenSSL's constant-time powers, but also the CPU's division. */
+PSI_MUST_USE psi_status psi_rsa_key_new_vartime(psi_rsa_primes *primes, psi_big *modulus,
+                                                const psi_rng *rng, psi_error *err);
 
 #endif

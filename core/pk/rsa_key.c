@@ -1,4 +1,3 @@
-#include "pk/rsa_key.h"
 
 #include "pk/prime_search.h"
 

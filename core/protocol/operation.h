@@ -2,7 +2,7 @@
 #ifndef PSI_PROTOCOL_OPERATION_H
 #define PSI_PROTOCOL_OPERATION_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 /* What a set can hold for each item, beside its digest. */
 typedef enum psi_column { PSI_COLUMN_TEXT = 1, PSI_COLUMN_LABELS = 2 } psi_column;

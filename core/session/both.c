@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "base/available_memory.h"
-#include "net/tcp.h"
-#include "session/verify.h"
+#include "net/connection.h"
 
 /* Over a socket pair beside the run's own connection, the server's process says how loading went,
  * waits for one byte, says how the run went, and then sends its items if they are to be compared.

@@ -2,8 +2,7 @@
  */
 #include <inttypes.h>
 
-#include "net/shaper.h"
-#include "net/tcp.h"
+#include "net/connection.h"
 #include "session/session.h"
 
 static psi_status run_secured(psi_stream stream, const char *host, psi_result **out,

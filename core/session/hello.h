@@ -2,7 +2,7 @@
 #ifndef PSI_SESSION_HELLO_H
 #define PSI_SESSION_HELLO_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 /* Sent as it lies in memory. Each entry is NAME=VALUE in visible ASCII, and a NUL. NULs fill the
  * rest, at least one. No name stands twice. */

@@ -96,5 +96,3 @@ psi_status psi_result_check(const psi_result *result, psi_error *err) {
 void psi_result_free(psi_result *result) {
     if (result) psi_arena_release(&result->arena);
 }
-
-void psi_release_result(void *result) { psi_result_free(result); }

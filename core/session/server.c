@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "net/tcp.h"
+#include "net/connection.h"
 #include "session/config.h"
 
 typedef struct server {

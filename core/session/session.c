@@ -4,7 +4,6 @@
 #include "base/available_memory.h"
 #include "base/clock.h"
 #include "base/secret.h"
-#include "net/metered.h"
 #include "session/machine.h"
 
 typedef struct session {

@@ -1,4 +1,4 @@
-#include "session/verify.h"
+#include "session/result.h"
 
 #include <math.h>
 

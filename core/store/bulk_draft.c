@@ -1,7 +1,6 @@
 /* Writing a bulk file. A write through a mapping would meet a full disk with SIGBUS. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/random.h"

@@ -47,8 +47,6 @@ void psi_db_free(psi_db *db) {
     if (db) psi_arena_release(&db->arena);
 }
 
-void psi_release_db(void *db) { psi_db_free(db); }
-
 typedef struct opening {
     const psi_db *db;
     psi_arena *arena;

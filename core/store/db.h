@@ -62,9 +62,6 @@ static inline size_t psi_db_sent_file(const psi_db_header *h) {
     return h->base.files[PSI_DB_FILES - 1].kind[0] ? PSI_DB_FILES - 1 : PSI_DB_FILES - 2;
 }
 
-/* psi_db_free, in the form that psi_defer takes. */
-void psi_release_db(void *db);
-
 /* A transaction's body, which reads the header into its context. */
 psi_transaction psi_db_get_header;
 /* Checks every page of every file, or of the one that a server sends. The header has no key. */

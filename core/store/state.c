@@ -39,8 +39,6 @@ void psi_state_free(psi_state *state) {
     if (state) psi_arena_release(&state->arena);
 }
 
-void psi_release_state(void *state) { psi_state_free(state); }
-
 psi_status psi_state_view(const psi_state *state, psi_view *out, psi_arena *arena, size_t file,
                           psi_error *err) {
     return psi_bulk_open(out, arena, state->folder, &state->header.files[file], err);

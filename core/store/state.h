@@ -35,9 +35,6 @@ struct psi_state {
     psi_state_header header;
 };
 
-/* psi_state_free, in the form that psi_defer takes. */
-void psi_release_state(void *state);
-
 /* Readies the state for a run that lasts as long as the arena, and opens its files. Checks the
  * slots that so many items would spend, so that damage is found before the server has counted them.
  */

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "pk/group.h"
-#include "pk/jacobi.h"
+#include "pk/limbs.h"
 #include "pk/primes.h"
 #include "pk/ring.h"
 #include "tests/fixtures.h"

@@ -1,5 +1,5 @@
 /* Verifying a result against the plain intersection. */
-#include "session/verify.h"
+#include "session/result.h"
 #include "tests/fixtures.h"
 
 static psi_verdict verify(size_t shared, size_t missed, size_t others, size_t passed, double rate) {

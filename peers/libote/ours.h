@@ -11,7 +11,7 @@
 
 extern "C" {
 #include "hashing/cuckoo.h"
-#include "net/tcp.h"
+#include "net/connection.h"
 #include "ot/iknp.h"
 }
 

@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/pool.h"
+#include "net/connection.h"
 #include "net/stream.h"
-#include "net/tcp.h"
 
 enum { BUFFER = 256 << 10, TOTAL = 64 << 20, SAMPLES = 5 };
 enum { PAGE = 4096, LINE = 64, TOUCHED = 16 << 20, READS = 1 << 18, HASHED = 256 << 10 };

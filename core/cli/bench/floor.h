@@ -2,7 +2,7 @@
 #ifndef PSI_CLI_BENCH_FLOOR_H
 #define PSI_CLI_BENCH_FLOOR_H
 
-#include "base/error.h"
+#include "psilab.h"
 
 typedef enum floor_kind {
     FLOOR_LOOPBACK,    /* TCP between two threads that do nothing else */

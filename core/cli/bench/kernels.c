@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/counter.h"
-#include "base/json.h"
 #include "cli/bench/floor.h"
 #include "cli/bench/workloads.h"
 #include "cli/command.h"

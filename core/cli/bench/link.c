@@ -1,11 +1,9 @@
 /* psi links and psi probe: links as they are emulated, and as they are measured. */
 #include <math.h>
 
-#include "base/json.h"
 #include "cli/io/connect.h"
 #include "net/connection.h"
 #include "net/probe.h"
-#include "net/shaper.h"
 #include "session/config.h"
 
 static void show_link(psi_json *json, const char *name, const psi_link *link, bool emulated) {

@@ -6,11 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/json.h"
 #include "cli/io/connect.h"
 #include "cli/io/display.h"
-#include "net/shaper.h"
-#include "net/tcp.h"
+#include "net/connection.h"
 #include "session/config.h"
 
 enum { CHUNK = 256 << 10 };

@@ -1,7 +1,5 @@
 #include "cli/bench/synthetic_sets.h"
 
-#include "session/verify.h"
-
 /* The last of the server's items, and the first of the client's. */
 static size_t overlap(const uint64_t sizes[2]) {
     return (size_t)psi_ceil_div(psi_min(sizes[PSI_SERVER], sizes[PSI_CLIENT]), 2);

@@ -2,7 +2,6 @@
  * set_up_FAMILY and a constant SLOW_FAMILY. */
 #include "cli/bench/workloads.h"
 
-#include "base/random.h"
 #include "gc/aes_circuit.h"
 #include "ot/matrix.h"
 #include "pk/p256.h"

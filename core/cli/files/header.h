@@ -2,7 +2,7 @@
 #ifndef PSI_CLI_FILES_HEADER_H
 #define PSI_CLI_FILES_HEADER_H
 
-#include "base/error.h"
+#include "psilab.h"
 #include "text/text.h"
 
 enum { PSI_MAX_COLUMNS = PSI_MAX_KEY_COLUMNS + 1 };

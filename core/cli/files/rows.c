@@ -11,12 +11,10 @@ typedef struct row {
     bool filled;
 } row;
 
-static void release_builder(void *builder) { psi_set_builder_free(builder); }
-
 psi_status psi_rows_new(psi_rows *out, psi_arena *arena, const psi_file *file, psi_error *err) {
     const bool labeled = file->columns.labeled;
     PSI_TRY(psi_set_builder_new(&out->builder, psi_key_columns(file), labeled, file->cfg, err));
-    PSI_TRY(psi_defer(arena, release_builder, out->builder, err));
+    PSI_TRY(psi_defer(arena, psi_release_set_builder, out->builder, err));
     if (labeled) PSI_TRY(psi_buffer_new(&out->lines, arena, err));
     return file->keeps_rows ? psi_texts_new(&out->texts, arena, err) : PSI_OK;
 }

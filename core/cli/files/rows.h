@@ -2,7 +2,6 @@
 #ifndef PSI_CLI_FILES_ROWS_H
 #define PSI_CLI_FILES_ROWS_H
 
-#include "cli/files/file.h"
 #include "cli/files/header.h"
 #include "cli/files/source.h"
 #include "text/texts.h"

@@ -5,7 +5,6 @@
 #include <strings.h>
 #include <utf8proc.h>
 
-#include "cli/files/unpack.h"
 #include "text/unicode.h"
 
 enum { CHUNK = 1 << 17 };

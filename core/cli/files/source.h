@@ -3,6 +3,7 @@
 #define PSI_CLI_FILES_SOURCE_H
 
 #include "base/buffer.h"
+#include "cli/files/file.h"
 
 enum { PSI_MAX_ROW_BYTES = 16 << 20 };
 
@@ -23,5 +24,14 @@ bool psi_source_ended(const psi_source *in);
 /* Whether the file turned out to be Unicode, though another encoding was named. */
 bool psi_source_overruled(const psi_source *in);
 const char *psi_source_name(const psi_source *in);
+
+/* Under a source: a file's bytes, unpacked if it is gzip. */
+typedef struct psi_unpacker psi_unpacker;
+
+/* The path "-" is standard input. */
+PSI_MUST_USE psi_status psi_unpacker_open(psi_unpacker **out, psi_arena *arena, const char *path,
+                                          psi_error *err);
+/* Appends `size` bytes, or fewer at the end of the file. */
+PSI_MUST_USE psi_status psi_unpack(psi_unpacker *in, psi_buffer *out, size_t size, psi_error *err);
 
 #endif

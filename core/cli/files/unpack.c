@@ -1,5 +1,5 @@
 /* zlib's gzread would do, but that it drops whatever follows the packed data without a word. */
-#include "cli/files/unpack.h"
+#include "cli/files/source.h"
 
 #include <errno.h>
 #include <fcntl.h>

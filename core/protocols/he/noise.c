@@ -32,7 +32,9 @@ static double at_depth(const psi_bfv_params *s, unsigned depth) {
     return noise;
 }
 
-double psi_he_noise(const psi_he_plan *p, const unsigned depths[2]) {
+/* The deviation of a result's noise before it is switched, as a share of the step between two
+ * plaintexts. */
+static double noise_deviation(const psi_he_plan *p, const unsigned depths[2]) {
     const psi_bfv_params *s = &p->params;
     const uint32_t highs = p->partition_size / (p->low_degree + 1);
     const double t = s->plain_modulus;
@@ -50,5 +52,5 @@ double psi_he_noise_margin(const psi_he_plan *p, const unsigned depths[2]) {
     const double of_c1 =
         ldexp(s->plain_modulus * sqrt(s->degree / 18.0), -(int)psi_reply_bits(s, 1));
     const double noise_budget = (PSI_MAX_NOISE - of_c0) / tail;
-    return log2(sqrt(noise_budget * noise_budget - of_c1 * of_c1) / psi_he_noise(p, depths));
+    return log2(sqrt(noise_budget * noise_budget - of_c1 * of_c1) / noise_deviation(p, depths));
 }

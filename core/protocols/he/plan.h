@@ -67,10 +67,8 @@ bool psi_he_power_dags(psi_power_dag out[2], const psi_he_plan *p);
 
 /* ---- Noise ---- */
 
-/* The deviation of a result's noise before it is switched, as a share of the step between two
- * plaintexts. depths are of the low and the high powers. */
-double psi_he_noise(const psi_he_plan *p, const unsigned depths[2]);
-/* How many times that could double, before a reply has any chance above 2^-40 of being refused. */
+/* How many times a result's noise could double before a reply has any chance above 2^-40 of being
+ * refused. depths are of the low and the high powers. */
 double psi_he_noise_margin(const psi_he_plan *p, const unsigned depths[2]);
 /* The client refuses a reply with this much. It decrypts rightly up to 1/2. */
 #define PSI_MAX_NOISE 0.25

@@ -1,7 +1,6 @@
 /* The server's side of paillier.h. */
 #include "items/label_cipher.h"
 #include "protocols/paillier/paillier.h"
-#include "sort/records.h"
 
 enum { LANES = PSI_MP_LANES };
 

@@ -1,5 +1,5 @@
 /* Any number of instances of random OT, of any count, give right and unrelated keys. */
-#include "ot/random.h"
+#include "ot/iknp.h"
 #include "tests/two_party.h"
 #include "tests/windows.h"
 

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "net/tcp.h"
+#include "net/connection.h"
 #include "tests/fixtures.h"
 
 enum { ITEMS = 3000, SHARED = 1000 };
