@@ -1,6 +1,5 @@
 /* A back end: one table of each family of kernels. kernel_list.h defines the kernels. */
-#ifndef PSI_ACCEL_BACKEND_H
-#define PSI_ACCEL_BACKEND_H
+#pragma once
 
 #include "accel/bignum/table.h"
 #include "accel/ntt/table.h"
@@ -33,5 +32,3 @@ const char *psi_kernel_lender(const psi_backend *be, size_t kernel);
 
 /* The version of Intel IPP Crypto in this build, or NULL. */
 const char *psi_ipp_version(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* What this CPU and its operating system let a program use. */
-#ifndef PSI_ACCEL_CPU_H
-#define PSI_ACCEL_CPU_H
+#pragma once
 
 #include <stdint.h>
 
@@ -19,5 +18,3 @@ uint32_t psi_cpu_features(void);
 
 /* The name of the lowest feature in a set that is not empty. */
 const char *psi_cpu_feature_name(uint32_t features);
-
-#endif

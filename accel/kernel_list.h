@@ -11,8 +11,7 @@
  * Every table gives the same bytes. No kernel branches on, or indexes by, a key or its data. One
  * that returns bool gives false only when a vendor's library fails, unless its comment says more.
  * FAMILY/table.h has each family's types. */
-#ifndef PSI_ACCEL_KERNEL_LIST_H
-#define PSI_ACCEL_KERNEL_LIST_H
+#pragma once
 
 #include "base/meter.h"
 
@@ -128,5 +127,3 @@
 enum { PSI_ALL_KERNELS(PSI_NUMBER, PSI_SKIP, PSI_SKIP) PSI_KERNELS };
 _Static_assert(PSI_KERNELS <= (int)PSI_MAX_KERNELS, "raise PSI_MAX_KERNELS in base/meter.h");
 extern const char *const psi_kernel_names[PSI_KERNELS];
-
-#endif

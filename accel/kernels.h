@@ -1,7 +1,6 @@
 /* What the protocols call: checked tables, and AES keys that an arena owns.
  * kernel_list.h defines what each kernel computes. */
-#ifndef PSI_ACCEL_KERNELS_H
-#define PSI_ACCEL_KERNELS_H
+#pragma once
 
 #include "accel/backend.h"
 #include "base/memory.h"
@@ -36,5 +35,3 @@ PSI_MUST_USE psi_status psi_garble(psi_aes *pi, const psi_circuits *circuits, ps
                                    const psi_block *delta, psi_error *err);
 PSI_MUST_USE psi_status psi_evaluate(psi_aes *pi, const psi_circuits *circuits,
                                      const psi_block *tables, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Constant-time helpers for multi-precision numbers. Bytes are big-endian. */
-#ifndef PSI_ACCEL_NUMBERS_H
-#define PSI_ACCEL_NUMBERS_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -32,5 +31,3 @@ static inline uint64_t psi_negative_inverse(uint64_t odd) {
     for (int i = 0; i < 6; i++) inverse *= 2 - odd * inverse;
     return 0 - inverse;
 }
-
-#endif

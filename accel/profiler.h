@@ -1,6 +1,5 @@
 /* A back end that times another's kernels. A run that is not profiled never sees it. */
-#ifndef PSI_ACCEL_PROFILER_H
-#define PSI_ACCEL_PROFILER_H
+#pragma once
 
 #include "accel/backend.h"
 
@@ -9,5 +8,3 @@
  * the workers of its loops may call its kernels. */
 PSI_MUST_USE psi_status psi_profile_kernels(const psi_backend **be, psi_arena *arena,
                                             psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Every back end in this build, and how one is chosen. For accel/ and its tests. */
-#ifndef PSI_ACCEL_REGISTRY_H
-#define PSI_ACCEL_REGISTRY_H
+#pragma once
 
 #include "accel/backend.h"
 #include "accel/cpu.h"
@@ -24,5 +23,3 @@ extern psi_candidate psi_candidates[];
 /* psi_backend_open, for any list and any CPU. One thread at a time for each list. */
 PSI_MUST_USE psi_status psi_backend_choose(psi_backend *out, psi_candidate *list, uint32_t cpu,
                                            const char *name, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Constant-time arithmetic modulo a prime of 256 bits, such as a group's order. */
-#ifndef PSI_ACCEL_RESIDUE_H
-#define PSI_ACCEL_RESIDUE_H
+#pragma once
 
 #include "accel/numbers.h"
 
@@ -30,5 +29,3 @@ psi_residue psi_residue_multiply(const psi_modulus *m, psi_residue a, psi_residu
 /* Inverts n residues, none of them zero, for the price of one and 3 n products. The arrays do not
  * overlap. */
 void psi_residues_invert(const psi_modulus *m, psi_residue *out, const psi_residue *in, size_t n);
-
-#endif

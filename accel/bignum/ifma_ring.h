@@ -2,8 +2,7 @@
  *
  * R is 2^1040. With so many bits to spare, a product of numbers below 8 p comes out below 2 p, and
  * only a final result needs a subtraction. */
-#ifndef PSI_ACCEL_BIGNUM_IFMA_RING_H
-#define PSI_ACCEL_BIGNUM_IFMA_RING_H
+#pragma once
 
 #include "accel/shared/limbs.h"
 
@@ -130,5 +129,3 @@ static void complete_ring(ring *r) {
     for (int i = 0; i < 4; i++) square(x, r);
     product(r->r_cubed, x, x, r);
 }
-
-#endif

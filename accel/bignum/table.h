@@ -1,8 +1,7 @@
 /* The bignum family: powers modulo an odd number of 2,048 bits. Numbers are big-endian, and inputs
  * are reduced. Any thread may call a kernel, a count may be zero, and the output may be the input.
  * A step of 0 gives all numbers one exponent, and a step of 1 gives each its own. */
-#ifndef PSI_ACCEL_BIGNUM_TABLE_H
-#define PSI_ACCEL_BIGNUM_TABLE_H
+#pragma once
 
 #include "accel/kernel_list.h"
 #include "accel/residue.h"
@@ -23,5 +22,3 @@ typedef struct psi_bignum_kernels {
 } psi_bignum_kernels;
 
 extern const psi_bignum_kernels psi_bignum_openssl, psi_bignum_ipp;
-
-#endif

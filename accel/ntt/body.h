@@ -4,8 +4,7 @@
  *     to_lazy   fully to partly reduced         from_lazy        unreduced to fully reduced
  *     add, sub  partly reduced to unreduced     partial_reduce   unreduced to partly reduced
  *     mul_add   from to_lazy to unreduced       mul_shoup        unreduced to partly reduced */
-#ifndef PSI_ACCEL_NTT_BODY_H
-#define PSI_ACCEL_NTT_BODY_H
+#pragma once
 
 #include "accel/ntt/mp.h"
 
@@ -128,5 +127,3 @@ static void lift(const psi_prime *p, uint64_t *out, const int32_t *in) {
 #define NTT_KERNELS                                                                                \
     .forward = forward, .inverse = inverse, .multiply_add = multiply_add, .scale_add = scale_add,  \
     .lift = lift, .montgomery = montgomery, .lookup = lookup
-
-#endif

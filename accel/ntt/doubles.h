@@ -3,8 +3,7 @@
  * fused multiply-add recovers what a product rounded off, so all is exact. Define first:
  *
  *     reals fused(reals a, reals b, reals c);   a b + c, rounded once */
-#ifndef PSI_ACCEL_NTT_DOUBLES_H
-#define PSI_ACCEL_NTT_DOUBLES_H
+#pragma once
 
 #include "accel/ntt/words.h"
 
@@ -82,5 +81,3 @@ INLINE halves halves_of(running_sum sum, size_t products) {
 }
 
 #include "accel/ntt/body.h"
-
-#endif

@@ -4,8 +4,7 @@
  *
  *     words high(words a, words b);   floor(a b / 2^52)
  *     words low(words a, words b);    a b modulo 2^52 */
-#ifndef PSI_ACCEL_NTT_INTEGERS_H
-#define PSI_ACCEL_NTT_INTEGERS_H
+#pragma once
 
 #include "accel/ntt/words.h"
 
@@ -80,5 +79,3 @@ INLINE halves halves_of(running_sum sum, size_t products) {
 #endif
 
 #include "accel/ntt/body.h"
-
-#endif

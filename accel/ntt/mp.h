@@ -5,8 +5,7 @@
  *     add_product         to a sum that starts as {0}
  *     halves_of           a sum of so many products, as a signed low part and the multiple of 2^51
  */
-#ifndef PSI_ACCEL_NTT_MP_H
-#define PSI_ACCEL_NTT_MP_H
+#pragma once
 
 static const uint64_t limb_mask = (UINT64_C(1) << PSI_MP_BITS) - 1;
 
@@ -89,5 +88,3 @@ static void lookup(uint64_t *out, psi_mp_table table, const uint64_t *indices, s
         table.entries += LANES;
     }
 }
-
-#endif

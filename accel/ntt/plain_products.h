@@ -1,6 +1,5 @@
 /* The halves of a 52-bit product, for integers.h, in plain C at any width. */
-#ifndef PSI_ACCEL_NTT_PLAIN_PRODUCTS_H
-#define PSI_ACCEL_NTT_PLAIN_PRODUCTS_H
+#pragma once
 
 #include "accel/ntt/words.h"
 
@@ -17,5 +16,3 @@ INLINE words high(words a, words b) {
 }
 
 #include "accel/ntt/integers.h"
-
-#endif

@@ -1,8 +1,7 @@
 /* The ntt family: polynomials modulo X^n + 1 and a prime of up to 50 bits, and the multi-precision
  * numbers that the same multipliers serve. Residues are fully reduced, in and out. Any thread may
  * call a kernel. Counts are multiples of PSI_NTT_STEP. */
-#ifndef PSI_ACCEL_NTT_TABLE_H
-#define PSI_ACCEL_NTT_TABLE_H
+#pragma once
 
 #include "accel/kernel_list.h"
 #include "accel/numbers.h"
@@ -74,5 +73,3 @@ PSI_MUST_USE psi_status psi_prime_init(psi_prime *out, psi_arena *arena, uint64_
                                        psi_error *err);
 /* The same, with its tables in 4n words of the caller's. */
 void psi_prime_init_in(psi_prime *out, uint64_t *tables, uint64_t q, size_t n);
-
-#endif

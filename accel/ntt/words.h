@@ -1,6 +1,5 @@
 /* LANES words side by side, and their shuffles. Define LANES first, as 1, 2, 4 or 8. */
-#ifndef PSI_ACCEL_NTT_WORDS_H
-#define PSI_ACCEL_NTT_WORDS_H
+#pragma once
 
 #include "accel/cpu.h"
 #include "accel/ntt/table.h"
@@ -80,5 +79,3 @@ INLINE words load_repeated(const uint64_t *from, size_t count) {
     if (count == 2) return SHUFFLE(w, w, TWO_REPEATED);
     return count == 4 ? SHUFFLE(w, w, FOUR_REPEATED) : w;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What follows from field.h, whatever the number of lanes. */
-#ifndef PSI_ACCEL_P256_ELEMENTS_H
-#define PSI_ACCEL_P256_ELEMENTS_H
+#pragma once
 
 #include "accel/p256/field.h"
 
@@ -90,5 +89,3 @@ static void invert(element out, const element a) {
     inverse_root(root, a);
     chain_step(out, root, 2, a);
 }
-
-#endif

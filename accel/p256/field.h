@@ -1,8 +1,7 @@
 /* What the curve's algorithms need of P-256's field. The file that includes this defines LANES;
  * `struct element`, which holds that many field elements side by side; the functions below; and
  * P256_KERNEL(name), which names the kernels of points.h and maps.h. */
-#ifndef PSI_ACCEL_P256_FIELD_H
-#define PSI_ACCEL_P256_FIELD_H
+#pragma once
 
 #include "accel/shared/montgomery.h"
 
@@ -29,5 +28,3 @@ static void square(element out, const element a);
 /* j a + k b, for constants from -10 to 10. */
 ALWAYS_INLINE void combine(element out, int j, const element a, int k, const element b);
 static void ct_select(element out, const element if0, const element if1, lane_bits bits);
-
-#endif

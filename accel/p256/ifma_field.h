@@ -3,8 +3,7 @@
  *
  * An element is a number times 2^260, in five limbs of 52 bits. It is below 2^257, and so not
  * always reduced. */
-#ifndef PSI_ACCEL_P256_IFMA_FIELD_H
-#define PSI_ACCEL_P256_IFMA_FIELD_H
+#pragma once
 
 #include "accel/p256/native.h"
 #include "accel/shared/limbs.h"
@@ -119,5 +118,3 @@ static void get_lanes(psi_residue numbers[LANES], const element a) {
                                     t[2] >> 24 | t[3] << 28, t[3] >> 36 | t[4] << 16}};
     }
 }
-
-#endif

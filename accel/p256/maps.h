@@ -1,6 +1,5 @@
 /* The two ways from bytes to a point: hashing and decompression. */
-#ifndef PSI_ACCEL_P256_MAPS_H
-#define PSI_ACCEL_P256_MAPS_H
+#pragma once
 
 #include "accel/p256/points.h"
 
@@ -138,5 +137,3 @@ bool P256_KERNEL(decompress)(psi_affine *out, const psi_compressed *in, size_t n
     for (size_t i = 0; i < n; i += LANES) valid &= decompress_row(out + i, in + i, n - i, &c);
     return valid;
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* Our own kernels for P-256, from which the tables are made. They leave
  * secrets on the stack: the one-lane ones within the reach of psi_wipe_stack, the others within
  * PSI_IFMA_STACK bytes. */
-#ifndef PSI_ACCEL_P256_NATIVE_H
-#define PSI_ACCEL_P256_NATIVE_H
+#pragma once
 
 #include "accel/p256/table.h"
 
@@ -32,5 +31,3 @@ bool psi_p256_map_ifma(psi_affine *out, const psi_uniform *strings, size_t n);
 bool psi_p256_decompress_ifma(psi_affine *out, const psi_compressed *in, size_t n);
 bool psi_p256_multiply_ifma(psi_affine *out, const psi_affine *points, const psi_scalar *scalars,
                             size_t step, size_t n);
-
-#endif

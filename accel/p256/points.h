@@ -1,6 +1,5 @@
 /* Points of y^2 = x^3 - 3 x + b in Jacobian coordinates, which stand for (x / z^2, y / z^3). */
-#ifndef PSI_ACCEL_P256_POINTS_H
-#define PSI_ACCEL_P256_POINTS_H
+#pragma once
 
 #include "accel/p256/elements.h"
 #include "accel/p256/native.h"
@@ -112,5 +111,3 @@ bool P256_KERNEL(to_affine)(psi_affine *out, const psi_jacobian *in, size_t n) {
     }
     return store_points(out, points, n);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* The p256 family: the curve P-256. Numbers are big-endian. Any thread may call a kernel, a count
  * may be zero, and an output may be the input of its own type. A step of 0 gives all points one
  * scalar, and a step of 1 gives each its own. */
-#ifndef PSI_ACCEL_P256_TABLE_H
-#define PSI_ACCEL_P256_TABLE_H
+#pragma once
 
 #include "accel/kernel_list.h"
 #include "accel/residue.h"
@@ -28,5 +27,3 @@ typedef struct psi_p256_kernels {
 } psi_p256_kernels;
 
 extern const psi_p256_kernels psi_p256_openssl, psi_p256_ipp;
-
-#endif

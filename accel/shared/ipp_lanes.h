@@ -1,6 +1,5 @@
 /* Intel IPP Crypto's multi-buffer library works on eight numbers at once. */
-#ifndef PSI_ACCEL_SHARED_IPP_LANES_H
-#define PSI_ACCEL_SHARED_IPP_LANES_H
+#pragma once
 
 #include <crypto_mb/defs.h>
 
@@ -29,5 +28,3 @@ __attribute__((noinline)) static bool wiped(bool ok) {
     psi_wipe(below, sizeof below);
     return ok;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * or vendor library. FAMILY/known_answers.c has a function check_MEMBER for each kernel, which
  * fills every vector lane and compares a digest of the output. They run in the list's order, so one
  * may take up another's output. The tests hold plain references to the same answers. */
-#ifndef PSI_ACCEL_SHARED_KNOWN_ANSWERS_H
-#define PSI_ACCEL_SHARED_KNOWN_ANSWERS_H
+#pragma once
 
 #include "accel/backend.h"
 
@@ -39,5 +38,3 @@ static inline bool all_have_digest(const void *items, size_t size, size_t n, uin
         if (!has_digest((const char *)items + i * size, size, answer)) return false;
     return true;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers in limbs of 52 bits, eight side by side, for AVX-512 IFMA. */
-#ifndef PSI_ACCEL_SHARED_LIMBS_H
-#define PSI_ACCEL_SHARED_LIMBS_H
+#pragma once
 
 #include <immintrin.h>
 
@@ -45,5 +44,3 @@ ALWAYS_INLINE limb barrier(limb value) {
     __asm__("" : "+v"(value));
     return value;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The word-by-word arithmetic behind residue.h. It is inline, so that a modulus that is known at
  * compile time folds into it. */
-#ifndef PSI_ACCEL_SHARED_MONTGOMERY_H
-#define PSI_ACCEL_SHARED_MONTGOMERY_H
+#pragma once
 
 #include "accel/residue.h"
 #include "base/secret.h"
@@ -94,5 +93,3 @@ ALWAYS_INLINE psi_residue montgomery_product(const psi_modulus *m, psi_residue a
     }
     return reduce_once(m, from_words(t + WORDS), top);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Secret numbers in OpenSSL's BIGNUM. */
-#ifndef PSI_ACCEL_SHARED_OPENSSL_NUMBERS_H
-#define PSI_ACCEL_SHARED_OPENSSL_NUMBERS_H
+#pragma once
 
 #include <openssl/bn.h>
 
@@ -38,5 +37,3 @@ static inline bool from_bytes(BIGNUM *out, const uint8_t *bytes, int size) {
 
 #define READ(number, array) from_bytes(number, array, sizeof(array))
 #define WRITE(array, number) (BN_bn2binpad(number, array, sizeof(array)) > 0)
-
-#endif

@@ -5,8 +5,7 @@
  *
  * The cipher is fixsliced (Adomnicai and Peyrin 2020): ShiftRows is never applied. After n rounds
  * row r lags n * r columns behind, and MixColumns and the round keys follow it there. */
-#ifndef PSI_ACCEL_SYMMETRIC_BITSLICED_H
-#define PSI_ACCEL_SYMMETRIC_BITSLICED_H
+#pragma once
 
 #define VEC_BLOCKS 1
 #include "accel/symmetric/sbox.h"
@@ -150,5 +149,3 @@ static bool set_key(void *schedule, const psi_block *key) {
 }
 
 #include "accel/symmetric/over_encrypt.h"
-
-#endif

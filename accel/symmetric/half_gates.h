@@ -3,8 +3,7 @@
  *
  * The first of TMMO's two AES calls does not depend on the tweak, so it is made once for each wire
  * and kept in the scratch space. In the S-box that saves 28 of every 128 calls. */
-#ifndef PSI_ACCEL_SYMMETRIC_HALF_GATES_H
-#define PSI_ACCEL_SYMMETRIC_HALF_GATES_H
+#pragma once
 
 #include "accel/symmetric/rows.h"
 #include "accel/symmetric/vec.h"
@@ -113,5 +112,3 @@ INLINE gate_tweaks first_tweaks(and_gate g) {
 INLINE gate_tweaks tweaks_after(gate_tweaks t, size_t lanes) {
     return (gate_tweaks){{vec_advance(t.of_input[0], lanes), vec_advance(t.of_input[1], lanes)}};
 }
-
-#endif

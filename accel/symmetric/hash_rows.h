@@ -1,7 +1,6 @@
 /* Keyed BLAKE3 of 64-byte rows, at any vector width: one compression a row, and one row in each
  * 32-bit lane. */
-#ifndef PSI_ACCEL_SYMMETRIC_HASH_ROWS_H
-#define PSI_ACCEL_SYMMETRIC_HASH_ROWS_H
+#pragma once
 
 #include "accel/symmetric/rows.h"
 #include "accel/symmetric/vec.h"
@@ -112,5 +111,3 @@ void ROW_KERNEL(hash_rows)(const psi_hash_key *key, psi_block *out, const psi_bl
     memcpy(&out[whole], padded, tail * sizeof *padded);
     psi_wipe(padded, sizeof padded);
 }
-
-#endif

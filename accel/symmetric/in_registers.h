@@ -1,7 +1,6 @@
 /* The AES kernels for CPUs with AES instructions, at any vector width. The including file supplies
  * sub_word, and encrypt_batch, which encrypts BATCH_VECS vectors in registers. */
-#ifndef PSI_ACCEL_SYMMETRIC_IN_REGISTERS_H
-#define PSI_ACCEL_SYMMETRIC_IN_REGISTERS_H
+#pragma once
 
 #include "accel/symmetric/half_gates.h"
 #include "accel/symmetric/key_expansion.h"
@@ -131,5 +130,3 @@ static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *ta
     }
     return true;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* FIPS 197's KeyExpansion for AES-128, over any SubWord. */
-#ifndef PSI_ACCEL_SYMMETRIC_KEY_EXPANSION_H
-#define PSI_ACCEL_SYMMETRIC_KEY_EXPANSION_H
+#pragma once
 
 #include "accel/symmetric/table.h"
 
@@ -18,5 +17,3 @@ static inline void expand_key(psi_block round_keys[PSI_AES_ROUNDS + 1], const ps
         round_keys[round + 1] = (psi_block){(uint64_t)w1 << 32 | w0, (uint64_t)w3 << 32 | w2};
     }
 }
-
-#endif

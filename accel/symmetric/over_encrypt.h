@@ -1,7 +1,6 @@
 /* The AES kernels for a back end that can only encrypt. Each call takes as many blocks as possible:
  * all the lanes of a gate at once. Include this after struct schedule and encrypt_blocks. */
-#ifndef PSI_ACCEL_SYMMETRIC_OVER_ENCRYPT_H
-#define PSI_ACCEL_SYMMETRIC_OVER_ENCRYPT_H
+#pragma once
 
 #include "accel/symmetric/half_gates.h"
 #include "base/secret.h"
@@ -76,5 +75,3 @@ static bool evaluate(void *pi, const psi_circuits *circuits, const psi_block *ta
     }
     return true;
 }
-
-#endif

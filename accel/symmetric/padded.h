@@ -1,7 +1,6 @@
 /* Encrypts any number of blocks with a cipher that takes only whole batches. The including file
  * defines BATCH_BLOCKS first, and supplies encrypt_batches. */
-#ifndef PSI_ACCEL_SYMMETRIC_PADDED_H
-#define PSI_ACCEL_SYMMETRIC_PADDED_H
+#pragma once
 
 #include "base/secret.h"
 
@@ -20,5 +19,3 @@ static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, 
     }
     return true;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The transpose and the row hash, built once for each instruction set. They use no AES, so a back
  * end takes the widest that its CPUs have, whatever the width of its AES. */
-#ifndef PSI_ACCEL_SYMMETRIC_ROWS_H
-#define PSI_ACCEL_SYMMETRIC_ROWS_H
+#pragma once
 
 #include "accel/symmetric/table.h"
 
@@ -19,5 +18,3 @@ psi_hash_rows_kernel psi_hash_rows_baseline, psi_hash_rows_neon, psi_hash_rows_s
     .schedule_size = sizeof(struct schedule), .set_key = set_key, .encrypt = encrypt_blocks,       \
     .prg = prg, .garble = garble, .evaluate = evaluate
 #define ROW_KERNELS(isa) .transpose = psi_transpose_##isa, .hash_rows = psi_hash_rows_##isa
-
-#endif

@@ -4,8 +4,7 @@
  * It reads u0 (the top bit) to u7 and defines s0 (the top bit) to s7. It leaves out the final XOR
  * with PSI_SBOX_CONSTANT, which passes unchanged through ShiftRows and MixColumns and so can be
  * folded into the next round key. */
-#ifndef PSI_ACCEL_SYMMETRIC_SBOX_H
-#define PSI_ACCEL_SYMMETRIC_SBOX_H
+#pragma once
 
 enum { PSI_SBOX_CONSTANT = 0x63 };
 
@@ -46,5 +45,3 @@ enum { PSI_SBOX_CONSTANT = 0x63 };
     XOR(c21, c2, z11)    XOR(s0, c3, c16)     XOR(s6, c10, c18)    XOR(s4, c14, s3) \
     XOR(s1, s3, c16)     XOR(c26, c17, c20)   XOR(s2, c26, z17)    XOR(s5, c21, c17)
 /* clang-format on */
-
-#endif

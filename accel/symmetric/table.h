@@ -1,7 +1,6 @@
 /* The symmetric family: AES, the transpose and row hash of OT extension, and garbling. Pointers
  * need only a psi_block's alignment, and a count may be zero. */
-#ifndef PSI_ACCEL_SYMMETRIC_TABLE_H
-#define PSI_ACCEL_SYMMETRIC_TABLE_H
+#pragma once
 
 #include "accel/kernel_list.h"
 #include "base/bits.h"
@@ -51,5 +50,3 @@ typedef struct psi_symmetric_kernels {
     size_t schedule_size;             /* in bytes: a multiple of 16, on a 16-byte boundary */
     void (*drop_key)(void *schedule); /* or NULL */
 } psi_symmetric_kernels;
-
-#endif

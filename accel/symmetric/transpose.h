@@ -1,7 +1,6 @@
 /* The bit transpose, at any vector width. Each 128 x 128 matrix is transposed within its 8 x 8
  * squares of bits, then as 16 x 16 bytes. */
-#ifndef PSI_ACCEL_SYMMETRIC_TRANSPOSE_H
-#define PSI_ACCEL_SYMMETRIC_TRANSPOSE_H
+#pragma once
 
 #include "accel/symmetric/rows.h"
 #include "accel/symmetric/vec.h"
@@ -94,5 +93,3 @@ void ROW_KERNEL(transpose)(psi_block *rows, const psi_block *columns, size_t blo
     }
     psi_wipe(&half, sizeof half);
 }
-
-#endif

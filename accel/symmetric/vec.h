@@ -1,8 +1,7 @@
 /* A vector of VEC_BLOCKS blocks, in GCC's and Clang's generic vectors. The including file sets the
  * width, and its compiler flags decide the instructions. No shuffle here moves part of a block
  * to another, so each is one cheap instruction at any width. */
-#ifndef PSI_ACCEL_SYMMETRIC_VEC_H
-#define PSI_ACCEL_SYMMETRIC_VEC_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -163,5 +162,3 @@ INLINE void vec_transpose_bits(vec v[8]) {
         }
     }
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* AES in x86's round order, at any vector width. The including file first defines
  * VEC_AES(round, state, key), where the round is aesenc or aesenclast. */
-#ifndef PSI_ACCEL_SYMMETRIC_X86_AES_H
-#define PSI_ACCEL_SYMMETRIC_X86_AES_H
+#pragma once
 
 #include <immintrin.h>
 
@@ -24,5 +23,3 @@ INLINE void encrypt_batch(const psi_block keys[ROUND_KEYS], vec x[BATCH_VECS]) {
                                             : (vec)VEC_AES(aesenclast, x[i], key);
     }
 }
-
-#endif

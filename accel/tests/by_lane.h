@@ -1,7 +1,6 @@
 /* The VAES kernels for CPUs without VAES: the real bodies at the real width, with only the round
  * instruction replaced by AES-NI on each block in turn. */
-#ifndef PSI_ACCEL_TESTS_BY_LANE_H
-#define PSI_ACCEL_TESTS_BY_LANE_H
+#pragma once
 
 #include <immintrin.h>
 
@@ -26,5 +25,3 @@ __attribute__((noinline)) static vec round_by_lane(vec state, vec key, bool last
 enum { IS_LAST_aesenc, IS_LAST_aesenclast };
 #define VEC_AES(round, state, key) round_by_lane(state, key, IS_LAST_##round)
 #include "accel/symmetric/x86_aes.h"
-
-#endif

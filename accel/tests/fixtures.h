@@ -1,6 +1,5 @@
 /* Inputs for the kernels' tests. */
-#ifndef PSI_ACCEL_TESTS_FIXTURES_H
-#define PSI_ACCEL_TESTS_FIXTURES_H
+#pragma once
 
 #include "accel/kernels.h"
 #include "accel/symmetric/sbox.h"
@@ -41,5 +40,3 @@ enum {
 /* clang-format on */
 enum { SBOX_AND_GATES = 32 };
 static const psi_gate sbox_gates[] = {PSI_SBOX_GATES(SBOX_XOR, SBOX_AND)};
-
-#endif

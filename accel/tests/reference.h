@@ -1,8 +1,7 @@
 /* A back end written from the words of kernel_list.h, FIPS 197 and the BLAKE3 specification, a bit
  * or a byte at a time. It shares no code with the real ones, and is neither fast nor constant-time.
  */
-#ifndef PSI_ACCEL_TESTS_REFERENCE_H
-#define PSI_ACCEL_TESTS_REFERENCE_H
+#pragma once
 
 #include "accel/backend.h"
 
@@ -16,5 +15,3 @@ psi_block reference_blake3(const psi_hash_key *key, const psi_block message[PSI_
 
 extern const psi_p256_kernels reference_p256;
 extern const psi_bignum_kernels reference_bignum;
-
-#endif

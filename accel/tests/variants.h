@@ -1,6 +1,5 @@
 /* Every table that the tests can run here, not just the one that each name would choose. */
-#ifndef PSI_ACCEL_TESTS_VARIANTS_H
-#define PSI_ACCEL_TESTS_VARIANTS_H
+#pragma once
 
 #include "accel/registry.h"
 
@@ -14,5 +13,3 @@ const psi_ntt_kernels *const *ntt_tables(void);
 
 /* Whether the CPU claims VAES and gets it wrong, as qemu 7.2 does. */
 bool vaes_is_faulty(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* How much more memory is available, so that a run which cannot fit need not start. */
-#ifndef PSI_BASE_AVAILABLE_MEMORY_H
-#define PSI_BASE_AVAILABLE_MEMORY_H
+#pragma once
 
 #include "psilab.h"
 
@@ -25,5 +24,3 @@ typedef struct psi_size_text {
 } psi_size_text;
 /* In MiB or GiB. */
 psi_size_text psi_format_size(uint64_t bytes);
-
-#endif

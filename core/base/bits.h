@@ -1,6 +1,5 @@
 /* 128-bit blocks and small integer helpers. */
-#ifndef PSI_BASE_BITS_H
-#define PSI_BASE_BITS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -52,5 +51,3 @@ static inline uint64_t psi_ceil_div(uint64_t a, uint64_t b) { return (a + b - 1)
 /* Both logarithms treat 0 as 1. */
 static inline unsigned psi_floor_log2(uint64_t n) { return 63U - (unsigned)__builtin_clzll(n | 1); }
 static inline unsigned psi_ceil_log2(uint64_t n) { return n < 2 ? 0 : psi_floor_log2(n - 1) + 1; }
-
-#endif

@@ -1,6 +1,5 @@
 /* Bytes that grow at their end. */
-#ifndef PSI_BASE_BUFFER_H
-#define PSI_BASE_BUFFER_H
+#pragma once
 
 #include <string.h>
 
@@ -36,5 +35,3 @@ static inline void psi_buffer_drop(psi_buffer *b, size_t size) {
     b->size -= size;
     if (size > 0) memmove(b->bytes, b->bytes + size, b->size);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Long runs of bytes, wherever they lie: in memory, in a file or at the peer. */
-#ifndef PSI_BASE_BYTES_H
-#define PSI_BASE_BYTES_H
+#pragma once
 
 #include "psilab.h"
 
@@ -20,5 +19,3 @@ typedef struct psi_view {
 /* Writes at *cursor, and moves it on. */
 psi_sink psi_memory_sink(uint8_t **cursor);
 psi_view psi_memory_view(const void *bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* Time, in seconds. */
-#ifndef PSI_BASE_CLOCK_H
-#define PSI_BASE_CLOCK_H
+#pragma once
 
 #include <time.h>
 
@@ -18,5 +17,3 @@ static inline struct timespec psi_timespec(double seconds) {
     const time_t whole = (time_t)seconds;
     return (struct timespec){.tv_sec = whole, .tv_nsec = (long)((seconds - (double)whole) * 1e9)};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* One of Linux's performance counters, for the calling thread in user mode. */
-#ifndef PSI_BASE_COUNTER_H
-#define PSI_BASE_COUNTER_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -15,5 +14,3 @@ PSI_MUST_USE psi_status psi_counter_new(psi_counter **out, psi_arena *arena, psi
 /* The events since the last lap. NAN if the counter missed any of that time, as it does when it
  * shares its hardware, or the thread moves to a core of another kind. */
 double psi_counter_lap(psi_counter *counter);
-
-#endif

@@ -1,6 +1,5 @@
 /* SHA-256, and hashes with a domain label that are built on it. None allocates. */
-#ifndef PSI_BASE_HASH_H
-#define PSI_BASE_HASH_H
+#pragma once
 
 #include "psilab.h"
 
@@ -30,5 +29,3 @@ PSI_MUST_USE psi_status psi_expand_message(void *out, size_t out_size, psi_piece
 void psi_describe_openssl(psi_error *err, const char *doing);
 #define PSI_OPENSSL(ok, doing, err)                                                                \
     ((ok) ? PSI_OK : (psi_describe_openssl(err, doing), PSI_ERR_CRYPTO))
-
-#endif

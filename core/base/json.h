@@ -1,6 +1,5 @@
 /* Writing JSON, on one line. Each key is NULL inside an array and at the top. */
-#ifndef PSI_BASE_JSON_H
-#define PSI_BASE_JSON_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -20,5 +19,3 @@ void psi_json_text(psi_json *json, const char *key, const char *text);
 void psi_json_number(psi_json *json, const char *key, double value);
 void psi_json_bool(psi_json *json, const char *key, bool value);
 void psi_json_null(psi_json *json, const char *key);
-
-#endif

@@ -1,6 +1,5 @@
 /* Secrets that stores hold as they lie in memory, whatever the protocol makes of them. */
-#ifndef PSI_BASE_KEY_PAIR_H
-#define PSI_BASE_KEY_PAIR_H
+#pragma once
 
 #include <stdint.h>
 
@@ -13,5 +12,3 @@ typedef struct psi_key_pair {
 typedef struct psi_seed {
     uint8_t bytes[32];
 } psi_seed;
-
-#endif

@@ -1,6 +1,5 @@
 /* Arenas: one owner for everything that a run or a function acquires. */
-#ifndef PSI_BASE_MEMORY_H
-#define PSI_BASE_MEMORY_H
+#pragma once
 
 #include "psilab.h"
 
@@ -50,5 +49,3 @@ void psi_arena_adopt(psi_arena *arena, psi_arena *from);
 
 /* Declares an arena that is released on every way out of the enclosing block. */
 #define PSI_SCRATCH(name) __attribute__((cleanup(psi_arena_release))) psi_arena name = {0}
-
-#endif

@@ -1,6 +1,5 @@
 /* Where a party's time goes, for a run that asks. Any other has no meter, and reads no clock. */
-#ifndef PSI_BASE_METER_H
-#define PSI_BASE_METER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -34,5 +33,3 @@ void psi_meter_charge(psi_activity activity, uint64_t began, uint64_t units);
 void psi_meter_drain(psi_profile *profile);
 
 void psi_profile_add(psi_profile *sum, const psi_profile *more);
-
-#endif

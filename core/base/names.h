@@ -1,6 +1,5 @@
 /* Names in a row, for a message. */
-#ifndef PSI_BASE_NAMES_H
-#define PSI_BASE_NAMES_H
+#pragma once
 
 #include <stdio.h>
 #include <string.h>
@@ -21,5 +20,3 @@ static inline psi_names psi_names_of(const char *const *names, const char *betwe
     while (*names) psi_names_add(&list, between, *names++);
     return list;
 }
-
-#endif

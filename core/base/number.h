@@ -1,6 +1,5 @@
 /* Numbers as people type and read them, whatever the locale. */
-#ifndef PSI_BASE_NUMBER_H
-#define PSI_BASE_NUMBER_H
+#pragma once
 
 #include "psilab.h"
 
@@ -22,5 +21,3 @@ typedef struct psi_number_text {
     char text[32];
 } psi_number_text;
 psi_number_text psi_format_number(double value);
-
-#endif

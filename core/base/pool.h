@@ -1,6 +1,5 @@
 /* A party's worker threads. */
-#ifndef PSI_BASE_POOL_H
-#define PSI_BASE_POOL_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -24,5 +23,3 @@ unsigned psi_pool_size(const psi_pool *pool);
  * give equal slices. */
 PSI_MUST_USE psi_status psi_parallel(psi_pool *pool, size_t n, psi_task *task, void *context,
                                      psi_error *err);
-
-#endif

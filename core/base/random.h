@@ -1,6 +1,5 @@
 /* Randomness. The library uses psi_os_random alone; only a test can build another source. */
-#ifndef PSI_BASE_RANDOM_H
-#define PSI_BASE_RANDOM_H
+#pragma once
 
 #include "psilab.h"
 
@@ -15,5 +14,3 @@ PSI_MUST_USE static inline psi_status psi_random(const psi_rng *rng, void *out, 
                                                  psi_error *err) {
     return rng->fill(rng->context, out, size, err);
 }
-
-#endif

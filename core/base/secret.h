@@ -1,6 +1,5 @@
 /* Choosing by a secret without a branch, and wiping. */
-#ifndef PSI_BASE_SECRET_H
-#define PSI_BASE_SECRET_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -46,5 +45,3 @@ __attribute__((noinline, unused)) static void psi_wipe_stack(void) {
     char below[32 << 10];
     psi_wipe(below, sizeof below);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* An option's name and value, as a store holds them. */
-#ifndef PSI_BASE_SETTING_H
-#define PSI_BASE_SETTING_H
+#pragma once
 
 #include <stdio.h>
 #include <string.h>
@@ -15,5 +14,3 @@ typedef struct psi_setting {
 static inline void psi_write_name(char out[PSI_NAME_SIZE], const char *name) {
     (void)snprintf(out, PSI_NAME_SIZE, "%s", name);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Lists of named values (psilab.h). */
-#ifndef PSI_BASE_VALUES_H
-#define PSI_BASE_VALUES_H
+#pragma once
 
 #include "psilab.h"
 
@@ -17,5 +16,3 @@ PSI_MUST_USE psi_status psi_values_check(const psi_values *list, const char *wha
 
 /* NULL if there is none of that name. */
 const psi_value *psi_value_named(const psi_values *list, const char *name);
-
-#endif

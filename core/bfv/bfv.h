@@ -3,8 +3,7 @@
  * A ciphertext (c0, c1) of m has c0 + c1 s = q m / t + e modulo q. The owner of the secret key s
  * encrypts. The other party multiplies, and sends back replies under a small modulus. A plaintext
  * is n slots, each a residue modulo t, on which all of this acts side by side. */
-#ifndef PSI_BFV_BFV_H
-#define PSI_BFV_BFV_H
+#pragma once
 
 #include "base/random.h"
 #include "bfv/rns.h"
@@ -110,5 +109,3 @@ void psi_add_product(psi_evaluator *e, psi_ciphertext a, psi_ciphertext b);
 void psi_relinearise_sum(psi_evaluator *e, psi_ciphertext out, bool adding);
 /* It uses the ciphertext up. */
 void psi_make_reply(psi_evaluator *e, uint8_t *out, psi_ciphertext x);
-
-#endif

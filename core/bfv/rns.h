@@ -2,8 +2,7 @@
  *
  * A polynomial is a limb of n residues for each prime, one limb after another. The primes are those
  * of q, then the special one if there is one, then enough more to hold a product of ciphertexts. */
-#ifndef PSI_BFV_RNS_H
-#define PSI_BFV_RNS_H
+#pragma once
 
 #include "accel/kernels.h"
 
@@ -68,5 +67,3 @@ void psi_rns_divide(const psi_rns *r, uint64_t *x, psi_limbs kept, psi_limbs by,
 /* out = 2^bits x / q, rounded, modulo 2^bits. */
 void psi_rns_switch(const psi_rns *r, uint64_t *out, unsigned bits, const uint64_t *x,
                     uint64_t *work);
-
-#endif

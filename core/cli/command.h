@@ -1,6 +1,5 @@
 /* The commands of psi, and the flags that they take. */
-#ifndef PSI_CLI_COMMAND_H
-#define PSI_CLI_COMMAND_H
+#pragma once
 
 #include "psilab.h"
 
@@ -104,5 +103,3 @@ OWNABLE(psi_connection)
 OWNABLE(psi_result)
 OWNABLE(psi_db)
 OWNABLE(psi_state)
-
-#endif

@@ -1,6 +1,5 @@
 /* Help, the man page and shell completion, all from the tables of commands, flags and protocols. */
-#ifndef PSI_CLI_HELP_H
-#define PSI_CLI_HELP_H
+#pragma once
 
 #include "cli/command.h"
 
@@ -19,5 +18,3 @@ typedef struct flag_details {
     char text[sizeof(psi_option_info)];
 } flag_details;
 flag_details details_of(const psi_option_info *info);
-
-#endif

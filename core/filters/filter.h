@@ -2,8 +2,7 @@
  *
  * A filter is a row of shards of one size, and a tag's top bits choose its shard. Each shard is a
  * small filter in itself, so that one of any size is built, sent and changed a piece at a time. */
-#ifndef PSI_FILTERS_FILTER_H
-#define PSI_FILTERS_FILTER_H
+#pragma once
 
 #include "sort/records.h"
 
@@ -51,5 +50,3 @@ PSI_MUST_USE psi_status psi_filter_find_vartime(const psi_filter *f, psi_view by
  * would hold if it were built anew. */
 bool psi_shard_insert_vartime(const psi_filter *f, uint8_t *shard, psi_block tag);
 bool psi_shard_remove_vartime(const psi_filter *f, uint8_t *shard, psi_block tag);
-
-#endif

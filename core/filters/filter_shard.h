@@ -1,6 +1,5 @@
 /* What filter.c asks of each kind of filter, a shard at a time. */
-#ifndef PSI_FILTERS_FILTER_SHARD_H
-#define PSI_FILTERS_FILTER_SHARD_H
+#pragma once
 
 #include "filters/filter.h"
 
@@ -44,5 +43,3 @@ static inline uint64_t psi_shard_mix(uint64_t z) {
 static inline uint32_t psi_shard_scale(uint32_t word, uint32_t n) {
     return (uint32_t)((uint64_t)word * n >> 32);
 }
-
-#endif

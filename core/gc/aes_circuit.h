@@ -3,8 +3,7 @@
  * A round's 16 S-boxes go through the kernels side by side. The
  * round keys are the garbler's inputs. They enter only by XOR, so they cost no traffic: the garbler
  * swaps a wire's two labels where a key bit is 1, and the evaluator does nothing. */
-#ifndef PSI_GC_AES_CIRCUIT_H
-#define PSI_GC_AES_CIRCUIT_H
+#pragma once
 
 #include "accel/kernels.h"
 
@@ -45,5 +44,3 @@ PSI_MUST_USE psi_status psi_aes_circuit_garble(psi_aes_circuit *c, psi_garbling 
 PSI_MUST_USE psi_status psi_aes_circuit_evaluate(psi_aes_circuit *c, psi_block *out,
                                                  const psi_garbling *garbling,
                                                  const psi_labels *inputs, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The S-box as a list of gates for the kernels, on few enough wires to stay in the L1 cache. */
-#ifndef PSI_GC_SBOX_GATES_H
-#define PSI_GC_SBOX_GATES_H
+#pragma once
 
 #include "accel/backend.h"
 #include "accel/symmetric/sbox.h"
@@ -15,5 +14,3 @@ typedef struct psi_sbox_gates {
 } psi_sbox_gates;
 
 void psi_sbox_gates_init(psi_sbox_gates *sbox);
-
-#endif

@@ -5,8 +5,7 @@
  * permutation-based hashing: an item is cut short, and its top bits shift the bins that its other
  * bits, the rest, give. A bin and a function then fix those top bits, so only the rest need be
  * compared. */
-#ifndef PSI_HASHING_BINNING_H
-#define PSI_HASHING_BINNING_H
+#pragma once
 
 #include "accel/kernels.h"
 #include "sort/partition.h"
@@ -58,5 +57,3 @@ PSI_MUST_USE psi_status psi_binning_hashes(const psi_binning *b, psi_aes *hash, 
 PSI_MUST_USE psi_status psi_binning_inputs(const psi_binning *b, psi_aes *hash, psi_block *items,
                                            size_t n, unsigned z, psi_error *err);
 psi_parts psi_binning_parts(const psi_binning *b, unsigned z, unsigned shift);
-
-#endif

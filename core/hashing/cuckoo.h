@@ -2,8 +2,7 @@
  *
  * The items are uniformly random blocks, and item y may sit in bin psi_bin(y, z, bins) of table z.
  */
-#ifndef PSI_HASHING_CUCKOO_H
-#define PSI_HASHING_CUCKOO_H
+#pragma once
 
 #include "sort/partition.h"
 
@@ -26,5 +25,3 @@ static inline uint32_t psi_entry_item(uint32_t entry) { return entry % (1U << PS
 static inline unsigned psi_entry_function(uint32_t entry) { return entry >> PSI_ENTRY_SHIFT; }
 PSI_MUST_USE psi_status psi_cuckoo_stash_vartime(uint32_t *table, uint32_t bins, unsigned stash,
                                                  const psi_block *items, size_t n, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Making sets from rows. psilab.h declares most of the builder's functions. */
-#ifndef PSI_ITEMS_BUILDER_H
-#define PSI_ITEMS_BUILDER_H
+#pragma once
 
 #include "items/digest.h"
 #include "items/set.h"
@@ -40,5 +39,3 @@ PSI_MUST_USE psi_status psi_item_source_stream(const psi_item_source *source, ps
 /* Gives them as a set, which lasts as long as the arena. */
 PSI_MUST_USE psi_status psi_item_source_load(const psi_item_source *source, const psi_set **out,
                                              psi_arena *arena, psi_error *err);
-
-#endif

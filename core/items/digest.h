@@ -1,6 +1,5 @@
 /* Turning items into their 128-bit digests, a batch at a time. */
-#ifndef PSI_ITEMS_DIGEST_H
-#define PSI_ITEMS_DIGEST_H
+#pragma once
 
 #include "accel/backend.h"
 #include "base/bytes.h"
@@ -18,5 +17,3 @@ PSI_MUST_USE psi_status psi_digester_open(psi_digester *out, psi_arena *arena, p
                                           psi_error *err);
 PSI_MUST_USE psi_status psi_digester_add(psi_digester *digester, psi_item item, psi_error *err);
 PSI_MUST_USE psi_status psi_digester_flush(psi_digester *digester, psi_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* Keys: what is compared, once a value is in the one form of its kind (docs/files.md).
  *
  * The time that this takes depends on the values. It is all spent before a run. */
-#ifndef PSI_ITEMS_KEYS_H
-#define PSI_ITEMS_KEYS_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/setting.h"
@@ -57,5 +56,3 @@ PSI_MUST_USE psi_status psi_key_of(psi_key *out, psi_text value, const psi_key_r
 PSI_MUST_USE psi_status psi_put_column(psi_buffer *key, psi_text value, psi_error *err);
 /* Whether text from a peer is a key with this form's columns. */
 bool psi_is_key(psi_text text, psi_key_form form);
-
-#endif

@@ -1,7 +1,6 @@
 /* Encrypted labels: a random nonce, and then under AES-CTR the label's length in two bytes, the
  * label, and zeros up to a public size. */
-#ifndef PSI_ITEMS_LABEL_CIPHER_H
-#define PSI_ITEMS_LABEL_CIPHER_H
+#pragma once
 
 #include "accel/kernels.h"
 #include "text/text.h"
@@ -14,5 +13,3 @@ PSI_MUST_USE psi_status psi_encrypt_label(psi_aes *aes, uint8_t *ciphertext, siz
 /* In place. The label has no bytes, not even an empty string, if its length is impossible. */
 PSI_MUST_USE psi_status psi_decrypt_label(psi_aes *aes, psi_text *out, uint8_t *ciphertext,
                                           size_t size, psi_block key, psi_error *err);
-
-#endif

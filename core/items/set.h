@@ -1,6 +1,5 @@
 /* A set: the distinct 128-bit digests of a party's items. */
-#ifndef PSI_ITEMS_SET_H
-#define PSI_ITEMS_SET_H
+#pragma once
 
 #include "items/keys.h"
 #include "text/texts.h"
@@ -38,5 +37,3 @@ PSI_MUST_USE psi_status psi_set_of_digests(psi_set **out, psi_buffer *digests, p
 /* The plain intersection, for checking a run: shared[i] says whether a has b's i-th item. */
 PSI_MUST_USE psi_status psi_set_compare(uint8_t *shared, const psi_set *a, const psi_set *b,
                                         psi_error *err);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Both parties scatter their masks by the top `bits`, so that each bucket is sorted within the
  * cache. These buckets are far larger than those of the list's coding. */
-#ifndef PSI_MASKS_MASK_BUCKETS_H
-#define PSI_MASKS_MASK_BUCKETS_H
+#pragma once
 
 #include "masks/mask_list.h"
 #include "sort/paged_buckets.h"
@@ -46,5 +45,3 @@ PSI_MUST_USE psi_status psi_mask_list_match_vartime(const psi_mask_list *list, p
                                                     uint8_t *found,
                                                     const psi_paged_buckets *queries, unsigned bits,
                                                     psi_error *err);
-
-#endif

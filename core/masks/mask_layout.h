@@ -1,6 +1,5 @@
 /* Where a mask's bits lie in a list, for the code that writes one and the code that reads it. */
-#ifndef PSI_MASKS_MASK_LAYOUT_H
-#define PSI_MASKS_MASK_LAYOUT_H
+#pragma once
 
 #include "masks/mask_list.h"
 
@@ -36,5 +35,3 @@ static inline uint64_t get_bits(const uint8_t *bytes, uint64_t position, unsigne
 static inline psi_status malformed_list(psi_error *err) {
     return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed list of masks");
 }
-
-#endif

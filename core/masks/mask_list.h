@@ -9,8 +9,7 @@
  * end of each bucket, padded to 64 bits, and the masks' other bits follow. A plain list has each
  * mask whole, as a little-endian number.
  */
-#ifndef PSI_MASKS_MASK_LIST_H
-#define PSI_MASKS_MASK_LIST_H
+#pragma once
 
 #include "base/bits.h"
 #include "base/pool.h"
@@ -64,5 +63,3 @@ static inline size_t psi_mask_list_index_size(const psi_mask_list *list) {
 PSI_MUST_USE psi_status psi_mask_list_find_vartime(const psi_mask_list *list, psi_pool *pool,
                                                    uint8_t *found, const psi_block *masks, size_t n,
                                                    psi_error *err);
-
-#endif

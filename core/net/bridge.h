@@ -1,7 +1,6 @@
 /* A caller's transport as a socket: two threads carry bytes between its callbacks and a socket
  * pair. So the callbacks may block, and all that works over TCP works over them. */
-#ifndef PSI_NET_BRIDGE_H
-#define PSI_NET_BRIDGE_H
+#pragma once
 
 #include "psilab.h"
 
@@ -14,5 +13,3 @@ PSI_MUST_USE psi_status psi_bridge_open(psi_bridge **out, int *socket,
 void psi_bridge_explain(const psi_bridge *bridge, psi_error *err);
 /* Gives each write that is still due this many seconds, and then stops the transport. */
 void psi_bridge_close(psi_bridge *bridge, double linger);
-
-#endif

@@ -3,8 +3,7 @@
  * Messages go straight between the caller's memory and the stream. Both parties must agree on each
  * one's size, and an empty one is not sent. While a party computes, a background thread keeps its
  * messages moving and tells the peer that it is alive. A channel that failed stays failed. */
-#ifndef PSI_NET_CHANNEL_H
-#define PSI_NET_CHANNEL_H
+#pragma once
 
 #include "base/memory.h"
 #include "net/stream.h"
@@ -50,5 +49,3 @@ PSI_MUST_USE psi_status psi_await(psi_channel *ch, psi_error *err);
 bool psi_all_sent(psi_channel *ch);
 /* How many of the expected messages that have not been waited for are here. */
 size_t psi_arrivals(psi_channel *ch);
-
-#endif

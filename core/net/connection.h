@@ -1,6 +1,5 @@
 /* Listeners, and connections: a socket of TCP, or one that leads to a caller's transport. */
-#ifndef PSI_NET_CONNECTION_H
-#define PSI_NET_CONNECTION_H
+#pragma once
 
 #include "base/memory.h"
 #include "net/bridge.h"
@@ -36,5 +35,3 @@ bool psi_listener_is_cancelled(const psi_listener *listener);
 /* Both ends of one connection over loopback, which the arena owns. */
 PSI_MUST_USE psi_status psi_loopback_pair(psi_connection *ends[2], psi_arena *arena,
                                           psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* An emulated link: a rate each way and a round-trip time, without root. */
-#ifndef PSI_NET_LINK_H
-#define PSI_NET_LINK_H
+#pragma once
 
 #include "base/json.h"
 #include "base/memory.h"
@@ -45,5 +44,3 @@ double psi_link_time(const psi_link *link, uint64_t bytes_down, uint64_t bytes_u
  * shape gives the socket's own stream. */
 PSI_MUST_USE psi_status psi_shape(psi_stream *out, psi_arena *arena, int *socket,
                                   const psi_link *link, bool at_server, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What every interactive building block works with. */
-#ifndef PSI_NET_PARTY_H
-#define PSI_NET_PARTY_H
+#pragma once
 
 #include "accel/kernels.h"
 #include "base/hash.h"
@@ -42,5 +41,3 @@ PSI_MUST_USE static inline psi_status psi_begin_instance(const psi_party *party,
     PSI_TRY(psi_channel_claim_label(party->ch, party->arena, label, err));
     return psi_derive_for(party, label, id, PSI_HASH_SIZE, "psilab/instance/v1", err);
 }
-
-#endif

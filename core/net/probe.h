@@ -1,6 +1,5 @@
 /* Measuring a link: its round trip, and its rate in each direction. */
-#ifndef PSI_NET_PROBE_H
-#define PSI_NET_PROBE_H
+#pragma once
 
 #include "net/channel.h"
 #include "net/link.h"
@@ -8,5 +7,3 @@
 /* The client asks for transfers and times them. The server obliges until the client has enough. */
 PSI_MUST_USE psi_status psi_probe_measure(psi_channel *ch, psi_link *out, psi_error *err);
 PSI_MUST_USE psi_status psi_probe_answer(psi_channel *ch, psi_error *err);
-
-#endif

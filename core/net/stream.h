@@ -1,6 +1,5 @@
 /* The byte stream under a channel. */
-#ifndef PSI_NET_STREAM_H
-#define PSI_NET_STREAM_H
+#pragma once
 
 #include <sys/types.h>
 #include <sys/uio.h>
@@ -22,5 +21,3 @@ psi_stream psi_socket_stream(int *socket);
 /* Borrows *stream, and charges its time to the calling thread's meter (base/meter.h). A channel's
  * background thread has no meter, so what it moves goes uncounted. */
 psi_stream psi_metered_stream(psi_stream *stream);
-
-#endif

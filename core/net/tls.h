@@ -1,6 +1,5 @@
 /* TLS 1.3 over another stream, through OpenSSL. No setting turns a check off. */
-#ifndef PSI_NET_TLS_H
-#define PSI_NET_TLS_H
+#pragma once
 
 #include "base/bits.h"
 #include "base/memory.h"
@@ -39,5 +38,3 @@ PSI_MUST_USE psi_status psi_tls_identify(const psi_tls *tls, psi_block *out, psi
 
 /* A stream fails with a mere errno. If TLS was the cause, this puts its reason in *err. */
 void psi_tls_explain(const psi_tls *tls, psi_error *err);
-
-#endif

@@ -3,8 +3,7 @@
  * Each direction opens with a psi_preamble and then carries frames: a psi_frame and its payload. A
  * message is cut into frames of PSI_MAX_FRAME bytes and one for the rest. The receiver knows every
  * message's length beforehand, so a peer's length is only ever compared, never used to allocate. */
-#ifndef PSI_NET_WIRE_H
-#define PSI_NET_WIRE_H
+#pragma once
 
 #include "net/stream.h"
 #include "psilab.h"
@@ -73,5 +72,3 @@ bool psi_wire_between_frames(const psi_wire *wire);
 void psi_wire_notify(psi_wire *wire, psi_frame_type type, const char *text);
 /* Fails the wire because the peer went away, with errno or 0 as the cause. */
 void psi_wire_lost(psi_wire *wire, int cause);
-
-#endif

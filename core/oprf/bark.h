@@ -3,8 +3,7 @@
  * Instance j has its own key q_j. The receiver gets F(q_j, x) for one x of its choice, and the
  * sender can compute it for any. Instances are made in chunks, and the caller carries each chunk's
  * message u. A chunk's number must be used only once in a run. */
-#ifndef PSI_OPRF_BARK_H
-#define PSI_OPRF_BARK_H
+#pragma once
 
 #include "oprf/batched.h"
 
@@ -38,5 +37,3 @@ PSI_MUST_USE psi_status psi_bark_evaluate_vartime(psi_bark *sender, psi_block *v
 
 /* The same PRF behind the common table. */
 psi_batched psi_bark_batched(size_t code_size);
-
-#endif

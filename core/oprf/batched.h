@@ -2,8 +2,7 @@
  *
  * The receiver gets one value under each key, and the sender can compute any. Keys are made in
  * chunks, and the caller carries each chunk's message u. */
-#ifndef PSI_OPRF_BATCHED_H
-#define PSI_OPRF_BATCHED_H
+#pragma once
 
 #include "ot/iknp.h"
 #include "ot/matrix.h"
@@ -44,5 +43,3 @@ typedef struct psi_batched {
     psi_status (*evaluate_stash)(void *self, unsigned worker, psi_block *values, size_t n,
                                  uint32_t position, psi_error *err);
 } psi_batched;
-
-#endif

@@ -1,6 +1,5 @@
 /* The key of Naor and Reingold's PRF, and the exponent a_0 prod a_j^(x_j) that it gives an item. */
-#ifndef PSI_OPRF_NR_KEY_H
-#define PSI_OPRF_NR_KEY_H
+#pragma once
 
 #include "accel/residue.h"
 #include "base/secret.h"
@@ -23,5 +22,3 @@ static inline psi_residue psi_ct_residue(psi_residue if0, psi_residue if1, unsig
         if0.limbs[i] ^= mask & (if0.limbs[i] ^ if1.limbs[i]);
     return if0;
 }
-
-#endif

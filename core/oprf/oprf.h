@@ -6,8 +6,7 @@
  * Some PRFs spend a precomputed slot on each queried item. One precomputation makes many slots,
  * numbered from 0. The client stores each slot, and the server only the precomputation's seed.
  * Later runs may spend any range of the slots, but the caller must never use a slot twice. */
-#ifndef PSI_OPRF_OPRF_H
-#define PSI_OPRF_OPRF_H
+#pragma once
 
 #include "base/key_pair.h"
 #include "net/party.h"
@@ -69,5 +68,3 @@ struct psi_oprf {
 
 extern const psi_oprf psi_oprf_garbled, psi_oprf_garbled_two_labels, psi_oprf_rsa, psi_oprf_rfc9497;
 extern const psi_oprf psi_oprf_dh_p256, psi_oprf_dh_modp, psi_oprf_nr_p256, psi_oprf_nr_modp;
-
-#endif

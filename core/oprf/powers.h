@@ -1,7 +1,6 @@
 /* What the PRFs of the form H(x)^k share: the server's key, and the round trip in which it raises
  * whatever it is sent. The PRF's detail is its psi_prime_group. */
-#ifndef PSI_OPRF_POWERS_H
-#define PSI_OPRF_POWERS_H
+#pragma once
 
 #include "oprf/oprf.h"
 #include "pk/group.h"
@@ -43,5 +42,3 @@ PSI_MUST_USE psi_status psi_powers_post(psi_oprf_side *side, psi_messages messag
  * until the next call of either. */
 PSI_MUST_USE psi_status psi_powers_ask(psi_oprf_side *side, psi_powers_buffers *out,
                                        psi_messages messages, size_t n, psi_error *err);
-
-#endif

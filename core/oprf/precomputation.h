@@ -2,8 +2,7 @@
  *
  * For random choice bits r the client gets t = q ^ r delta and the server q. The server then moves
  * its side from q to the slot's pads m, which it can compute again from the seed. */
-#ifndef PSI_OPRF_PRECOMPUTATION_H
-#define PSI_OPRF_PRECOMPUTATION_H
+#pragma once
 
 #include "base/bits.h"
 #include "base/bytes.h"
@@ -113,5 +112,3 @@ PSI_MUST_USE psi_status psi_post_corrections(psi_oprf_side *side, const psi_bloc
                                              const psi_view *file, uint64_t first, size_t n,
                                              psi_error *err);
 PSI_MUST_USE psi_status psi_expect_corrections(psi_oprf_side *side, size_t n, psi_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* RFC 9497 on inputs of any length, with outputs up to the full 32 bytes. psi_oprf_rfc9497 is these
  * two functions on blocks, and `side` must belong to it. */
-#ifndef PSI_OPRF_RFC9497_H
-#define PSI_OPRF_RFC9497_H
+#pragma once
 
 #include "oprf/oprf.h"
 
@@ -20,5 +19,3 @@ PSI_MUST_USE psi_status psi_rfc9497_evaluate(const psi_oprf_side *side, psi_rfc9
 /* Blind, the server's BlindEvaluate, and Finalize. */
 PSI_MUST_USE psi_status psi_rfc9497_query(psi_oprf_side *side, psi_rfc9497_batch batch,
                                           psi_error *err);
-
-#endif

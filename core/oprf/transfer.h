@@ -4,8 +4,7 @@
  *     answer   the server sends each bit's messages for 0 and 1 under the hashes of their keys
  *
  * m and delta come from the precomputation's seed, and have nothing to do with the messages. */
-#ifndef PSI_OPRF_TRANSFER_H
-#define PSI_OPRF_TRANSFER_H
+#pragma once
 
 #include "oprf/precomputation.h"
 
@@ -38,5 +37,3 @@ PSI_MUST_USE psi_status psi_transfer_mask(psi_transfer *t, const psi_backend *be
 void psi_transfer_unmask(psi_transfer *t, const psi_backend *be, psi_block out[128],
                          const psi_block zero[128], const psi_block one[128],
                          const psi_ot_rows *keys, psi_transfer_id id, const psi_block *x);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A run may have any number of instances of each kind of OT, in either direction, and each needs a
  * label that no other has (net/party.h). */
-#ifndef PSI_OT_BASE_H
-#define PSI_OT_BASE_H
+#pragma once
 
 #include "net/party.h"
 
@@ -25,5 +24,3 @@ PSI_MUST_USE psi_ot_receive psi_endemic_ot_receive;
 /* The bytes that n transfers send, in both directions. */
 uint64_t psi_base_ot_traffic(uint64_t n);
 uint64_t psi_endemic_ot_traffic(uint64_t n);
-
-#endif

@@ -5,8 +5,7 @@
  * shows h of its choices r and of each column of t, and the sender tests h(q) = h(t) ^ h(r) delta.
  * Here h is a random bit matrix beside the identity, which falls on a last block of OTs that are
  * then thrown away: their choices hide h(r). */
-#ifndef PSI_OT_CHECK_H
-#define PSI_OT_CHECK_H
+#pragma once
 
 #include "net/party.h"
 
@@ -28,5 +27,3 @@ PSI_MUST_USE psi_status psi_ot_check_prove(psi_ot_check *c, const psi_block *t, 
                                            size_t n, psi_error *err);
 /* The bytes of that round trip. */
 uint64_t psi_ot_check_traffic(void);
-
-#endif

@@ -4,8 +4,7 @@
  * semi-honest parties; check.h adds what a cheating receiver calls for. For choice bit r the
  * receiver gets t and the sender q, with t = q ^ r delta. Each call takes rows of the matrices that
  * no other has used. The caller carries the message u. */
-#ifndef PSI_OT_IKNP_H
-#define PSI_OT_IKNP_H
+#pragma once
 
 #include "ot/base.h"
 #include "ot/matrix.h"
@@ -47,5 +46,3 @@ PSI_MUST_USE psi_ot_send psi_random_ot_send;
 PSI_MUST_USE psi_ot_receive psi_random_ot_receive;
 /* The bytes that both parties send for n transfers. */
 uint64_t psi_random_ot_traffic(size_t n);
-
-#endif

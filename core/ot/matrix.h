@@ -1,6 +1,5 @@
 /* OT extension's pseudorandom bit matrix, with one seed a column, read by rows. */
-#ifndef PSI_OT_MATRIX_H
-#define PSI_OT_MATRIX_H
+#pragma once
 
 #include "accel/kernels.h"
 
@@ -20,5 +19,3 @@ PSI_MUST_USE psi_status psi_matrix_new(psi_matrix *m, psi_arena *arena, const ps
  * p and up go to the plane at planes + p * PSI_CHUNK, padded with zeros. */
 PSI_MUST_USE psi_status psi_matrix_rows(psi_matrix *m, psi_block *planes, uint64_t first, size_t n,
                                         psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* OpenSSL's numbers, for the steps that set up a key. */
-#ifndef PSI_PK_BN_H
-#define PSI_PK_BN_H
+#pragma once
 
 #include <openssl/bn.h>
 
@@ -25,5 +24,3 @@ PSI_MUST_USE static inline psi_status psi_new_numbers(BN_CTX **ctx, psi_arena *a
     }
     return PSI_OK;
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Elements are in their wire form, element_size bytes each, whose last 16 bytes are as good as
  * uniform. Any thread may call these. Item i uses exponents[i * step]. */
-#ifndef PSI_PK_GROUP_H
-#define PSI_PK_GROUP_H
+#pragma once
 
 #include "accel/backend.h"
 #include "base/hash.h"
@@ -54,5 +53,3 @@ extern const psi_prime_group psi_group_schnorr;
 /* Each is uniform, from 1 to the bound less 1. */
 PSI_MUST_USE psi_status psi_exponents_random(const psi_prime_group *group, psi_scalar *out,
                                              size_t n, const psi_rng *rng, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers of 2,048 bits in the machine's words, least significant first. */
-#ifndef PSI_PK_LIMBS_H
-#define PSI_PK_LIMBS_H
+#pragma once
 
 #include "accel/bignum/table.h"
 
@@ -30,5 +29,3 @@ static inline void psi_reverse_big(void *restrict out, const void *restrict in) 
 /* The Jacobi symbol (x / odd): 1, -1, or 0 if they share a factor. Both must be public. It tells
  * squares from other numbers far faster than a power could. */
 int psi_jacobi_vartime(const psi_big *x, const psi_big *odd);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * A batch "of residues" is in Montgomery's form, and below twice the modulus. Bytes are big-endian,
  * and a batch's lie end to end. */
-#ifndef PSI_PK_MP_H
-#define PSI_PK_MP_H
+#pragma once
 
 #include <openssl/bn.h>
 
@@ -66,5 +65,3 @@ void psi_fixed_power(const psi_mp *w, const psi_fixed_base *base, psi_batch *out
 /* n numbers, each uniform below a bound whose top bit is set. */
 PSI_MUST_USE psi_status psi_draw_below(const psi_rng *rng, uint8_t *out, const uint8_t *bound,
                                        size_t size, size_t n, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Points of NIST P-256 with both their coordinates, as the base OTs add and send them. */
-#ifndef PSI_PK_P256_H
-#define PSI_PK_P256_H
+#pragma once
 
 #include "pk/group.h"
 
@@ -32,5 +31,3 @@ PSI_MUST_USE psi_status psi_point_decode(psi_affine *out, const psi_point_bytes 
                                          psi_error *err);
 PSI_MUST_USE psi_status psi_points_decompress(const psi_backend *be, psi_affine *out,
                                               const psi_compressed *in, size_t n, psi_error *err);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * `size` is the modulus's, in bytes. A ciphertext has twice that, and a prime half. Numbers are
  * big-endian. What is made here never changes, so threads may share it. */
-#ifndef PSI_PK_PAILLIER_H
-#define PSI_PK_PAILLIER_H
+#pragma once
 
 #include "base/pool.h"
 #include "pk/mp.h"
@@ -55,5 +54,3 @@ void psi_paillier_zeros(const psi_paillier_public *key, uint64_t *out, const uin
 /* Adds plaintexts of 16 bytes. */
 void psi_paillier_add(const psi_paillier_public *key, uint64_t *x, const psi_block *plaintexts,
                       size_t lanes);
-
-#endif

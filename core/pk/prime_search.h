@@ -1,6 +1,5 @@
 /* Random primes, in variable time. One draw of randomness seeds a whole search. */
-#ifndef PSI_PK_PRIME_SEARCH_H
-#define PSI_PK_PRIME_SEARCH_H
+#pragma once
 
 #include "accel/bignum/table.h"
 #include "base/random.h"
@@ -25,5 +24,3 @@ PSI_MUST_USE psi_status psi_find_prime_vartime(psi_prime_search *s, BIGNUM *out,
  * primes. Those that pass meet OpenSSL's constant-time powers, but also the CPU's division. */
 PSI_MUST_USE psi_status psi_rsa_key_new_vartime(psi_rsa_primes *primes, psi_big *modulus,
                                                 const psi_rng *rng, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The numbers that define the groups. */
-#ifndef PSI_PK_PRIMES_H
-#define PSI_PK_PRIMES_H
+#pragma once
 
 #include "accel/bignum/table.h"
 
@@ -18,5 +17,3 @@ extern const psi_big psi_ffdhe2048;
  *         -pkeyopt qbits:256 -pkeyopt digest:SHA256 -pkeyopt gindex:1 -pkeyopt hexseed:$seed */
 extern const psi_scalar psi_schnorr_order;
 extern const psi_big psi_schnorr_prime, psi_schnorr_generator;
-
-#endif

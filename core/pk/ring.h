@@ -3,8 +3,7 @@
  * They take constant time, which OpenSSL's public interface does not promise: it trims a number's
  * leading zeros. Operands are reduced, and a result may replace one. Temporaries are left to
  * psi_wipe_stack. */
-#ifndef PSI_PK_RING_H
-#define PSI_PK_RING_H
+#pragma once
 
 #include "base/hash.h"
 #include "pk/limbs.h"
@@ -38,5 +37,3 @@ PSI_MUST_USE psi_status psi_ring_invert(const psi_ring *ring, psi_big *out, cons
 
 /* Whether floor < x < modulus. */
 bool psi_big_between_vartime(uint8_t floor, const psi_big *x, const psi_big *modulus);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a party measures of its run. Plain data, so that one process can hand it to another. */
-#ifndef PSI_PROTOCOL_MEASURES_H
-#define PSI_PROTOCOL_MEASURES_H
+#pragma once
 
 #include "base/meter.h"
 #include "psilab.h"
@@ -46,5 +45,3 @@ typedef struct psi_measures {
     unsigned security_bits;      /* 0 for the usual 128 */
     psi_service service;
 } psi_measures;
-
-#endif

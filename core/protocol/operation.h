@@ -1,6 +1,5 @@
 /* The table of operations: what each takes from a party's set, and what it gives that party. */
-#ifndef PSI_PROTOCOL_OPERATION_H
-#define PSI_PROTOCOL_OPERATION_H
+#pragma once
 
 #include "psilab.h"
 
@@ -17,5 +16,3 @@ typedef struct psi_operation {
 const psi_operation *psi_operation_at(size_t i);
 /* NULL for an unknown name. */
 const psi_operation *psi_operation_named(const char *name);
-
-#endif

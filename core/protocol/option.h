@@ -1,6 +1,5 @@
 /* An option that is a number, or one of a few words. */
-#ifndef PSI_PROTOCOL_OPTION_H
-#define PSI_PROTOCOL_OPTION_H
+#pragma once
 
 #include "base/number.h"
 #include "base/values.h"
@@ -24,5 +23,3 @@ PSI_MUST_USE psi_status psi_option_parse(double *out, const psi_option *option, 
                                          psi_error *err);
 /* A value that the option does not allow is shown as a number. */
 psi_value psi_option_show(const psi_option *option, double value);
-
-#endif

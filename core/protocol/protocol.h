@@ -1,6 +1,5 @@
 /* A protocol, as the session sees it. docs/adding-a-protocol.md walks through writing one. */
-#ifndef PSI_PROTOCOL_PROTOCOL_H
-#define PSI_PROTOCOL_PROTOCOL_H
+#pragma once
 
 #include "protocol/storage.h"
 
@@ -84,5 +83,3 @@ const char *psi_inherent_weakness(const psi_protocol *p);
 static inline uint64_t psi_payload_total(psi_payload p) {
     return p.bytes[PSI_BASE] + p.bytes[PSI_SETUP] + p.bytes[PSI_ONLINE];
 }
-
-#endif

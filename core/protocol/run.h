@@ -1,6 +1,5 @@
 /* One party's run of a protocol: what it is given, and what it leaves. */
-#ifndef PSI_PROTOCOL_RUN_H
-#define PSI_PROTOCOL_RUN_H
+#pragma once
 
 #include "items/set.h"
 #include "net/party.h"
@@ -98,5 +97,3 @@ PSI_MUST_USE psi_status psi_receive_ack(psi_run *run, psi_error *err);
 /* out[i] = AES(item i) under the key, on all the party's threads. */
 PSI_MUST_USE psi_status psi_encrypt_set(const psi_run *run, psi_block *out, const psi_block *key,
                                         psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* How a protocol keeps a server's database, or a client's state. */
-#ifndef PSI_PROTOCOL_STORAGE_H
-#define PSI_PROTOCOL_STORAGE_H
+#pragma once
 
 #include "items/builder.h"
 #include "protocol/run.h"
@@ -25,5 +24,3 @@ typedef struct psi_storage {
     /* How a client could evade a budget, or NULL. The function is optional. */
     const char *(*budget_weakness)(const psi_case *c);
 } psi_storage;
-
-#endif

@@ -1,6 +1,5 @@
 /* The table of protocols. A new one is a folder beside this file, and a line in table.c. */
-#ifndef PSI_PROTOCOLS_TABLE_H
-#define PSI_PROTOCOLS_TABLE_H
+#pragma once
 
 #include "protocol/protocol.h"
 
@@ -9,5 +8,3 @@ const psi_protocol *psi_protocol_at(size_t i);
 /* NULL for an unknown name. */
 const psi_protocol *psi_protocol_named(const char *name);
 extern const psi_protocol *const psi_default_db_protocol;
-
-#endif

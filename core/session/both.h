@@ -1,6 +1,5 @@
 /* Both parties on this machine, as psi_run_both has them, with more choices for benchmarks. */
-#ifndef PSI_SESSION_BOTH_H
-#define PSI_SESSION_BOTH_H
+#pragma once
 
 #include "session/session.h"
 
@@ -24,5 +23,3 @@ PSI_MUST_USE psi_status psi_run_both_as(psi_result **out, psi_set **clients, con
 PSI_MUST_USE psi_status psi_planned_memory(uint64_t out[2], const psi_both *both,
                                            uint64_t server_size, uint64_t client_size,
                                            psi_error *err);
-
-#endif

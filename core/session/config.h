@@ -1,6 +1,5 @@
 /* A party's options, and what follows from them. psilab.h declares the functions that set them. */
-#ifndef PSI_SESSION_CONFIG_H
-#define PSI_SESSION_CONFIG_H
+#pragma once
 
 #include "base/names.h"
 #include "net/link.h"
@@ -60,5 +59,3 @@ psi_names psi_operation_names(unsigned operations, const char *between);
 /* Of the protocols that pass the test, or with none of all, between commas. */
 psi_names psi_protocol_names(bool (*test)(const psi_protocol *, const char *),
                              const char *argument);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the parties conclude from their two hellos. */
-#ifndef PSI_SESSION_HANDSHAKE_H
-#define PSI_SESSION_HANDSHAKE_H
+#pragma once
 
 #include "session/config.h"
 #include "session/hello.h"
@@ -20,5 +19,3 @@ typedef struct psi_party_input {
  * that the run takes from the two, and gives the link that one of them emulates. */
 PSI_MUST_USE psi_status psi_handshake(psi_run *run, psi_link *link, const psi_party_input *input,
                                       const psi_config *cfg, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The first message each way: a nonce, and a bounded list of names and values. */
-#ifndef PSI_SESSION_HELLO_H
-#define PSI_SESSION_HELLO_H
+#pragma once
 
 #include "psilab.h"
 
@@ -21,5 +20,3 @@ bool psi_hello_is_sound(const psi_hello *hello);
 const char *psi_hello_get(const psi_hello *hello, const char *name);
 /* The entry after this one, or after NULL the first. NULL past the last. */
 const char *psi_hello_next(const psi_hello *hello, const char *entry);
-
-#endif

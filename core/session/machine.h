@@ -1,6 +1,5 @@
 /* What a record says about the machine and this process. */
-#ifndef PSI_SESSION_MACHINE_H
-#define PSI_SESSION_MACHINE_H
+#pragma once
 
 #include "base/json.h"
 #include "psilab.h"
@@ -12,5 +11,3 @@ void psi_machine_write(psi_json *json);
 bool psi_cpu_is_emulated(void);
 /* The process's greatest resident size so far, in bytes. */
 uint64_t psi_peak_memory(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* What one party has after a run. psilab.h declares the functions that read it. */
-#ifndef PSI_SESSION_RESULT_H
-#define PSI_SESSION_RESULT_H
+#pragma once
 
 #include "net/link.h"
 #include "protocol/protocol.h"
@@ -63,5 +62,3 @@ PSI_MUST_USE psi_status psi_verify(psi_result *result, const psi_set *ours, cons
  * more often than once in 2^40 runs. matched and shared hold 0 or 1 for each item. */
 psi_verdict psi_verify_flags(const uint8_t *matched, const uint8_t *shared, size_t n,
                              double filter_rate);
-
-#endif

@@ -1,6 +1,5 @@
 /* One party's whole run, from the handshake to the result. psilab.h declares the public side. */
-#ifndef PSI_SESSION_SESSION_H
-#define PSI_SESSION_SESSION_H
+#pragma once
 
 #include "session/handshake.h"
 #include "session/result.h"
@@ -19,5 +18,3 @@ PSI_MUST_USE psi_status psi_require_party_fits(psi_role role, uint64_t bytes, ps
 PSI_MUST_USE psi_status psi_db_build_timed(const char *folder, uint64_t *size,
                                            double seconds[PSI_STEPS], const psi_item_source *items,
                                            const psi_config *cfg, psi_error *err);
-
-#endif

@@ -3,8 +3,7 @@
  * A bucket is a chain of small pages. Buckets that share a pool of pages reuse each other's memory
  * as they are emptied, so one set of them can be scattered into another almost in place. Time and
  * addresses depend on which bucket each block goes to. */
-#ifndef PSI_SORT_PAGED_BUCKETS_H
-#define PSI_SORT_PAGED_BUCKETS_H
+#pragma once
 
 #include "base/bits.h"
 #include "base/pool.h"
@@ -78,5 +77,3 @@ PSI_MUST_USE psi_status psi_bucket_sorter_new(psi_bucket_sorter *out, psi_arena 
  * gives its size. */
 size_t psi_bucket_sort_vartime(const psi_bucket_sorter *sorter, const psi_paged_buckets *buckets,
                                size_t bucket, unsigned shared_bits);
-
-#endif

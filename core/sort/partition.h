@@ -1,6 +1,5 @@
 /* Spreading uniformly random blocks over bins, and grouping them by bin. */
-#ifndef PSI_SORT_PARTITION_H
-#define PSI_SORT_PARTITION_H
+#pragma once
 
 #include "base/bits.h"
 #include "base/pool.h"
@@ -39,5 +38,3 @@ static inline size_t psi_part_count(psi_parts parts) {
 PSI_MUST_USE psi_status psi_partition_vartime(psi_pool *pool, psi_block *out, uint32_t *starts,
                                               const psi_block *in, size_t n, psi_parts parts,
                                               psi_error *err);
-
-#endif

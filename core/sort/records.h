@@ -3,8 +3,7 @@
  * A record's key is its last 16 bytes, read as a block and ordered by hi, then lo. Keys are
  * uniformly random, and records with equal keys are equal. Time and addresses depend on the keys.
  */
-#ifndef PSI_SORT_RECORDS_H
-#define PSI_SORT_RECORDS_H
+#pragma once
 
 #include "base/bits.h"
 #include "base/bytes.h"
@@ -69,5 +68,3 @@ PSI_MUST_USE psi_status psi_reader_changed(psi_reader *out, psi_arena *arena, ps
 /* The records of base, which also go to the sink as they are read. */
 PSI_MUST_USE psi_status psi_reader_copying(psi_reader *out, psi_arena *arena, psi_reader base,
                                            psi_sink copy, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sorting uniformly random blocks in linear time. */
-#ifndef PSI_SORT_SORT_H
-#define PSI_SORT_SORT_H
+#pragma once
 
 #include "base/bits.h"
 #include "base/pool.h"
@@ -19,5 +18,3 @@ PSI_MUST_USE psi_status psi_sort_below_vartime(psi_pool *pool, psi_block *blocks
                                                psi_error *err);
 /* The same, in place. It is fast if the blocks are almost in order. */
 void psi_finish_sort_vartime(psi_block *blocks, size_t n);
-
-#endif

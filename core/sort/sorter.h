@@ -1,6 +1,5 @@
 /* Sorting more records (records.h) than memory holds, and dropping repeats. */
-#ifndef PSI_SORT_SORTER_H
-#define PSI_SORT_SORTER_H
+#pragma once
 
 #include "sort/records.h"
 
@@ -20,5 +19,3 @@ uint64_t psi_sorter_count(const psi_sorter *sorter);
 /* Ends the adding. The reader lasts as long as the sorter, and uses the pool. Reading past the
  * last record gives back the sorter's memory and disk space. */
 PSI_MUST_USE psi_status psi_sorter_read(psi_sorter *sorter, psi_reader *out, psi_error *err);
-
-#endif

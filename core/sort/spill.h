@@ -1,6 +1,5 @@
 /* A temporary file without a name, which only its owner can read and no crash leaves behind. */
-#ifndef PSI_SORT_SPILL_H
-#define PSI_SORT_SPILL_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -20,5 +19,3 @@ PSI_MUST_USE psi_status psi_spill_read(const psi_spill *spill, void *out, uint64
                                        size_t size, psi_error *err);
 /* Gives back the space of a stretch that will not be read again, if the file system can. */
 void psi_spill_discard(const psi_spill *spill, uint64_t offset, uint64_t size);
-
-#endif

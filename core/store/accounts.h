@@ -1,6 +1,5 @@
 /* What a database remembers of its clients: their precomputations, and their budgets. */
-#ifndef PSI_STORE_ACCOUNTS_H
-#define PSI_STORE_ACCOUNTS_H
+#pragma once
 
 #include "store/db.h"
 
@@ -42,5 +41,3 @@ PSI_MUST_USE psi_status psi_db_check_budget(psi_db *db, uint64_t *left, psi_budg
                                             psi_block client, uint64_t items, psi_error *err);
 PSI_MUST_USE psi_status psi_db_charge(psi_db *db, psi_budget budget, psi_block client,
                                       uint64_t items, psi_error *err);
-
-#endif

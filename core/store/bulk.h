@@ -2,8 +2,7 @@
  *
  * A store changes by writing a new file under a new random name, and then naming it in its ledger.
  * So a reader needs no lock, and a writer that dies leaves only a file that nothing names. */
-#ifndef PSI_STORE_BULK_H
-#define PSI_STORE_BULK_H
+#pragma once
 
 #include "base/bits.h"
 #include "base/bytes.h"
@@ -46,5 +45,3 @@ PSI_MUST_USE psi_status psi_bulk_check(psi_view view, uint64_t offset, uint64_t 
 void psi_bulk_sweep(const psi_folder *folder, const psi_bulk *keep, size_t count);
 /* Whether the folder holds any bulk file, finished or not. */
 PSI_MUST_USE psi_status psi_bulk_any(bool *out, const psi_folder *folder, psi_error *err);
-
-#endif

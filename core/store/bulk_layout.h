@@ -1,6 +1,5 @@
 /* What the writer and the reader of a bulk file agree on. See docs/formats.md. */
-#ifndef PSI_STORE_BULK_LAYOUT_H
-#define PSI_STORE_BULK_LAYOUT_H
+#pragma once
 
 #include "store/bulk.h"
 #include "store/checksum.h"
@@ -34,5 +33,3 @@ static inline uint64_t psi_bulk_table_start(uint64_t size) {
 static inline uint64_t psi_bulk_length(uint64_t size) {
     return psi_bulk_table_start(size) + sizeof(uint64_t) * psi_bulk_pages(size);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Chunks on their way to the disk. A file takes one writer at a time, so a thread of its own writes
  * them in order while the pool fills the next. */
-#ifndef PSI_STORE_BULK_QUEUE_H
-#define PSI_STORE_BULK_QUEUE_H
+#pragma once
 
 #include "base/bytes.h"
 #include "base/memory.h"
@@ -18,5 +17,3 @@ uint8_t *psi_queue_chunk(const psi_queue *queue);
 PSI_MUST_USE psi_status psi_queue_push(psi_queue *queue, psi_error *err);
 /* Waits until the sink has taken all that were pushed. */
 PSI_MUST_USE psi_status psi_queue_drain(psi_queue *queue, psi_error *err);
-
-#endif

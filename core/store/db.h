@@ -3,8 +3,7 @@
  *
  * Writers take turns by the folder's lock. Readers see one version whole, and wait for no writer.
  * docs/formats.md gives the layout. */
-#ifndef PSI_STORE_DB_H
-#define PSI_STORE_DB_H
+#pragma once
 
 #include "base/key_pair.h"
 #include "base/random.h"
@@ -91,5 +90,3 @@ PSI_MUST_USE psi_status psi_db_next_version(psi_db_writer *w, const psi_rng *rng
  * the precomputations are forgotten. */
 PSI_MUST_USE psi_status psi_db_commit(psi_db_writer *w, psi_transaction *update, void *context,
                                       psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The folder of a store. It and every file that is made in it are for their owner alone. */
-#ifndef PSI_STORE_FOLDER_H
-#define PSI_STORE_FOLDER_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -38,5 +37,3 @@ void psi_describe_damage(psi_error *err, const psi_folder *folder, const char *f
                          const char *how);
 #define psi_damaged(err, folder, file, how)                                                        \
     (psi_describe_damage(err, folder, file, how), PSI_ERR_INPUT)
-
-#endif

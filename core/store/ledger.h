@@ -2,8 +2,7 @@
  *
  * Each table maps a block to some bytes. SQLite keeps no checksums, so every row carries a seal
  * over its table, key and bytes. */
-#ifndef PSI_STORE_LEDGER_H
-#define PSI_STORE_LEDGER_H
+#pragma once
 
 #include "base/bits.h"
 #include "store/folder.h"
@@ -49,5 +48,3 @@ PSI_MUST_USE psi_status psi_ledger_delete(psi_ledger *ledger, unsigned table, ps
 /* Deletes all but this many rows, those that were put last. It takes a pass over them. */
 PSI_MUST_USE psi_status psi_ledger_forget(psi_ledger *ledger, unsigned table, uint64_t rows,
                                           psi_error *err);
-
-#endif

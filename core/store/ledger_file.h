@@ -1,7 +1,6 @@
 /* A ledger's file: making one, opening one with suspicion, and putting SQLite's failures in words.
  */
-#ifndef PSI_STORE_LEDGER_FILE_H
-#define PSI_STORE_LEDGER_FILE_H
+#pragma once
 
 #include <sqlite3.h>
 
@@ -28,5 +27,3 @@ static inline unsigned psi_table_count(const psi_ledger_format *format) {
     while (count < PSI_COUNT(format->tables) && format->tables[count]) count++;
     return count;
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A run changes the header in memory, and nothing counts until psi_state_commit. docs/formats.md
  * gives the layout. */
-#ifndef PSI_STORE_STATE_H
-#define PSI_STORE_STATE_H
+#pragma once
 
 #include "base/key_pair.h"
 #include "filters/filter.h"
@@ -53,5 +52,3 @@ void psi_state_drop_spent(psi_state *state);
 void psi_state_free_a_place(psi_state *state);
 void psi_state_add_precomputation(psi_state *state, psi_slot_usage usage, const psi_bulk *file);
 uint64_t psi_slots_left(const psi_slot_usage precomputations[PSI_MAX_PRECOMPUTATIONS]);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a client's state and a database say to each other. Both the wire and the stores hold these
  * as they lie in memory. */
-#ifndef PSI_STORE_SYNC_STATE_H
-#define PSI_STORE_SYNC_STATE_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -31,5 +30,3 @@ typedef struct psi_sync_state {
     uint64_t backlog;       /* changes that it holds beside its filter */
     psi_slot_usage precomputations[PSI_MAX_PRECOMPUTATIONS];
 } psi_sync_state;
-
-#endif

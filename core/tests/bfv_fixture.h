@@ -1,6 +1,5 @@
 /* Both sides of BFV in one place, with seeded randomness. */
-#ifndef PSI_TESTS_BFV_FIXTURE_H
-#define PSI_TESTS_BFV_FIXTURE_H
+#pragma once
 
 #include "bfv/bfv.h"
 #include "tests/fixtures.h"
@@ -69,5 +68,3 @@ static inline psi_ciphertext encrypted(bfv_fixture *g, const uint64_t *slots) {
         psi_ciphertext_read(g->r, x, g->r->narrow, &(const uint8_t *){bytes}, &g->uniforms, &err));
     return x;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The C tests' harness. A test program is a main that RUNs its cases. */
-#ifndef PSI_TESTS_CHECK_H
-#define PSI_TESTS_CHECK_H
+#pragma once
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -66,5 +65,3 @@ static inline void from_hex(void *out, size_t size, const char *hex) {
     for (size_t i = 0; i < size; i++)
         ((uint8_t *)out)[i] = (uint8_t)strtoul((char[]){hex[2 * i], hex[2 * i + 1], 0}, NULL, 16);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What most tests need. An arena owns every result, and any failure ends the test. */
-#ifndef PSI_TESTS_FIXTURES_H
-#define PSI_TESTS_FIXTURES_H
+#pragma once
 
 #include "accel/kernels.h"
 #include "base/pool.h"
@@ -39,5 +38,3 @@ static inline bool same_bytes(span a, span b) {
 
 /* Calls work on both arguments at once, and waits. */
 void on_two_threads(void *(*work)(void *), void *first, void *second);
-
-#endif

@@ -1,6 +1,5 @@
 /* Folders for the tests of stores, and ways to damage and compare them. */
-#ifndef PSI_TESTS_FOLDERS_H
-#define PSI_TESTS_FOLDERS_H
+#pragma once
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -106,5 +105,3 @@ static inline rlim_t limit_files(rlim_t size) {
     CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){size, old.rlim_max}) == 0);
     return old.rlim_cur;
 }
-
-#endif

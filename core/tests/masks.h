@@ -1,6 +1,5 @@
 /* A mask list read a bit at a time, from the words of masks/mask_list.h alone. */
-#ifndef PSI_TESTS_MASKS_H
-#define PSI_TESTS_MASKS_H
+#pragma once
 
 #include "tests/fixtures.h"
 
@@ -38,5 +37,3 @@ static inline psi_block *decode_masks(psi_arena *arena, span list, size_t count,
     }
     return masks;
 }
-
-#endif

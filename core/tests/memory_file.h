@@ -1,6 +1,5 @@
 /* Bytes that can be opened by a path, until the arena is released. */
-#ifndef PSI_TESTS_MEMORY_FILE_H
-#define PSI_TESTS_MEMORY_FILE_H
+#pragma once
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -19,5 +18,3 @@ static inline const char *memory_file(psi_arena *arena, span content) {
     (void)snprintf(path, 32, "/proc/self/fd/%d", *fd);
     return path;
 }
-
-#endif

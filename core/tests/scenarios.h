@@ -2,8 +2,7 @@
  * run thousands of times. Each run gives the same bytes.
  *
  * A program that links this has a seeded getrandom, and syncs nothing to the disk. */
-#ifndef PSI_TESTS_SCENARIOS_H
-#define PSI_TESTS_SCENARIOS_H
+#pragma once
 
 #include "oprf/oprf.h"
 #include "tests/two_party.h"
@@ -48,5 +47,3 @@ psi_set *set_of_one(psi_arena *arena, uint64_t item);
 
 /* The PRF of a protocol with a filter, by its default options; otherwise NULL. */
 const psi_oprf *filter_prf(const psi_protocol *protocol);
-
-#endif

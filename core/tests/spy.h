@@ -1,7 +1,6 @@
 /* Back ends that observe a party, or that break its privacy. They let a test learn the values that
  * a protocol really used, and show that a check notices a leak. For one run at a time. */
-#ifndef PSI_TESTS_SPY_H
-#define PSI_TESTS_SPY_H
+#pragma once
 
 #include "tests/two_party.h"
 
@@ -25,5 +24,3 @@ typedef struct observations {
 
 /* For one side at a time, after any flaw has been injected. */
 const observations *spy_on(psi_arena *arena, side *s);
-
-#endif

@@ -1,6 +1,5 @@
 /* A stream over a socket that logs what a party writes, and can damage it. */
-#ifndef PSI_TESTS_TAP_H
-#define PSI_TESTS_TAP_H
+#pragma once
 
 #include "net/wire.h"
 #include "tests/fixtures.h"
@@ -24,5 +23,3 @@ size_t frame_count(const tap *t);
 span payload_of(const tap *t, size_t i);
 /* The payloads of all frames from this one on, joined. */
 span payloads_from(psi_arena *arena, const tap *t, size_t first);
-
-#endif

@@ -1,6 +1,5 @@
 /* Paillier as the book has it, on OpenSSL's numbers. The arena owns them. */
-#ifndef PSI_TESTS_TEXTBOOK_H
-#define PSI_TESTS_TEXTBOOK_H
+#pragma once
 
 #include "pk/bn.h"
 #include "pk/paillier.h"
@@ -48,5 +47,3 @@ static inline unsigned character_of(const textbook *t, const void *ciphertext) {
     return (BN_kronecker(c, t->primes[0], t->temporaries) == 1) +
            2 * (BN_kronecker(c, t->primes[1], t->temporaries) == 1);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Both parties in one process: two threads, a tapped socket pair and seeded randomness. */
-#ifndef PSI_TESTS_TWO_PARTY_H
-#define PSI_TESTS_TWO_PARTY_H
+#pragma once
 
 #include "session/session.h"
 #include "tests/tap.h"
@@ -64,5 +63,3 @@ typedef psi_status role_function(const psi_party *party, void *context, psi_erro
 two_party *new_bare_two_party(psi_arena *arena, uint64_t seed);
 void run_roles(two_party *d, role_function *server, role_function *client, void *context);
 void check_both_succeeded(two_party *d);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding the same bytes twice, at any offset. A window is `width` adjacent bytes, at least 8. */
-#ifndef PSI_TESTS_WINDOWS_H
-#define PSI_TESTS_WINDOWS_H
+#pragma once
 
 #include "tests/fixtures.h"
 
@@ -14,5 +13,3 @@ size_t count_repeats(span bytes, size_t width, size_t step);
 static inline size_t count_repeated_blocks(span blocks) {
     return count_repeats(blocks, sizeof(psi_block), sizeof(psi_block));
 }
-
-#endif

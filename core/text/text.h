@@ -1,6 +1,5 @@
 /* Stretches of text, and their lines, which end in LF, CRLF or CR. */
-#ifndef PSI_TEXT_TEXT_H
-#define PSI_TEXT_TEXT_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -76,5 +75,3 @@ static inline uint64_t psi_count_line_ends(psi_text text) {
         count += psi_text_end(psi_take_line(&text)) < end;
     return count;
 }
-
-#endif

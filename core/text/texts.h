@@ -1,6 +1,5 @@
 /* A list of byte strings that grows at its end. */
-#ifndef PSI_TEXT_TEXTS_H
-#define PSI_TEXT_TEXTS_H
+#pragma once
 
 #include "base/buffer.h"
 #include "text/text.h"
@@ -49,5 +48,3 @@ PSI_MUST_USE static inline psi_status psi_texts_move(psi_texts to, psi_texts fro
     psi_texts_clear(from);
     return PSI_OK;
 }
-
-#endif

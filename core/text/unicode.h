@@ -1,6 +1,5 @@
 /* What keys and headers need of Unicode, through utf8proc. */
-#ifndef PSI_TEXT_UNICODE_H
-#define PSI_TEXT_UNICODE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "text/text.h"
@@ -28,5 +27,3 @@ typedef struct psi_excerpt {
 } psi_excerpt;
 /* The start of any bytes, fit for a terminal. */
 psi_excerpt psi_excerpt_of(psi_text text);
-
-#endif

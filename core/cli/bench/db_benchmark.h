@@ -7,8 +7,7 @@
  *
  * Each party's result covers all four, with its waits for the other in the phase that they are for.
  */
-#ifndef PSI_CLI_BENCH_DB_BENCHMARK_H
-#define PSI_CLI_BENCH_DB_BENCHMARK_H
+#pragma once
 
 #include "cli/io/connect.h"
 #include "session/both.h"
@@ -32,5 +31,3 @@ typedef struct db_benchmark {
 PSI_MUST_USE psi_status run_db_benchmark(psi_result **out, endpoint *e, psi_role role,
                                          const psi_set *set, const psi_config *cfg,
                                          const db_benchmark *plan, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What this machine can do at best, to hold a protocol's time against. */
-#ifndef PSI_CLI_BENCH_FLOOR_H
-#define PSI_CLI_BENCH_FLOOR_H
+#pragma once
 
 #include "psilab.h"
 
@@ -17,5 +16,3 @@ typedef enum floor_kind {
 
 /* Each one's best sample, in bytes a second, or for random reads in reads. */
 PSI_MUST_USE psi_status measure_floors(double per_second[FLOORS], psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A folder for a benchmark's stores, which may take gigabytes. */
-#ifndef PSI_CLI_BENCH_SCRATCH_FOLDER_H
-#define PSI_CLI_BENCH_SCRATCH_FOLDER_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -9,5 +8,3 @@
  */
 PSI_MUST_USE psi_status make_scratch_folder(const char **out, psi_arena *arena, const char *parent,
                                             psi_error *err);
-
-#endif

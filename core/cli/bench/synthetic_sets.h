@@ -1,7 +1,6 @@
 /* A benchmark's sets: pseudorandom 16-byte items, of which the two share half of the smaller set,
  * rounded up. They follow from the sizes alone, so parties on two machines make them apart. */
-#ifndef PSI_CLI_BENCH_SYNTHETIC_SETS_H
-#define PSI_CLI_BENCH_SYNTHETIC_SETS_H
+#pragma once
 
 #include "session/session.h"
 
@@ -13,5 +12,3 @@ PSI_MUST_USE psi_status synthetic_set(psi_set **out, const uint64_t sizes[2], ps
 PSI_MUST_USE psi_status verify_synthetic(psi_result *result, const psi_set *ours,
                                          const uint64_t sizes[2], const psi_config *cfg,
                                          psi_error *err);
-
-#endif

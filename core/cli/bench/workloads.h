@@ -1,6 +1,5 @@
 /* What psi kernels times: each kernel alone, at the sizes that the protocols use, in the cache. */
-#ifndef PSI_CLI_BENCH_WORKLOADS_H
-#define PSI_CLI_BENCH_WORKLOADS_H
+#pragma once
 
 #include "accel/kernels.h"
 
@@ -24,5 +23,3 @@ extern const workload_family workload_families[];
 
 PSI_MUST_USE psi_status new_bench(bench **out, psi_arena *arena, const workload_family *family,
                                   const psi_backend *be, psi_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The fields of RFC 4180, with any delimiter and any line end. Spaces may pad a quoted field, and a
  * quote inside a field that does not start with one is an ordinary character. */
-#ifndef PSI_CLI_FILES_CSV_H
-#define PSI_CLI_FILES_CSV_H
+#pragma once
 
 #include "base/buffer.h"
 #include "text/text.h"
@@ -23,5 +22,3 @@ psi_field psi_take_field(psi_text *text, char delimiter);
 /* The value lies in the field or in `work`. */
 PSI_MUST_USE psi_status psi_field_value(psi_text *out, psi_field field, psi_buffer *work,
                                         psi_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A party's list or table (docs/files.md): reading a set from it, and writing a result in its form.
  */
-#ifndef PSI_CLI_FILES_FILE_H
-#define PSI_CLI_FILES_FILE_H
+#pragma once
 
 #include "psilab.h"
 
@@ -49,5 +48,3 @@ typedef psi_status psi_line_fn(void *context, const void *bytes, size_t size, ps
 PSI_MUST_USE psi_status psi_write_result(psi_line_fn *put, void *context, const psi_file *file,
                                          const psi_set *set, const psi_result *result,
                                          peer_text_form form, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding a table's delimiter, header and columns from its first lines (docs/files.md). */
-#ifndef PSI_CLI_FILES_HEADER_H
-#define PSI_CLI_FILES_HEADER_H
+#pragma once
 
 #include "psilab.h"
 #include "text/text.h"
@@ -28,5 +27,3 @@ PSI_MUST_USE psi_status psi_delimiter_parse(char *out, const char *name, psi_err
 /* `start` is whole lines from the start of the file of this name. */
 PSI_MUST_USE psi_status psi_find_layout(psi_layout *out, psi_text start, const char *name,
                                         const psi_columns *wanted, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writing text that the other party chose as a field of a table or a line of a list. */
-#ifndef PSI_CLI_FILES_PEER_TEXT_H
-#define PSI_CLI_FILES_PEER_TEXT_H
+#pragma once
 
 #include "base/buffer.h"
 #include "cli/files/file.h"
@@ -14,5 +13,3 @@ PSI_MUST_USE psi_status put_field(psi_buffer *out, psi_text text, peer_text_form
  * be safe, a formula is disarmed after any delimiter too. */
 PSI_MUST_USE psi_status put_list_item(psi_buffer *out, psi_text text, peer_text_form form,
                                       psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Adding a piece of a file's rows to a set builder. One thread does each piece. */
-#ifndef PSI_CLI_FILES_ROWS_H
-#define PSI_CLI_FILES_ROWS_H
+#pragma once
 
 #include "cli/files/header.h"
 #include "cli/files/source.h"
@@ -54,5 +53,3 @@ PSI_MUST_USE psi_status psi_file_piece_open(psi_file_piece *p, psi_arena *arena,
                                             psi_error *err);
 /* Forgets what it found before. A flaw is no failure. */
 PSI_MUST_USE psi_status psi_file_piece_read(psi_file_piece *p, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A file as whole lines of UTF-8, whatever it is packed and encoded in (docs/files.md). */
-#ifndef PSI_CLI_FILES_SOURCE_H
-#define PSI_CLI_FILES_SOURCE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "cli/files/file.h"
@@ -33,5 +32,3 @@ PSI_MUST_USE psi_status psi_unpacker_open(psi_unpacker **out, psi_arena *arena, 
                                           psi_error *err);
 /* Appends `size` bytes, or fewer at the end of the file. */
 PSI_MUST_USE psi_status psi_unpack(psi_unpacker *in, psi_buffer *out, size_t size, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reaching the peer at --listen or --connect. */
-#ifndef PSI_CLI_IO_CONNECT_H
-#define PSI_CLI_IO_CONNECT_H
+#pragma once
 
 #include "cli/command.h"
 
@@ -13,5 +12,3 @@ PSI_MUST_USE psi_status connect_to_peer(psi_connection **out, psi_listener *list
 /* For a party that has failed on its input: tells a peer that is there, or comes in a moment. Gives
  * that failure's status. */
 PSI_MUST_USE psi_status withdraw(const arguments *args, const psi_error *failure);
-
-#endif

@@ -1,6 +1,5 @@
 /* What psi tells the person who runs it, on standard error. */
-#ifndef PSI_CLI_IO_DISPLAY_H
-#define PSI_CLI_IO_DISPLAY_H
+#pragma once
 
 #include "cli/files/file.h"
 
@@ -12,5 +11,3 @@ void hide_progress(void);
 
 void show_tally(const char *path, psi_tally tally);
 void show_error(const psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A party's file, as the flags describe it. */
-#ifndef PSI_CLI_IO_INPUT_H
-#define PSI_CLI_IO_INPUT_H
+#pragma once
 
 #include "cli/command.h"
 #include "cli/files/file.h"
@@ -14,5 +13,3 @@ PSI_MUST_USE psi_status open_input(psi_file **out, const arguments *args, flag f
 const column_names *columns_of(const arguments *args, flag f);
 /* What a server with these flags brings, for psi_config_check. */
 unsigned server_has(const arguments *args);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writing results and records, so that a file appears whole or not at all. */
-#ifndef PSI_CLI_IO_OUTPUT_H
-#define PSI_CLI_IO_OUTPUT_H
+#pragma once
 
 #include "cli/command.h"
 #include "cli/files/file.h"
@@ -16,5 +15,3 @@ PSI_MUST_USE psi_status write_record(const arguments *args, const psi_result *re
                                      psi_error *err);
 
 PSI_MUST_USE psi_status flush_standard_output(psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A cuckoo table's bins go through the OPRF in batches, of one chunk (ot/matrix.h) a thread. */
-#ifndef PSI_PROTOCOLS_BARK_BIN_BATCH_H
-#define PSI_PROTOCOLS_BARK_BIN_BATCH_H
+#pragma once
 
 #include "oprf/batched.h"
 
@@ -23,5 +22,3 @@ size_t psi_bin_batch_capacity(const psi_bin_batch *b);
 
 PSI_MUST_USE psi_status psi_bin_batch_send(const psi_bin_batch *b, psi_error *err);
 PSI_MUST_USE psi_status psi_bin_batch_recv(const psi_bin_batch *b, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the protocols that send lists of masks share. */
-#ifndef PSI_PROTOCOLS_BARK_MASKS_H
-#define PSI_PROTOCOLS_BARK_MASKS_H
+#pragma once
 
 #include "masks/mask_list.h"
 #include "protocol/protocol.h"
@@ -32,5 +31,3 @@ static inline uint64_t psi_masks_size(uint64_t count, unsigned bits, psi_mask_fo
 static inline uint64_t psi_masks_index_memory(uint64_t count) {
     return (uint64_t)sizeof(uint32_t) << psi_floor_log2(count);
 }
-
-#endif

@@ -5,8 +5,7 @@
  * The client gets one PRF value for each bin, and for each position in the stash. The server sends
  * a list of masks for each position and each hash function. The stash goes first, so that its lists
  * come down while the bins' rows go up. The server is not told the result. */
-#ifndef PSI_PROTOCOLS_BARK_STASH_H
-#define PSI_PROTOCOLS_BARK_STASH_H
+#pragma once
 
 #include "hashing/binning.h"
 #include "protocols/bark/bin_batch.h"
@@ -42,5 +41,3 @@ typedef struct psi_stash_state {
 /* Runs the base OTs. Step 1: both parties derive the hash functions from the nonces of the run. */
 PSI_MUST_USE psi_status psi_stash_begin(psi_stash_state *f, psi_run *run, psi_stash_plan plan,
                                         bool serving, psi_error *err);
-
-#endif

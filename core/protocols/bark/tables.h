@@ -4,8 +4,7 @@
  * An OPRF instance then belongs to one function, and the parties go through the tables in turn. The
  * server sends one table's masks while the next table's rows arrive, and the client matches them
  * while the server sorts the next ones. */
-#ifndef PSI_PROTOCOLS_BARK_TABLES_H
-#define PSI_PROTOCOLS_BARK_TABLES_H
+#pragma once
 
 #include "hashing/cuckoo.h"
 #include "masks/mask_buckets.h"
@@ -41,5 +40,3 @@ PSI_MUST_USE psi_status psi_tables_query(psi_tables *t, psi_error *err);
 
 /* Allocates the current table's list of masks. */
 PSI_MUST_USE psi_status psi_tables_new_list(psi_tables *t, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The server's work on a query: the powers of one bundle, and then each of its polynomials. */
-#ifndef PSI_PROTOCOLS_HE_ANSWER_H
-#define PSI_PROTOCOLS_HE_ANSWER_H
+#pragma once
 
 #include "base/bytes.h"
 #include "net/party.h"
@@ -21,5 +20,3 @@ PSI_MUST_USE psi_status psi_he_evaluate_bundle(psi_he_evaluator *a, uint8_t *rep
 static inline uint64_t psi_he_public_key_size(const psi_he_plan *p) {
     return sizeof(psi_block) + psi_relin_key_size(&p->params);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * A bin assigns its entries to its partitions in turn, in the order of their tags. So the result
  * follows from the tags and the salt alone, and tells nothing of the file or of past updates. Time
  * and addresses depend on the tags. */
-#ifndef PSI_PROTOCOLS_HE_BIN_ASSIGNMENT_H
-#define PSI_PROTOCOLS_HE_BIN_ASSIGNMENT_H
+#pragma once
 
 #include "protocols/he/entries.h"
 
@@ -31,5 +30,3 @@ PSI_MUST_USE psi_status psi_find_assignment_vartime(psi_bin_assignment *out, psi
 PSI_MUST_USE psi_status psi_flag_bins_vartime(uint8_t *flags, const psi_party *party,
                                               const psi_he_plan *plan, psi_records entries,
                                               psi_error *err);
-
-#endif

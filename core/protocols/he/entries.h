@@ -1,6 +1,5 @@
 /* Items as both parties hold them once they have been through the OPRF. */
-#ifndef PSI_PROTOCOLS_HE_ENTRIES_H
-#define PSI_PROTOCOLS_HE_ENTRIES_H
+#pragma once
 
 #include "items/set.h"
 #include "oprf/oprf.h"
@@ -69,5 +68,3 @@ typedef struct psi_he_parts {
 } psi_he_parts;
 PSI_MUST_USE psi_status psi_he_split(psi_aes *salt, psi_he_parts *out, const psi_block *tags,
                                      size_t n, uint32_t plain_modulus, psi_error *err);
-
-#endif

@@ -10,8 +10,7 @@
  *
  * A reply's noise depends on the server's polynomials. It needs no flooding, as those hold only
  * OPRF values, which tell the client nothing of items that it did not ask about. */
-#ifndef PSI_PROTOCOLS_HE_HE_H
-#define PSI_PROTOCOLS_HE_HE_H
+#pragma once
 
 #include "oprf/oprf.h"
 #include "protocol/protocol.h"
@@ -38,5 +37,3 @@ PSI_MUST_USE psi_status psi_he_accept_plan(psi_run *run, const psi_he_setup_head
 
 PSI_MUST_USE psi_status psi_he_serve(psi_run *run, psi_error *err);
 PSI_MUST_USE psi_status psi_he_query(psi_run *run, psi_error *err);
-
-#endif

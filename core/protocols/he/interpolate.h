@@ -1,8 +1,7 @@
 /* The polynomials of one partition, modulo t, for PSI_NTT_STEP slots side by side.
  *
  * Every array is rows of that many residues, so that each step is one call of a kernel. */
-#ifndef PSI_PROTOCOLS_HE_INTERPOLATE_H
-#define PSI_PROTOCOLS_HE_INTERPOLATE_H
+#pragma once
 
 #include "bfv/rns.h"
 
@@ -24,5 +23,3 @@ PSI_MUST_USE psi_status psi_interpolation_new(psi_interpolation *out, psi_arena 
                                               const psi_rns *r, size_t rows, size_t fragments,
                                               psi_error *err);
 void psi_interpolate(const psi_interpolation *c);
-
-#endif

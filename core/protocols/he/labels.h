@@ -1,7 +1,6 @@
 /* Encrypted labels, as the polynomials hold them. The key is the half of the item's OPRF value that
  * is no tag. */
-#ifndef PSI_PROTOCOLS_HE_LABELS_H
-#define PSI_PROTOCOLS_HE_LABELS_H
+#pragma once
 
 #include "items/label_cipher.h"
 #include "protocols/he/plan.h"
@@ -16,5 +15,3 @@ uint32_t psi_label_chunk(const uint8_t *ciphertext, size_t size, size_t chunk, u
 /* Into bytes that are zero. */
 void psi_put_label_chunk(uint8_t *ciphertext, size_t size, size_t chunk, unsigned bits,
                          uint64_t value);
-
-#endif

@@ -1,6 +1,5 @@
 /* The protocol's options, as the planner takes them. */
-#ifndef PSI_PROTOCOLS_HE_OPTIONS_H
-#define PSI_PROTOCOLS_HE_OPTIONS_H
+#pragma once
 
 #include "protocols/he/plan.h"
 
@@ -20,5 +19,3 @@ static inline psi_he_requirements psi_he_requirements_of(const double *options, 
         .tuning = (psi_tuning)options[PSI_HE_TUNE],
         .named = (size_t)options[PSI_HE_PARAMETERS]};
 }
-
-#endif

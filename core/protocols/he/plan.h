@@ -4,8 +4,7 @@
  * and bin b has the slots b, b + n / parts, and so on. The server's items in a bin are split into
  * partitions. For each slot and partition it has a polynomial whose roots are their parts, and one
  * more for each fragment of their labels. */
-#ifndef PSI_PROTOCOLS_HE_PLAN_H
-#define PSI_PROTOCOLS_HE_PLAN_H
+#pragma once
 
 #include "bfv/bfv.h"
 
@@ -99,5 +98,3 @@ typedef struct psi_power_basis {
     uint16_t depth, reach, count, powers[20];
 } psi_power_basis;
 extern const psi_power_basis psi_power_bases[]; /* by depth and reach, up to a count of 0 */
-
-#endif

@@ -2,8 +2,7 @@
  *
  * It has no log, as a client keeps nothing. Every change writes the three anew, and holds all the
  * entries in memory meanwhile. */
-#ifndef PSI_PROTOCOLS_HE_STORAGE_H
-#define PSI_PROTOCOLS_HE_STORAGE_H
+#pragma once
 
 #include "protocol/storage.h"
 #include "protocols/he/plan.h"
@@ -16,5 +15,3 @@ extern const psi_storage psi_he_storage;
 PSI_MUST_USE psi_status psi_he_db_open(psi_db *db, psi_db_header *header, psi_he_plan *plan,
                                        psi_view *tables, size_t count, psi_arena *arena,
                                        psi_error *err);
-
-#endif

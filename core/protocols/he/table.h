@@ -2,8 +2,7 @@
  *
  * A plaintext is n signed 32-bit numbers. They lie in the order of their bundle, partition,
  * polynomial and power. */
-#ifndef PSI_PROTOCOLS_HE_TABLE_H
-#define PSI_PROTOCOLS_HE_TABLE_H
+#pragma once
 
 #include "protocols/he/bin_assignment.h"
 
@@ -16,5 +15,3 @@ static inline uint64_t psi_he_table_size(const psi_he_plan *p) {
 PSI_MUST_USE psi_status psi_he_build_table(const psi_he_worker *w, const psi_rns *r,
                                            const psi_bin_assignment *assignment, psi_view old,
                                            psi_sink table, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The difference between two sets of records, and a set that is kept as a base and a difference. */
-#ifndef PSI_PROTOCOLS_OPRF_FILTER_CHANGES_H
-#define PSI_PROTOCOLS_OPRF_FILTER_CHANGES_H
+#pragma once
 
 #include "sort/records.h"
 
@@ -32,5 +31,3 @@ static inline uint64_t psi_merge_threshold(uint64_t size) { return psi_min(size 
 /* Reads to the end, and puts this many records at a time. */
 PSI_MUST_USE psi_status psi_reader_drain(psi_reader reader, size_t piece, psi_sink sink,
                                          psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turning the server's items into its setup message. */
-#ifndef PSI_PROTOCOLS_OPRF_FILTER_ENCODER_H
-#define PSI_PROTOCOLS_OPRF_FILTER_ENCODER_H
+#pragma once
 
 #include "filters/filter.h"
 #include "oprf/oprf.h"
@@ -38,5 +37,3 @@ PSI_MUST_USE psi_status psi_encode(psi_encoder *e, psi_reader *values, psi_arena
 /* Puts the message, a piece at a time. */
 PSI_MUST_USE psi_status psi_put_message(psi_encoder *e, const psi_setup_message *m,
                                         psi_reader values, psi_sink pieces, psi_error *err);
-
-#endif

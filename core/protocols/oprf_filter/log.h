@@ -1,6 +1,5 @@
 /* A database's log of updates. Every function works within a transaction on its ledger. */
-#ifndef PSI_PROTOCOLS_OPRF_FILTER_LOG_H
-#define PSI_PROTOCOLS_OPRF_FILTER_LOG_H
+#pragma once
 
 #include "protocols/oprf_filter/storage.h"
 
@@ -30,5 +29,3 @@ typedef struct psi_update {
  * long. What the base lacks stays. */
 PSI_MUST_USE psi_status psi_log_append(const psi_log *log, const psi_update *update,
                                        const void *items, const void *values, psi_error *err);
-
-#endif

@@ -9,8 +9,7 @@
  *     online   the client gets its items' tags, hangs up, and looks them up
  *
  * Base and online alternate in batches. `psi prepare` leaves out online, and keeps the slots. */
-#ifndef PSI_PROTOCOLS_OPRF_FILTER_OPRF_FILTER_H
-#define PSI_PROTOCOLS_OPRF_FILTER_OPRF_FILTER_H
+#pragma once
 
 #include "protocols/oprf_filter/storage.h"
 
@@ -116,5 +115,3 @@ static inline bool psi_batch_lacks_slots(const psi_oprf_filter *f) {
 PSI_MUST_USE psi_status psi_pipeline_start(psi_oprf_filter *f, psi_error *err);
 PSI_MUST_USE psi_status psi_pipeline_base(psi_oprf_filter *f, psi_error *err);
 PSI_MUST_USE psi_status psi_pipeline_online(psi_oprf_filter *f, psi_error *err);
-
-#endif

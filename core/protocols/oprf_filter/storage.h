@@ -4,8 +4,7 @@
  * update since. At a client, updates wait beside the filter, as exact lists of tags, until there
  * are enough to be worth a pass over it. What the filter cannot take, or cannot forget, stays
  * there. */
-#ifndef PSI_PROTOCOLS_OPRF_FILTER_STORAGE_H
-#define PSI_PROTOCOLS_OPRF_FILTER_STORAGE_H
+#pragma once
 
 #include "protocols/oprf_filter/changes.h"
 #include "protocols/oprf_filter/encoder.h"
@@ -37,5 +36,3 @@ PSI_MUST_USE psi_status psi_state_update_vartime(psi_state *state, psi_pool *poo
                                                  psi_changes changes, psi_error *err);
 PSI_MUST_USE psi_status psi_state_find_vartime(const psi_state *state, uint8_t *found,
                                                const psi_block *tags, size_t n, psi_error *err);
-
-#endif

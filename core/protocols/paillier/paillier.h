@@ -12,8 +12,7 @@
  *                  union       (2^192 + K) z         with the item encrypted under the fresh key K
  *
  * The filter has a slice for each hash function, and travels a slice at a time. */
-#ifndef PSI_PROTOCOLS_PAILLIER_PAILLIER_H
-#define PSI_PROTOCOLS_PAILLIER_PAILLIER_H
+#pragma once
 
 #include "pk/paillier.h"
 #include "protocol/protocol.h"
@@ -53,5 +52,3 @@ PSI_MUST_USE psi_status psi_cells_of(psi_aes *salt, uint32_t *cells, psi_block *
 
 PSI_MUST_USE psi_status psi_paillier_serve(psi_run *run, psi_error *err);
 PSI_MUST_USE psi_status psi_paillier_query(psi_run *run, psi_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the fuzzers share. Each NAME_fuzz.c defines the first two functions. */
-#ifndef PSI_TESTS_FUZZ_H
-#define PSI_TESTS_FUZZ_H
+#pragma once
 
 #include "tests/fixtures.h"
 
@@ -34,5 +33,3 @@ void apply_edit(edit e, uint8_t *bytes, size_t size);
 
 /* Requires that a failure is described, in one line that is safe to print. */
 void check_outcome(psi_status status, const psi_error *err);
-
-#endif

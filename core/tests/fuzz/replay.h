@@ -1,6 +1,5 @@
 /* One party of a scenario, alone with a recording of its peer. */
-#ifndef PSI_TESTS_REPLAY_H
-#define PSI_TESTS_REPLAY_H
+#pragma once
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/scenarios.h"
@@ -44,5 +43,3 @@ static inline psi_status replay(psi_arena *arena, size_t number, psi_role role, 
     CHECK(s->status != PSI_ERR_TIMEOUT);
     return s->status;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A client that asks a server twice about the same items, through a public-key PRF. */
-#ifndef PSI_PROTOCOLS_OPRF_FILTER_TESTS_OPRF_FIXTURE_H
-#define PSI_PROTOCOLS_OPRF_FILTER_TESTS_OPRF_FIXTURE_H
+#pragma once
 
 #include "oprf/oprf.h"
 #include "tests/two_party.h"
@@ -93,5 +92,3 @@ static inline void ask_and_check(two_party *d, trial *t) {
     const psi_block *expected = evaluated_tags(d->arena, t);
     for (size_t i = 0; i < 2 * t->n; i++) CHECK(same_block(t->tags[i], expected[i % t->n]));
 }
-
-#endif

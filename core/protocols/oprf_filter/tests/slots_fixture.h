@@ -1,7 +1,6 @@
 /* A PRF with slots, run as a service uses it: one run prepares a precomputation, and others spend
  * it. */
-#ifndef PSI_PROTOCOLS_OPRF_FILTER_TESTS_SLOTS_FIXTURE_H
-#define PSI_PROTOCOLS_OPRF_FILTER_TESTS_SLOTS_FIXTURE_H
+#pragma once
 
 #include "oprf/oprf.h"
 #include "tests/two_party.h"
@@ -109,5 +108,3 @@ static inline bool spend(trial *t, two_party *d) {
     return memcmp(t->tags + t->first, t->values + t->first,
                   (t->end - t->first) * sizeof(psi_block)) == 0;
 }
-
-#endif
