@@ -1,6 +1,5 @@
 #include "base/pool.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include "base/clock.h"
@@ -143,4 +142,10 @@ psi_status psi_parallel(psi_pool *pool, size_t n, psi_task *task, void *context,
         return pool->workers[i].status;
     }
     return PSI_OK;
+}
+
+psi_status psi_start_thread(pthread_t *out, void *(*run)(void *), void *argument, psi_error *err) {
+    const int code = pthread_create(out, NULL, run, argument);
+    return code ? psi_fail(err, PSI_ERR_MEMORY, "cannot start a thread: %s", strerror(code))
+                : PSI_OK;
 }

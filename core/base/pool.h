@@ -1,6 +1,8 @@
 /* A party's worker threads. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/memory.h"
 
 enum { PSI_MAX_THREADS = 256 };
@@ -23,3 +25,7 @@ unsigned psi_pool_size(const psi_pool *pool);
  * give equal slices. */
 PSI_MUST_USE psi_status psi_parallel(psi_pool *pool, size_t n, psi_task *task, void *context,
                                      psi_error *err);
+
+/* A thread outside any pool, which the caller joins. */
+PSI_MUST_USE psi_status psi_start_thread(pthread_t *out, void *(*run)(void *), void *argument,
+                                         psi_error *err);

@@ -121,7 +121,7 @@ static psi_status find_vartime(const psi_filter *f, psi_view view, uint64_t star
     bool all = true;
     for (const uint32_t *c = cells, *end = cells + f->width; c < end; c++) {
         const uint8_t *byte;
-        PSI_TRY(view.at(view.context, &byte, start + (counts(f) ? *c / 2 : *c / 8), 1, err));
+        PSI_TRY(psi_view_at(view, &byte, start + (counts(f) ? *c / 2 : *c / 8), 1, err));
         all &= (counts(f) ? counter(*byte, *c) : psi_bit(byte, *c % 8)) != 0;
     }
     *found = all;

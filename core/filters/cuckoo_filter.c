@@ -263,7 +263,7 @@ static bool remove_vartime(const psi_filter *f, uint8_t *shard, psi_block tag) {
 static psi_status find_vartime(const psi_filter *f, psi_view view, uint64_t start, uint8_t *found,
                                psi_block tag, psi_error *err) {
     const uint8_t *shown;
-    PSI_TRY(view.at(view.context, &shown, start + f->shard_size - SALT_SIZE, SALT_SIZE, err));
+    PSI_TRY(psi_view_at(view, &shown, start + f->shard_size - SALT_SIZE, SALT_SIZE, err));
     const table t = table_of(f, psi_load64(shown));
     const fingerprint p = fingerprint_of(&t, tag);
     const uint32_t first = first_bucket(&t, tag);
@@ -273,7 +273,7 @@ static psi_status find_vartime(const psi_filter *f, psi_view view, uint64_t star
         /* All the words that fingerprint_at touches. */
         const uint32_t from = slot_of(&t, buckets[b], 0) / 64;
         const uint32_t to = (slot_of(&t, buckets[b], SLOTS) - 1) / 64 + 2;
-        PSI_TRY(view.at(view.context, &shown, start + 8 * from, 8 * (to - from), err));
+        PSI_TRY(psi_view_at(view, &shown, start + 8 * from, 8 * (to - from), err));
         for (unsigned i = 0; i < SLOTS; i++)
             any |= holds(&t, shown, slot_of(&t, buckets[b], i) - 64 * from, p);
     }

@@ -142,7 +142,7 @@ psi_status psi_filter_build_vartime(const psi_filter *f, psi_pool *pool, psi_rea
         PSI_TRY(read_batch(&b, &used, shard_count, err));
         PSI_TRY(psi_parallel(pool, shard_count, build_slice, &b, err));
         for (size_t i = 0; i < shard_count; i++)
-            PSI_TRY(shards.put(shards.context, b.inputs[i].bytes, (size_t)f->shard_size, err));
+            PSI_TRY(psi_put(shards, b.inputs[i].bytes, (size_t)f->shard_size, err));
         b.count -= used;
         PSI_TRY(move_to_front(&b, pool, used, err));
     }

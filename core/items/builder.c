@@ -4,7 +4,7 @@
 
 static psi_status pass_on(void *builder, const void *digests, size_t size, psi_error *err) {
     const psi_set_builder *b = builder;
-    return b->sink.put(b->sink.context, digests, size, err);
+    return psi_put(b->sink, digests, size, err);
 }
 
 psi_status psi_set_builder_open(psi_set_builder **out, const psi_key_rules *rules, size_t columns,
@@ -182,7 +182,7 @@ psi_status psi_set_new(psi_set **out, const psi_item *items, size_t count, psi_e
 
 psi_status psi_item_source_stream(const psi_item_source *source, psi_sink digests, psi_error *err) {
     const psi_set *set = source->set;
-    if (set) return digests.put(digests.context, set->items, set->size * sizeof *set->items, err);
+    if (set) return psi_put(digests, set->items, set->size * sizeof *set->items, err);
     psi_set_builder *b = source->builder;
     b->sink = digests;
     psi_status status = source->feed(source->context, b, err);

@@ -20,8 +20,7 @@ psi_status psi_digester_flush(psi_digester *digester, psi_error *err) {
     if (n == 0) return PSI_OK;
     digester->waiting = 0;
     digester->be.symmetric->hash_rows(&key, digester->digests, digester->planes, BATCH, n);
-    return digester->sink.put(digester->sink.context, digester->digests, n * sizeof(psi_block),
-                              err);
+    return psi_put(digester->sink, digester->digests, n * sizeof(psi_block), err);
 }
 
 static inline psi_status add_row(psi_digester *digester, const uint8_t *row, uint64_t length,

@@ -1,7 +1,6 @@
 #include "net/bridge.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/pool.h"
 
 enum { CHUNK = 64 << 10, IMPOSSIBLE_COUNT = -1 };
 
@@ -126,15 +126,12 @@ static void close_pair(void *bridge) {
 
 /* The outward thread goes first, as it calls nothing until there are bytes to send. */
 static psi_status start_threads(psi_bridge *b, psi_error *err) {
-    int code = pthread_create(&b->outward.thread, NULL, carry_out, b);
-    if (code == 0) {
-        code = pthread_create(&b->inward.thread, NULL, carry_in, b);
-        if (code == 0) return PSI_OK;
-        b->stopping = true;
-        (void)shutdown(b->party, SHUT_RDWR);
-        pthread_join(b->outward.thread, NULL);
-    }
-    return psi_fail(err, PSI_ERR_MEMORY, "cannot start a thread: %s", strerror(code));
+    PSI_TRY(psi_start_thread(&b->outward.thread, carry_out, b, err));
+    if (psi_start_thread(&b->inward.thread, carry_in, b, err) == PSI_OK) return PSI_OK;
+    b->stopping = true;
+    (void)shutdown(b->party, SHUT_RDWR);
+    pthread_join(b->outward.thread, NULL);
+    return PSI_ERR_MEMORY;
 }
 
 psi_status psi_bridge_open(psi_bridge **out, int *socket, const psi_transport *transport,

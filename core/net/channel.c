@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 
 #include "base/bits.h"
 #include "base/clock.h"
+#include "base/pool.h"
 #include "net/wire.h"
 
 static const double keep_alive_interval = 0.1; /* seconds */
@@ -89,10 +89,9 @@ psi_status psi_channel_new(psi_channel **out, psi_arena *arena, psi_stream strea
     PSI_TRY(psi_defer(arena, destroy, ch, err));
 
     ch->ticking = true;
-    const int code = pthread_create(&ch->ticker, NULL, tick, ch);
-    if (code != 0) {
+    if (psi_start_thread(&ch->ticker, tick, ch, err) != PSI_OK) {
         ch->ticking = false;
-        return psi_fail(err, PSI_ERR_MEMORY, "cannot start a thread: %s", strerror(code));
+        return PSI_ERR_MEMORY;
     }
     *out = ch;
     return PSI_OK;

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/bits.h"
 #include "base/clock.h"
+#include "base/pool.h"
 
 enum {
     WINDOW = 4 << 20, /* what a direction holds beyond the bytes in flight, as TCP's buffers do */
@@ -146,9 +146,7 @@ psi_status psi_shape(psi_stream *out, psi_arena *arena, int *socket, const psi_l
     s->outward.to = s->inward.from = *socket;
     PSI_TRY(psi_defer(arena, stop, s, err));
 
-    const int code = pthread_create(&s->thread, NULL, relay, s);
-    if (code != 0)
-        return psi_fail(err, PSI_ERR_MEMORY, "cannot start a thread: %s", strerror(code));
+    PSI_TRY(psi_start_thread(&s->thread, relay, s, err));
     s->started = true;
     *out = psi_socket_stream(&s->party);
     return PSI_OK;

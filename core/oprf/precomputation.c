@@ -205,8 +205,8 @@ psi_status psi_post_corrections(psi_oprf_side *side, const psi_block *items, con
     if (file) {
         for (size_t i = 0; i < n; i++) {
             const uint8_t *slot;
-            PSI_TRY(file->at(file->context, &slot, (first + i) * side->oprf->slot_size,
-                             sizeof(psi_slot_ots), err));
+            PSI_TRY(psi_view_at(*file, &slot, (first + i) * side->oprf->slot_size,
+                                sizeof(psi_slot_ots), err));
             PSI_TRY(correct(&d[i], items[i], (const psi_slot_ots *)slot, first + i, err));
         }
     } else {

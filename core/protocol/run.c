@@ -59,7 +59,7 @@ static psi_status put_timed(void *context, const void *bytes, size_t size, psi_e
     const psi_timed_sink *t = context;
     const psi_step interrupted = t->run->step;
     psi_begin_step(t->run, t->step);
-    PSI_TRY(t->sink.put(t->sink.context, bytes, size, err));
+    PSI_TRY(psi_put(t->sink, bytes, size, err));
     psi_begin_step(t->run, interrupted);
     return PSI_OK;
 }

@@ -18,7 +18,7 @@ static psi_status read_view(void *context, void *out, size_t most, size_t *got, 
     for (size_t done = 0; done < size; done += VIEWED_SIZE) {
         const size_t stretch = (size_t)psi_min(VIEWED_SIZE, size - done);
         const uint8_t *bytes;
-        PSI_TRY(v->view.at(v->view.context, &bytes, v->offset + done, stretch, err));
+        PSI_TRY(psi_view_at(v->view, &bytes, v->offset + done, stretch, err));
         memcpy((uint8_t *)out + done, bytes, stretch);
     }
     v->offset += size;
@@ -156,7 +156,7 @@ typedef struct copying {
 static psi_status read_copying(void *context, void *out, size_t most, size_t *got, psi_error *err) {
     const copying *c = context;
     PSI_TRY(c->base.read(c->base.context, out, most, got, err));
-    return *got > 0 ? c->copy.put(c->copy.context, out, *got * c->base.width, err) : PSI_OK;
+    return *got > 0 ? psi_put(c->copy, out, *got * c->base.width, err) : PSI_OK;
 }
 
 psi_status psi_reader_copying(psi_reader *out, psi_arena *arena, psi_reader base, psi_sink copy,

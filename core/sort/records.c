@@ -177,7 +177,7 @@ static psi_status find(psi_view sorted, bound *low, bound high, uint8_t *found, 
         const uint64_t start = guess - guess % PAGE_BLOCKS;
         const size_t n = (size_t)psi_min(PAGE_BLOCKS, high.at - start);
         const uint8_t *bytes;
-        PSI_TRY(sorted.at(sorted.context, &bytes, start * sizeof key, n * sizeof key, err));
+        PSI_TRY(psi_view_at(sorted, &bytes, start * sizeof key, n * sizeof key, err));
         const psi_records page = {(uint8_t *)bytes, n, sizeof key};
         const psi_block first = psi_record_key(page, 0);
         const psi_block last = psi_record_key(page, n - 1);

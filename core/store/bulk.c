@@ -162,7 +162,7 @@ psi_status psi_bulk_check(psi_view view, uint64_t offset, uint64_t size, psi_err
     for (uint64_t done = 0; done < size; done += CHECK_STEP) {
         const uint8_t *bytes = NULL;
         const size_t step = (size_t)psi_min(size - done, CHECK_STEP);
-        PSI_TRY(view.at(view.context, &bytes, offset + done, step, err));
+        PSI_TRY(psi_view_at(view, &bytes, offset + done, step, err));
     }
     return PSI_OK;
 }

@@ -1,7 +1,6 @@
 #include "store/bulk_queue.h"
 
-#include <pthread.h>
-#include <string.h>
+#include "base/pool.h"
 
 struct psi_queue {
     psi_sink sink;
@@ -28,8 +27,7 @@ static void *feed_sink(void *queue) {
         while (q->taken == q->pushed && !q->stopping) pthread_cond_wait(&q->changed, &q->lock);
         if (q->stopping) break;
         pthread_mutex_unlock(&q->lock);
-        const psi_status status =
-            q->sink.put(q->sink.context, chunk_of(q, q->taken), q->size, &q->err);
+        const psi_status status = psi_put(q->sink, chunk_of(q, q->taken), q->size, &q->err);
         pthread_mutex_lock(&q->lock);
         q->status = status;
         q->taken++;
@@ -60,9 +58,7 @@ psi_status psi_queue_new(psi_queue **out, psi_arena *arena, size_t depth, size_t
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .changed = PTHREAD_COND_INITIALIZER};
     PSI_TRY(PSI_NEW(arena, q->chunks, (uint64_t)depth * size, err));
-    const int code = pthread_create(&q->thread, NULL, feed_sink, q);
-    if (code != 0)
-        return psi_fail(err, PSI_ERR_MEMORY, "cannot start a thread: %s", strerror(code));
+    PSI_TRY(psi_start_thread(&q->thread, feed_sink, q, err));
     PSI_TRY(psi_defer(arena, stop, q, err));
     *out = q;
     return PSI_OK;

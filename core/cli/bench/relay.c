@@ -1,7 +1,6 @@
 /* psi relay: an emulated link for programs other than psi. */
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -75,9 +74,7 @@ static psi_status carry(const relayed *v, psi_error *err) {
     PSI_TRY(PSI_NEW(&arena, up.buffer, CHUNK, err));
     PSI_TRY(PSI_NEW(&arena, down.buffer, CHUNK, err));
     pthread_t thread;
-    const int code = pthread_create(&thread, NULL, pump, &up);
-    if (code != 0)
-        return psi_fail(err, PSI_ERR_MEMORY, "cannot start a thread: %s", strerror(code));
+    PSI_TRY(psi_start_thread(&thread, pump, &up, err));
     pump(&down);
     pthread_join(thread, NULL);
     return PSI_OK;

@@ -10,7 +10,7 @@ typedef struct writer {
 } writer;
 
 static psi_status put_line(const writer *w, psi_text line, psi_error *err) {
-    return w->lines.put(w->lines.context, line.bytes, line.size, err);
+    return psi_put(w->lines, line.bytes, line.size, err);
 }
 
 static psi_status end_line(const writer *w, psi_error *err) {

@@ -107,7 +107,7 @@ static psi_status evaluate(const psi_he_evaluator *a, worker *w, psi_view table,
         const size_t i = d / stride;
         const size_t j = d % stride;
         const uint8_t *plaintext;
-        PSI_TRY(table.at(table.context, &plaintext, offset, plaintext_size, err));
+        PSI_TRY(psi_view_at(table, &plaintext, offset, plaintext_size, err));
         psi_multiply_plain(&w->evaluator, i > 0 ? w->inner : w->result, j > 0,
                            a->powers[0][j].ciphertext, (const void *)plaintext);
         if (i == 0 || (j < stride - 1 && d < degree)) continue;

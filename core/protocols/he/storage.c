@@ -32,7 +32,7 @@ static psi_status read_plan(psi_he_plan *out, const psi_folder *folder, const ps
     const psi_bulk *files = h->base.files;
     const uint8_t *bytes;
     if (files[PSI_HE_PLAN].size == sizeof *out) {
-        PSI_TRY(view.at(view.context, &bytes, 0, sizeof *out, err));
+        PSI_TRY(psi_view_at(view, &bytes, 0, sizeof *out, err));
         memcpy(out, bytes, sizeof *out);
         if (psi_he_plan_valid(out) && out->items == h->size &&
             files[PSI_HE_TABLE].size == psi_he_table_size(out) &&
@@ -66,7 +66,7 @@ static psi_status load(job *j, psi_arena *arena, psi_run *run, psi_error *err) {
     for (size_t at = 0; at < size; at += READ_SIZE) {
         const size_t n = (size_t)psi_min(READ_SIZE, size - at);
         const uint8_t *bytes;
-        PSI_TRY(view.at(view.context, &bytes, at, n, err));
+        PSI_TRY(psi_view_at(view, &bytes, at, n, err));
         memcpy(j->entries.bytes + at, bytes, n);
     }
     return PSI_OK;
@@ -78,8 +78,7 @@ static psi_status write_file(const job *j, size_t file, const char *kind, const 
                              size_t size, psi_error *err) {
     psi_draft *draft;
     PSI_TRY(psi_draft_new(&draft, j->arena, j->writer->db->folder, kind, size, err));
-    const psi_sink sink = psi_draft_sink(draft);
-    PSI_TRY(sink.put(sink.context, bytes, size, err));
+    PSI_TRY(psi_put(psi_draft_sink(draft), bytes, size, err));
     return psi_draft_finish(draft, &j->writer->header.base.files[file], err);
 }
 

@@ -120,8 +120,8 @@ static psi_status compute_block(block *b, psi_pool *pool, psi_view old, uint64_t
     if (!updating) memset(b->plaintexts, 0, b->plaintext_count * plaintext_size);
     for (size_t i = 0; updating && i < b->plaintext_count; i++) {
         const uint8_t *bytes;
-        PSI_TRY(old.at(old.context, &bytes, offset + (uint64_t)i * plaintext_size, plaintext_size,
-                       err));
+        PSI_TRY(
+            psi_view_at(old, &bytes, offset + (uint64_t)i * plaintext_size, plaintext_size, err));
         memcpy(b->plaintexts + i * b->r->n, bytes, plaintext_size);
     }
     if (b->bin_count == 0) return PSI_OK;
@@ -150,7 +150,7 @@ psi_status psi_he_build_table(const psi_he_worker *w, const psi_rns *r,
             if (!assignment->wanted || assignment->wanted[b.first_bin + bin])
                 b.bins[b.bin_count++] = bin;
         PSI_TRY(compute_block(&b, party->pool, old, i * size, err));
-        PSI_TRY(table.put(table.context, b.plaintexts, (size_t)size, err));
+        PSI_TRY(psi_put(table, b.plaintexts, (size_t)size, err));
         if (w->report_progress)
             w->report_progress(w->progress_context, "encode", (double)(i + 1) / (double)all);
     }

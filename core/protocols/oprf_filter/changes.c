@@ -38,7 +38,7 @@ psi_status psi_reader_drain(psi_reader reader, size_t piece, psi_sink sink, psi_
     PSI_TRY(PSI_NEW(&scratch, records, piece * reader.width, err));
     for (size_t n = piece; n == piece;) {
         PSI_TRY(reader.read(reader.context, records, piece, &n, err));
-        if (n > 0) PSI_TRY(sink.put(sink.context, records, n * reader.width, err));
+        if (n > 0) PSI_TRY(psi_put(sink, records, n * reader.width, err));
     }
     return PSI_OK;
 }

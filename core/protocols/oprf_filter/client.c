@@ -56,8 +56,7 @@ static psi_status precompute(client *c, psi_error *err) {
         const size_t n = (size_t)psi_min(f->batch.n - at, c->capacity);
         PSI_TRY(oprf->precompute_receive(f->side, c->slots, n, err));
         if (!c->draft) continue;
-        const psi_sink file = psi_draft_sink(c->draft);
-        PSI_TRY(file.put(file.context, c->slots, n * oprf->slot_size, err));
+        PSI_TRY(psi_put(psi_draft_sink(c->draft), c->slots, n * oprf->slot_size, err));
     }
     return PSI_OK;
 }
@@ -81,8 +80,7 @@ static psi_status query(const client *c, psi_error *err) {
     PSI_TRY(psi_pipeline_online(f, err));
     if (b.source != PSI_FRESH) {
         const psi_view *file = &f->run->views[PSI_STATE_SLOTS + b.source];
-        PSI_TRY(
-            file->at(file->context, &slots, b.slot * oprf->slot_size, b.n * oprf->slot_size, err));
+        PSI_TRY(psi_view_at(*file, &slots, b.slot * oprf->slot_size, b.n * oprf->slot_size, err));
     }
     return oprf->query(f->side, c->tags + b.item, f->run->set->items + b.item, slots, b.slot, b.n,
                        err);

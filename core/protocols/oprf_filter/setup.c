@@ -47,7 +47,7 @@ static psi_status receive_filter(psi_oprf_filter *f, psi_sink shards, psi_error 
         psi_begin_step(run, PSI_TRANSFER);
         PSI_TRY(psi_recv(run->party.ch, piece, size, err));
         if (!sorter) {
-            PSI_TRY(shards.put(shards.context, piece, size, err));
+            PSI_TRY(psi_put(shards, piece, size, err));
             continue;
         }
         psi_begin_step(run, PSI_ENCRYPTION);

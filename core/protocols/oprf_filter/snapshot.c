@@ -50,8 +50,8 @@ static psi_status copy_pieces(psi_view file, const psi_setup_message *m, psi_sin
     for (uint64_t at = 0; at < m->size; at += m->piece) {
         const size_t size = (size_t)psi_min(m->size - at, m->piece);
         const uint8_t *bytes;
-        PSI_TRY(file.at(file.context, &bytes, at, size, err));
-        PSI_TRY(pieces.put(pieces.context, bytes, size, err));
+        PSI_TRY(psi_view_at(file, &bytes, at, size, err));
+        PSI_TRY(psi_put(pieces, bytes, size, err));
     }
     return PSI_OK;
 }

@@ -24,7 +24,7 @@ static psi_status load(const psi_state *state, psi_records *into, size_t file, p
     const uint8_t *bytes;
     if (tags_in(state, file) == 0) return PSI_OK;
     PSI_TRY(psi_state_view(state, &view, &scratch, file, err));
-    PSI_TRY(view.at(view.context, &bytes, 0, (size_t)state->header.files[file].size, err));
+    PSI_TRY(psi_view_at(view, &bytes, 0, (size_t)state->header.files[file].size, err));
     psi_records_append(into, bytes, (size_t)tags_in(state, file));
     return PSI_OK;
 }
@@ -37,8 +37,7 @@ static psi_status save(psi_state *state, size_t file, const char *kind, psi_reco
     state->header.files[file] = (psi_bulk){0};
     if (size == 0) return PSI_OK;
     PSI_TRY(psi_draft_new(&draft, &scratch, state->folder, kind, size, err));
-    const psi_sink sink = psi_draft_sink(draft);
-    PSI_TRY(sink.put(sink.context, tags.bytes, size, err));
+    PSI_TRY(psi_put(psi_draft_sink(draft), tags.bytes, size, err));
     return psi_draft_finish(draft, &state->header.files[file], err);
 }
 
@@ -79,11 +78,11 @@ static psi_status fold(psi_state *state, psi_changes *backlog, psi_error *err) {
 
     for (uint64_t i = 0; i < psi_filter_shards(&h->filter); i++) {
         const uint8_t *bytes;
-        PSI_TRY(old.at(old.context, &bytes, i * size, size, err));
+        PSI_TRY(psi_view_at(old, &bytes, i * size, size, err));
         memcpy(shard, bytes, size);
         fold_shard(h, shard, i, &removed, false);
         fold_shard(h, shard, i, &added, true);
-        PSI_TRY(sink.put(sink.context, shard, size, err));
+        PSI_TRY(psi_put(sink, shard, size, err));
     }
     backlog->added.count = added.kept;
     backlog->removed.count = removed.kept;

@@ -62,7 +62,7 @@ static psi_status send_stored_filter(const client *c, psi_error *err) {
     const psi_view filter = c->run->views[PSI_STATE_FILTER];
     for (uint64_t i = 0; i < c->plan.slices; i++) {
         const uint8_t *slice;
-        PSI_TRY(filter.at(filter.context, &slice, i * slice_size(c), (size_t)slice_size(c), err));
+        PSI_TRY(psi_view_at(filter, &slice, i * slice_size(c), (size_t)slice_size(c), err));
         PSI_TRY(psi_send(c->run->party.ch, slice, slice_size(c), err));
     }
     return PSI_OK;
@@ -104,8 +104,7 @@ static psi_status send_new_filter(client *c, psi_error *err) {
         run->measures.steps[PSI_ENCRYPTION] += psi_now() - began;
         PSI_TRY(psi_send(party->ch, c->slice, slice_size(c), err));
         if (!draft) continue;
-        const psi_sink file = psi_draft_sink(draft);
-        PSI_TRY(file.put(file.context, c->slice, (size_t)slice_size(c), err));
+        PSI_TRY(psi_put(psi_draft_sink(draft), c->slice, (size_t)slice_size(c), err));
     }
     return draft ? store_filter(c, draft, err) : PSI_OK;
 }
