@@ -10,6 +10,7 @@ from psilab.plan.experiment import Experiment
 from psilab.run.journal import Journal
 from psilab.run.progress import Progress
 from psilab.run.records import Record
+from psilab.terminal import say, stderr
 
 Run = tuple[Case, int]
 
@@ -72,3 +73,10 @@ def run_all(
             journal.append(record)
         progress.end(case, record, time.monotonic() - began)
     return failures
+
+
+def exit_status(failures: int) -> int:
+    """Tells the user of any."""
+    if failures:
+        say(stderr, f"psilab: {failures} of the runs failed; the same command retries them")
+    return 1 if failures else 0

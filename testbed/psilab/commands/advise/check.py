@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from psilab.commands.advise.fit import Sizes
-from psilab.commands.advise.model import fit_models, name_of, op_of, rank, secure_results
 from psilab.plan.catalog import Catalog
 from psilab.report.results.cases import grouped
 from psilab.report.results.runs import Link, Run
+
+from .fit import Sizes
+from .model import fit_models, name_of, op_of, rank, secure_results
 
 TOLERANCE = 1.2
 

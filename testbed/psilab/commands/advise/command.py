@@ -6,10 +6,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from psilab.commands.advise.check import TOLERANCE, Outcome, check
-from psilab.commands.advise.fit import Sizes
-from psilab.commands.advise.model import Forecast, Model, fit_models, rank
-from psilab.commands.advise.winners import winner_plot
 from psilab.commands.common_args import add_programs
 from psilab.errors import UsageError
 from psilab.plan.catalog import Catalog
@@ -21,6 +17,11 @@ from psilab.report.text import counted
 from psilab.report.units import BYTES, RATIO, SECONDS
 from psilab.report.writers.terminal import print_rows
 from psilab.terminal import plain, say, stdout
+
+from .check import TOLERANCE, Outcome, check
+from .fit import Sizes
+from .model import Forecast, Model, fit_models, rank
+from .winners import winner_plot
 
 RECORDS = Path(__file__).resolve().parent
 """The folder of those that psilab comes with: a run of experiments/advice.toml."""

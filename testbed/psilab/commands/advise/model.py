@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from psilab.commands.advise.fit import Fit, Sizes
 from psilab.devices.link import Link
 from psilab.errors import UsageError
 from psilab.plan.catalog import Catalog, Protocol
 from psilab.report.results.cases import Result, collect_results, grouped
 from psilab.report.results.options import INTERSECT, read_marks
 from psilab.report.results.runs import Run
+
+from .fit import Fit, Sizes
 
 LEAST_SIZES = 4
 

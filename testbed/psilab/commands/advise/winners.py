@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from psilab.commands.advise.model import Model, rank
 from psilab.devices.link import Link
 from psilab.report.plots.canvas import LINE, MUTED, Canvas, Plot, palette
 from psilab.report.units import power
+
+from .model import Model, rank
 
 SERVER_SIZES = [2**bits for bits in range(4, 29, 2)]
 CLIENT_SIZES = [2**bits for bits in range(20, -1, -2)]

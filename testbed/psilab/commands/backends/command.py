@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from psilab.commands.backends.measuring import measure_all
-from psilab.commands.backends.plan import make_plan
-from psilab.commands.backends.report import report_comparison
 from psilab.commands.common_args import add_inventory, add_programs
 from psilab.plan.catalog import Catalog
+from psilab.run.schedule import exit_status
 from psilab.run.testbed import devices_of
-from psilab.terminal import say, stderr
+
+from .measuring import measure_all
+from .plan import make_plan
+from .report import report_comparison
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,8 +36,6 @@ def run(
 ) -> int:
     catalog = Catalog(programs)
     plan = make_plan(catalog, devices_of(inventory), protocols, backends, repeats)
-    failures = measure_all(plan, out, inventory, programs)
-    if failures:
-        say(stderr, f"psilab: {failures} of the runs failed; the same command retries them")
+    status = exit_status(measure_all(plan, out, inventory, programs))
     report_comparison(out)
-    return 1 if failures else 0
+    return status

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from psilab.commands.backends.measurements import Key, Measurements, PhaseProfile
 from psilab.devices.device import ROLES, Role
+from psilab.report.results.cases import grouped
 from psilab.report.results.runs import PHASES
+
+from .measurements import Key, Measurements, PhaseProfile
 
 WHOLE = "whole run"
 DEFINITION = (
@@ -92,9 +94,7 @@ def floors(measured: Measurements) -> dict[Key, dict[str, Floor]]:
 
 def of_fastest(measured: Measurements) -> Mapping[Key, Mapping[str, Floor]]:
     """Only the fastest back end for each protocol and device."""
-    fastest: dict[tuple[str, str], Key] = {}
     every = {key: phases for key, phases in floors(measured).items() if WHOLE in phases}
-    for key, phases in every.items():
-        if phases[WHOLE].measured <= every[fastest.get(key[:2], key)][WHOLE].measured:
-            fastest[key[:2]] = key
-    return {key: every[key] for key in fastest.values()}
+    rivals = grouped(every, lambda key: key[:2]).values()
+    fastest = (min(reversed(keys), key=lambda key: every[key][WHOLE].measured) for keys in rivals)
+    return {key: every[key] for key in fastest}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from psilab.commands.backends.measurements import Key, Timing
+from .measurements import Key, Timing
 
 MARGIN = 0.1
 MODEL = (

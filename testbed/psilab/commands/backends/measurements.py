@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from psilab.commands.backends.plan import BASELINE, KERNELS, PROFILES
 from psilab.devices.device import ROLES, Role
 from psilab.errors import UsageError
 from psilab.model import LARGEST, SMALLEST, Amount, Model, checked
@@ -16,6 +15,8 @@ from psilab.report.results.runs import PHASES, Run, all_printable, blaming, load
 from psilab.report.units import Summary
 from psilab.run.journal import FILE_NAME, read_objects
 from psilab.run.records import Record, RecordedCase, parse_as
+
+from .plan import BASELINE, KERNELS, PROFILES
 
 OUTSIDE_KERNELS = ("other", "transfer", "waiting")
 

@@ -1,14 +1,12 @@
 """Makes whichever of the plan's records a folder lacks."""
 
+import itertools
 from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from psilab.commands.backends.links import point_to_confirm
-from psilab.commands.backends.measurements import read_measurements
-from psilab.commands.backends.plan import BASELINE, KERNELS, PROFILES, TITLE, Plan, Profiled
 from psilab.devices.device import Device
 from psilab.devices.fleet import Fleet
 from psilab.devices.outcome import RunError
@@ -22,6 +20,10 @@ from psilab.run.records import new_record
 from psilab.run.schedule import run_all, runs_left
 from psilab.run.testbed import install
 from psilab.terminal import say, stderr
+
+from .links import point_to_confirm
+from .measurements import read_measurements
+from .plan import BASELINE, KERNELS, PROFILES, TITLE, Plan, Profiled
 
 TIMEOUT, TIME_LIMIT = 120, 1800
 
@@ -45,6 +47,7 @@ class _Comparison:
     ) -> None:
         self._plan, self._out, self._stack = plan, out, stack
         self._inventory, self._programs = inventory, programs
+        self._all = list(itertools.product(plan.devices, plan.backends))
         self.failures = 0
         self._journals = {out: stack.enter_context(open_journal(out))}
         if any(record.experiment != TITLE for record in read_records(out)):
@@ -67,13 +70,7 @@ class _Comparison:
             for record in read_records(self._out / KERNELS)
             if record.status == status and record.repeat == repeat
         ]
-        return [
-            (device, backend) for device, backend in self._all if (device.name, backend) in found
-        ]
-
-    @property
-    def _all(self) -> list[tuple[Device, str]]:
-        return [(device, name) for device in self._plan.devices for name in self._plan.backends]
+        return [(device, name) for device, name in self._all if (device.name, name) in found]
 
     def time_kernels(self, repeat: int) -> None:
         done = self._having("ok", repeat) + self._having("skipped", repeat)

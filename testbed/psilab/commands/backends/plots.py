@@ -3,17 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 
-from psilab.commands.backends import floors, links
-from psilab.commands.backends.measurements import OUTSIDE_KERNELS, Key, Measurements, subjects
-from psilab.commands.backends.plan import BASELINE
-from psilab.commands.backends.rates import (
-    PER_SECOND,
-    Rate,
-    kernel_name,
-    kernel_rates,
-    protocol_name,
-    protocol_rates,
-)
 from psilab.devices.device import ROLES
 from psilab.report.plots.bars import Bar, BarPlot
 from psilab.report.plots.canvas import COLOURS, RULE, Plot, palette
@@ -22,6 +11,11 @@ from psilab.report.results.cases import grouped
 from psilab.report.results.runs import PHASES
 from psilab.report.text import clip
 from psilab.report.units import BYTES, RATE, SECONDS, TIMES, power
+
+from . import floors, links
+from .measurements import OUTSIDE_KERNELS, Key, Measurements, subjects
+from .plan import BASELINE
+from .rates import PER_SECOND, Rate, kernel_name, kernel_rates, protocol_name, protocol_rates
 
 SYMMETRIC_UNITS = ("keys", "blocks", "rows", "ANDs")
 BRACKETS = "In brackets is the speed-up over portable on the same device."

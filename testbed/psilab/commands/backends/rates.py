@@ -1,11 +1,12 @@
 """The rates and speed-ups that tables and plots share, and the names that they go by."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from psilab.commands.backends.measurements import KernelSample, Key, Measurements, Timing
-from psilab.commands.backends.plan import BASELINE
 from psilab.report.units import TIMES, Unit
+
+from .measurements import KernelSample, Key, Measurements, Timing
+from .plan import BASELINE
 
 PER_SECOND = Unit("1/s", ((1, ""), (1e3, " k"), (1e6, " M"), (1e9, " G")))
 BORROWED = "*"
@@ -17,7 +18,7 @@ class Rate(NamedTuple):
     speed_up: float | None
     """Over the same device's baseline; None for that itself."""
     borrowed: bool
-    within_noise: bool = False
+    within_noise: bool
 
     @property
     def note(self) -> str:
@@ -27,30 +28,19 @@ class Rate(NamedTuple):
         return gain + BORROWED * self.borrowed
 
 
-def _rates(
-    samples: Mapping[Key, KernelSample | Timing], borrowed: Callable[[Key], bool]
-) -> dict[Key, Rate]:
-    def speed_up(key: Key) -> float | None:
-        baseline = samples.get(key.baseline)
-        if key.backend == BASELINE or not baseline or not baseline.per_second:
-            return None
-        return samples[key].per_second / baseline.per_second
-
-    return {key: Rate(samples[key].per_second, speed_up(key), borrowed(key)) for key in samples}
+def _rate(samples: Mapping[Key, KernelSample | Timing], key: Key, borrowed: bool) -> Rate:
+    own, baseline = samples[key], samples.get(key.baseline)
+    theirs = baseline.per_second if baseline and key.backend != BASELINE else 0
+    noisy = isinstance(own, Timing) and isinstance(baseline, Timing) and own.overlaps(baseline)
+    return Rate(own.per_second, own.per_second / theirs if theirs else None, borrowed, noisy)
 
 
 def kernel_rates(measured: Measurements) -> dict[Key, Rate]:
-    return _rates(measured.kernels, measured.borrows)
+    return {k: _rate(measured.kernels, k, measured.borrows(k)) for k in measured.kernels}
 
 
 def protocol_rates(measured: Measurements) -> dict[Key, Rate]:
-    timings = measured.timings
-    return {
-        key: rate._replace(
-            within_noise=timings[key].overlaps(timings.get(key.baseline, timings[key]))
-        )
-        for key, rate in _rates(timings, measured.mostly_borrowed).items()
-    }
+    return {k: _rate(measured.timings, k, measured.mostly_borrowed(k)) for k in measured.timings}
 
 
 def kernel_name(kernel: str) -> str:

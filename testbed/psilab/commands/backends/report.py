@@ -4,10 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from psilab.commands.backends import tables
-from psilab.commands.backends.measurements import Measurements, read_measurements
-from psilab.commands.backends.plan import KERNELS, TITLE
-from psilab.commands.backends.plots import plots_of
 from psilab.errors import UsageError
 from psilab.report.document import Report, Section
 from psilab.report.results.case_tables import phase_table
@@ -21,6 +17,11 @@ from psilab.report.writers.terminal import print_table
 from psilab.run.journal import FILE_NAME
 from psilab.terminal import say, stdout
 
+from . import tables
+from .measurements import Measurements, read_measurements
+from .plan import KERNELS, TITLE
+from .plots import plots_of
+
 
 def holds_comparison(folder: Path) -> bool:
     return (folder / KERNELS / FILE_NAME).is_file()
@@ -33,6 +34,7 @@ def report_comparison(folder: Path) -> None:
     timed, profiled = measured.timed_runs, measured.profiled_runs
     problems, in_profiles = collect_problems(timed), collect_problems(profiled)
     counts = tally([*timed, *profiled], [*problems, *in_profiles])
+    lost_profiles = problem_table(in_profiles)
     sections: Sequence[Section] = (
         tables.protocol_table(measured),
         *plots_of(measured),
@@ -48,11 +50,7 @@ def report_comparison(folder: Path) -> None:
         phase_table(collect_results(timed)),
         device_table(timed),
         problem_table(problems),
-        replace(
-            problem_table(in_profiles),
-            name="profile-problems",
-            title="Problems in profiled runs",
-        ),
+        replace(lost_profiles, name="profile-problems", title="Problems in profiled runs"),
     )
     facts = [*map(measured.label, measured.devices), counted(len(measured.working), "back end")]
     page = write_report(folder, Report(TITLE, [*facts, *counts, *dates(timed)], sections))

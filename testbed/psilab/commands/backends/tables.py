@@ -2,26 +2,14 @@
 
 from collections.abc import Callable, Mapping
 
-from psilab.commands.backends import floors, links
-from psilab.commands.backends.measurements import (
-    OUTSIDE_KERNELS,
-    Key,
-    Measurements,
-    PhaseProfile,
-    subjects,
-)
-from psilab.commands.backends.plan import BASELINE
-from psilab.commands.backends.rates import (
-    BORROWED,
-    PER_SECOND,
-    kernel_name,
-    kernel_rates,
-    protocol_name,
-    protocol_rates,
-)
 from psilab.report.results.cases import grouped
 from psilab.report.table import Column, Noted, Row, Table, Value
 from psilab.report.units import BYTES, PERCENT, RATE, RATIO, SECONDS, TIMES, Unit
+
+from . import floors, links
+from .measurements import OUTSIDE_KERNELS, Key, Measurements, PhaseProfile, subjects
+from .plan import BASELINE
+from .rates import BORROWED, PER_SECOND, kernel_name, kernel_rates, protocol_name, protocol_rates
 
 CYCLES = Unit("cycles/B", ((1, ""),))
 DEVICE = Column("Device", label=True)

@@ -6,11 +6,10 @@ import hashlib
 import os
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from psilab.devices import build_tree
 from psilab.devices.launch import ExitError, run_program
@@ -81,7 +80,9 @@ def build(
         raise PsilabError(f"building needs {', '.join(target.missing)}")
     built: dict[str, Path | BuildError] = {}
     fingerprint = target.fingerprint
-    with _locked(cache), tempfile.TemporaryDirectory(prefix="tree-", dir=cache) as tree:
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "lock").open("w") as lock, TemporaryDirectory(prefix="tree-", dir=cache) as tree:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         for side, revision in revisions.items():
             key = hashlib.sha256(repr([fingerprint, revision.contents]).encode()).hexdigest()
             built[side] = program = cache / f"psi-{target.name}-{key[:16]}"
@@ -96,14 +97,6 @@ def build(
             except BuildError as error:
                 built[side] = error
     return built
-
-
-@contextmanager
-def _locked(cache: Path) -> Iterator[None]:
-    cache.mkdir(parents=True, exist_ok=True)
-    with (cache / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
 
 
 def _unpack(revision: Revision, tree: Path) -> None:

@@ -67,9 +67,8 @@ def _print(result: Comparison, out: Path) -> None:
     for fact in tables.facts(result):
         say(stdout, fact, "dim")
     for finding in shown:
-        line = (
-            f"{tables.verdict_text(finding, result.fail_on)}: {finding.subject}: {finding.detail}"
-        )
+        verdict = tables.verdict_text(finding, result.fail_on)
+        line = f"{verdict}: {finding.subject}: {finding.detail}"
         say(stdout, line, STYLES.get(finding.verdict, ""))
     if more:
         say(stdout, more)

@@ -17,10 +17,9 @@ from psilab.terminal import say, stderr
 from . import builds, exact, timing
 from .counts import ARMS, Counting
 from .findings import Finding, Status, Verdict, status_of, token_of
-from .program import SIDES, check_listings
+from .program import SIDES, open_program
 from .revisions import Revision, find_revision
-from .runs import Runs, timed_measures
-from .suite import Case
+from .runs import Runs
 
 # No count is begun later than this after the builds, so that all ends within three minutes.
 LAST_COUNT_SECONDS = 150
@@ -71,7 +70,10 @@ def compare(
     programs = {}
     for side, source in sources.items():
         try:
-            programs[side] = _open(source if isinstance(source, Path) else built[side])
+            path = source if isinstance(source, Path) else built[side]
+            if isinstance(path, builds.BuildError):
+                raise path
+            programs[side] = open_program(path)
         except (builds.BuildError, RunError) as error:
             if side not in revisions:
                 raise UsageError(f"{names[side]} is no working psi: {error}") from error
@@ -91,14 +93,6 @@ def _label(name: str, commit: str | None) -> str:
     if commit is None:
         return name
     return commit[:12] if commit.startswith(name) else f"{name} ({commit[:12]})"
-
-
-def _open(path: Path | builds.BuildError) -> Psi:
-    if isinstance(path, builds.BuildError):
-        raise path
-    program = Psi(path)
-    check_listings(program)
-    return program
 
 
 def _unusable(side: str, commit: str, error: Exception, base_works: bool) -> Finding:
@@ -124,19 +118,13 @@ def _measure(
 
     began = time.monotonic()
     runs = Runs(programs)
-    say(
-        stderr,
-        f"Checking results, traffic and rounds in {counted(len(runs.cases['head']), 'case')}",
-    )
+    cases = counted(len(runs.cases["head"]), "case")
+    say(stderr, f"Checking results, traffic and rounds in {cases}")
     exact.check(runs)
-
-    def measure(case: Case, side: str, stage: str) -> timing.Measures | None:
-        record = runs.run(case, side, stage)
-        return timed_measures(case, record) if record else None
 
     say(stderr, f"Timing {counted(len(runs.timed), 'case')}")
     budget = timing.QUICK if settings.quick else timing.DEFAULT
-    result.timed = timing.Timing(runs.timed, measure, random.Random()).run(budget)
+    result.timed = timing.Timing(runs.timed, runs.measure, random.Random()).run(budget)
     if counting.platforms:
         say(stderr, "Counting instructions")
         counting.run(runs, began + LAST_COUNT_SECONDS)

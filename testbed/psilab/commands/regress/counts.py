@@ -3,7 +3,7 @@
 import itertools
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from psilab.plan.catalog import Psi
 from . import builds
 from .counters import HARDWARE, VALGRIND, Counter, qemu_counter
 from .findings import Finding, Verdict
-from .program import SIDES, available_backends, check_listings, is_refusal
+from .program import SIDES, available_backends, is_refusal, open_program
 from .revisions import Revision
 from .runs import Runs
 from .suite import AUTO, Case, counted_cases
@@ -35,7 +35,7 @@ ARMS = (Arm("arm64", "aarch64", "gnu", "cortex-a53"), Arm("armhf", "arm", "gnuea
 
 class Platform(NamedTuple):
     counter: Counter
-    programs: Mapping[str, Psi]
+    programs: dict[str, Psi]
     cross_compiled: bool
     """If so, these programs run nowhere else in the comparison."""
 
@@ -95,14 +95,11 @@ class Counting:
     """What was not counted, and why."""
 
     def add_native(self, programs: Mapping[str, Psi]) -> None:
+        paths = {side: programs[side].path for side in SIDES}
         for counter in (HARDWARE, VALGRIND):
-            if self._add(
-                counter, {side: programs[side].path for side in SIDES}, cross_compiled=False
-            ):
-                able = available_backends(self.platforms[-1].programs["head"])
-                if lost := [
-                    name for name in available_backends(programs["head"]) if name not in able
-                ]:
+            if platform := self._add(counter, paths, cross_compiled=False):
+                able = available_backends(platform.programs["head"])
+                if lost := [b for b in available_backends(programs["head"]) if b not in able]:
                     self.gaps.append((", ".join(lost), f"{counter.name} cannot run them"))
                 return
 
@@ -133,31 +130,34 @@ class Counting:
             else:
                 self._add(counter, {"base": base, "head": head}, cross_compiled=True)
 
-    def _add(self, counter: Counter, paths: Mapping[str, Path], cross_compiled: bool) -> bool:
-        programs = {side: Psi(path, counter.runner) for side, path in paths.items()}
-        platform = Platform(counter, programs, cross_compiled)
+    def _add(
+        self, counter: Counter, paths: Mapping[str, Path], cross_compiled: bool
+    ) -> Platform | None:
+        platform = Platform(counter, {}, cross_compiled)
         try:
             counter.probe(paths["base"])
         except RunError as error:
             self.gaps.append((counter.name, str(error)))
-            return False
-        for side, program in programs.items():
+            return None
+        for side, path in paths.items():
             try:
-                check_listings(program)
+                platform.programs[side] = open_program(path, counter.runner)
             except RunError as error:
                 self._fail(platform, "any case", side, error)
-                return False
+                return None
         counted = {case.protocol for case in platform.cases}
         for protocol in platform.protocols:
             gap = (protocol, "the search for its key takes a random number of instructions")
             if protocol not in counted and gap not in self.gaps:
                 self.gaps.append(gap)
         self.platforms.append(platform)
-        return True
+        return platform
 
     def run(self, runs: Runs, deadline: float) -> None:
         late: dict[str, list[str]] = {}
-        for platform, case in self._round_robin():
+        # In turns, so that each platform has its share, should time run out.
+        queues = [[(platform, case) for case in platform.cases] for platform in self.platforms]
+        for platform, case in filter(None, itertools.chain(*itertools.zip_longest(*queues))):
             if time.monotonic() < deadline:
                 self._compare(runs, platform, case)
             else:
@@ -166,11 +166,6 @@ class Counting:
             self.gaps.append((name, f"time ran out before {', '.join(cases)}"))
         names = [platform.counter.name for platform in self.platforms]
         self.counts.sort(key=lambda count: names.index(count.counter))
-
-    def _round_robin(self) -> Iterator[tuple[Platform, Case]]:
-        """So that each platform has its share, should time run out."""
-        queues = [[(platform, case) for case in platform.cases] for platform in self.platforms]
-        return (job for jobs in itertools.zip_longest(*queues) for job in jobs if job)
 
     def _compare(self, runs: Runs, platform: Platform, case: Case) -> None:
         samples: dict[str, list[int]] = {side: [] for side in SIDES}

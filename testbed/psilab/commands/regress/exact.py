@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+from psilab.report.results.cases import grouped
+
 from .findings import Finding, Verdict
 from .program import SIDES
 from .runs import Runs, exact_measures
@@ -60,12 +62,9 @@ def compare(runs: Runs) -> list[Exact]:
 
 def findings(compared: list[Exact]) -> list[Finding]:
     """One for each case and verdict."""
-    groups: dict[tuple[Case, Verdict], list[Exact]] = {}
-    for exact in compared:
-        if exact.verdict != Verdict.UNCHANGED:
-            groups.setdefault((exact.case, exact.verdict), []).append(exact)
+    changed = (exact for exact in compared if exact.verdict != Verdict.UNCHANGED)
     found = []
-    for (case, verdict), group in groups.items():
+    for (case, verdict), group in grouped(changed, lambda e: (e.case, e.verdict)).items():
         detail = "; ".join(f"{exact.measure} {exact.values}" for exact in group)
         # Machines differ in their back ends, all of which send the same.
         change = f"{replace(case, backend=AUTO)}: {detail}" if verdict == Verdict.REGRESSION else ""

@@ -81,9 +81,7 @@ def write(result: Comparison, folder: Path) -> None:
     files = {
         SUMMARY: to_summary(result),
         RUNS: "".join(json.dumps(record) + "\n" for record in result.records),
-        **{
-            name: json.dumps(convert(result), indent=2) + "\n" for name, convert in TRACKERS.items()
-        },
+        **{name: json.dumps(of(result), indent=2) + "\n" for name, of in TRACKERS.items()},
     }
     report = Report(tables.headline(result), tables.facts(result), [findings, *plots, *others])
     write_report(folder, report, {name: text.encode() for name, text in files.items()})

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from psilab.devices.device import ROLES
@@ -32,9 +33,11 @@ def available_backends(psi: Psi) -> list[str]:
     return [name for name, available in psi.backends.items() if available]
 
 
-def check_listings(psi: Psi) -> None:
+def open_program(path: Path, runner: Sequence[str] = ()) -> Psi:
+    psi = Psi(path, runner)
     if not psi.protocols or not available_backends(psi):
         raise RunError("it lists no protocol or no back end")
+    return psi
 
 
 def bench_command(psi: Psi, case: Case) -> list[str]:

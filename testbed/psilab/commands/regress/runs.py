@@ -1,11 +1,11 @@
 """Runs cases on either side, and keeps every record and every failure."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from psilab.devices.device import ROLES
 from psilab.devices.outcome import RunError, TimeLimitError
-from psilab.plan.catalog import Psi
+from psilab.plan.catalog import Protocol, Psi
 from psilab.run.records import Record, new_record
 
 from .findings import Finding, Verdict
@@ -25,25 +25,15 @@ def exact_measures(record: Record) -> dict[str, int]:
     }
 
 
-def timed_measures(case: Case, record: Record) -> dict[str, float]:
-    """All positive. A search for a key is left out, with whatever cannot be told apart from it."""
-    wall = record.seconds
-    cpu = sum(record.at(f"{role}.cpu_seconds") for role in ROLES if role != case.searches_for_key)
-    if case.searches_for_key:
-        wall -= record.phases["base"].seconds
-    values = [wall, cpu, *(record.at(f"{role}.peak_memory_bytes") for role in ROLES)]
-    return {name: max(value, 1e-9) for name, value in zip(TIMES + MEMORIES, values, strict=True)}
-
-
-def _cases_of(program: Psi) -> list[Case]:
+def _cases_of(program: Psi, of: Callable[[Protocol, list[str]], Iterable[Case]]) -> list[Case]:
     protocols, backends = program.protocols.values(), available_backends(program)
-    return [case for protocol in protocols for case in exact_cases(protocol, backends)]
+    return [case for protocol in protocols for case in of(protocol, backends)]
 
 
 class Runs:
     def __init__(self, programs: Mapping[str, Psi]) -> None:
         self.programs = programs
-        self.cases = {side: _cases_of(programs[side]) for side in SIDES}
+        self.cases = {side: _cases_of(programs[side], exact_cases) for side in SIDES}
         self.records: list[dict[str, Any]] = []
         """The lines of runs.jsonl."""
         self.results: dict[tuple[Case, str], list[Record]] = {}
@@ -61,11 +51,8 @@ class Runs:
 
     @property
     def timed(self) -> list[Case]:
-        head, comparable = self.programs["head"], self.comparable
-        cases = (
-            timed_cases(protocol, available_backends(head)) for protocol in head.protocols.values()
-        )
-        return [case for some in cases for case in some if case in comparable]
+        comparable = self.comparable
+        return [c for c in _cases_of(self.programs["head"], timed_cases) if c in comparable]
 
     def keep(self, record: Record, case: Case, side: str, stage: str) -> None:
         self.records.append({"side": side, "stage": stage, "case": str(case)} | record.as_json())
@@ -73,8 +60,12 @@ class Runs:
     def run(self, case: Case, side: str, stage: str) -> Record | None:
         """None if it failed."""
         try:
-            record = self._bench(case, side)
+            if (case.protocol, side) in self._hanging:
+                raise RunError("not run, as another case of its protocol hung")
+            record = bench(self.programs[side], case)
         except RunError as error:
+            if isinstance(error, TimeLimitError):
+                self._hanging.add((case.protocol, side))
             self.failures.setdefault((case, side), error)
             self.keep(new_record(error=str(error)), case, side, stage)
             return None
@@ -82,14 +73,15 @@ class Runs:
         self.keep(record, case, side, stage)
         return record
 
-    def _bench(self, case: Case, side: str) -> Record:
-        if (case.protocol, side) in self._hanging:
-            raise RunError("not run, as another case of its protocol hung")
-        try:
-            return bench(self.programs[side], case)
-        except TimeLimitError:
-            self._hanging.add((case.protocol, side))
-            raise
+    def measure(self, case: Case, side: str, stage: str) -> dict[str, float] | None:
+        """All positive. A search for a key is left out, with what cannot be told apart from it."""
+        if not (record := self.run(case, side, stage)):
+            return None
+        searcher = case.searches_for_key
+        wall = record.seconds - (record.phases["base"].seconds if searcher else 0)
+        cpu = sum(record.at(f"{role}.cpu_seconds") for role in ROLES if role != searcher)
+        values = [wall, cpu, *(record.at(f"{role}.peak_memory_bytes") for role in ROLES)]
+        return {name: max(each, 1e-9) for name, each in zip(TIMES + MEMORIES, values, strict=True)}
 
     def findings(self) -> list[Finding]:
         """On each case that could not be compared."""

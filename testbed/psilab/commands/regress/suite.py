@@ -23,7 +23,6 @@ TUNING = {
     "bark": Tuning((2**16, 2**16), portable_sizes=(2**12, 2**12)),
     "gc": Tuning((2**14, 32), portable_sizes=(2**10, 4)),
     "oprf": Tuning((256, 128)),
-    "dh": Tuning((256, 64)),
     "nr": Tuning((128, 4)),
     "rsa": Tuning((16, 64), searches_for_key="server"),
     "paillier": Tuning((4, 2), searches_for_key="client"),

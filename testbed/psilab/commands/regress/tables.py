@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from psilab.report.table import Column, Table, Value
+from psilab.report.table import Column, Row, Table
 from psilab.report.text import clip, counted, printable
 from psilab.report.units import BYTES, COUNT, SECONDS, Unit
 
 from . import timing
 from .comparison import Comparison
 from .counts import TOLERANCE
-from .exact import Exact
 from .findings import TRAILER, Finding, Status, Verdict
 from .program import SIDES
 from .runs import MEMORIES, TIMES
@@ -59,17 +58,9 @@ def _text(text: str) -> str:
     return clip(printable(text), LONGEST_TEXT)
 
 
-def _table(
-    name: str,
-    title: str,
-    explanation: str,
-    columns: Sequence[Column],
-    rows: Iterable[Sequence[Value]],
-) -> Table:
-    cleaned = ([_text(value) if isinstance(value, str) else value for value in row] for row in rows)
-    return Table(
-        name, title, explanation, [dict(zip(columns, row, strict=True)) for row in cleaned]
-    )
+def _table(name: str, title: str, explanation: str, rows: Iterable[Row]) -> Table:
+    cleaned = [{k: _text(v) if isinstance(v, str) else v for k, v in row.items()} for row in rows]
+    return Table(name, title, explanation, cleaned)
 
 
 def verdict_text(finding: Finding, fail_on: str) -> str:
@@ -84,30 +75,24 @@ def finding_table(result: Comparison, findings: Sequence[Finding]) -> Table:
         explanation += (
             f" If the exact changes are meant, end a commit's message with `{trailer(result)}`."
         )
-    rows = ((verdict_text(f, result.fail_on), f.subject, f.detail) for f in findings)
-    columns = [Column("Verdict"), Column("Case"), Column("What")]
-    return _table("findings", "Findings", explanation, columns, rows)
+    rows: Iterable[Row] = (
+        {"Verdict": verdict_text(f, result.fail_on), "Case": f.subject, "What": f.detail}
+        for f in findings
+    )
+    return _table("findings", "Findings", explanation, rows)
 
 
 def _exact_table(result: Comparison) -> Table:
-    cases: dict[Case, dict[str, Exact]] = {}
+    columns = {e.measure: Column(e.measure.capitalize(), COUNT) for e in result.exact_results}
+    rows: dict[Case, Row] = {}
     for exact in result.exact_results:
-        cases.setdefault(exact.case, {})[exact.measure] = exact
-    measures = list(dict.fromkeys(exact.measure for exact in result.exact_results))
-
-    def cell(exact: Exact | None) -> Value:
-        if exact is None:
-            return None
+        row = rows.setdefault(
+            exact.case, {"Case": str(exact.case), **dict.fromkeys(columns.values())}
+        )
         same = exact.verdict == Verdict.UNCHANGED
-        return min(exact.head) if same else exact.values
-
-    return _table(
-        "exact",
-        "Traffic and rounds",
-        "In all, by phase and by sender. One figure means that both sides gave it.",
-        [Column("Case"), *(Column(measure.capitalize(), COUNT) for measure in measures)],
-        ([str(case), *(cell(found.get(m)) for m in measures)] for case, found in cases.items()),
-    )
+        row[columns[exact.measure]] = min(exact.head) if same else exact.values
+    explanation = "In all, by phase and by sender. One figure means that both sides gave it."
+    return _table("exact", "Traffic and rounds", explanation, rows.values())
 
 
 def _timed_table(result: Comparison, name: str, measures: Sequence[str], unit: Unit) -> Table:
@@ -116,51 +101,47 @@ def _timed_table(result: Comparison, name: str, measures: Sequence[str], unit: U
         f"A regression is at least {timing.SMALLEST_EFFECT[measures[0]]:.0%}, and has passed a "
         "signed-rank test on fresh pairs. Sampling stops at the first that does."
     )
-    columns = [Column("Case"), Column("Measure"), Column("BASE", unit), Column("HEAD", unit)]
-    columns += [*(Column(n, COUNT) for n in ("Change", "Bounds", "Pairs")), Column("Verdict")]
-    rows: Iterable[list[Value]] = (
-        [
-            *(t.subject, t.question.measure, *map(t.median, SIDES)),
-            *(t.change, t.bounds, t.shift.pairs, t.verdict.value),
-        ]
+    rows: Iterable[Row] = (
+        {
+            "Case": t.subject,
+            "Measure": t.question.measure,
+            **{Column(side.upper(), unit): t.median(side) for side in SIDES},
+            Column("Change", COUNT): t.change,
+            Column("Bounds", COUNT): t.bounds,
+            Column("Pairs", COUNT): t.shift.pairs,
+            "Verdict": t.verdict.value,
+        }
         for t in result.timed
         if t.question.measure in measures
     )
-    return _table(name, name.capitalize(), explanation, columns, rows)
+    return _table(name, name.capitalize(), explanation, rows)
 
 
 def _count_table(result: Comparison) -> Table:
-    columns = [Column("Case"), Column("Counted by")]
-    columns += [*(Column(name, COUNT) for name in ("BASE", "HEAD", "Change")), Column("Verdict")]
-    rows: Iterable[list[Value]] = (
-        [
-            str(count.case),
-            count.counter,
-            *(min(count.samples[side]) for side in SIDES),
-            f"{count.change:+.2%}",
-            count.verdict.value,
-        ]
+    rows: Iterable[Row] = (
+        {
+            "Case": str(count.case),
+            "Counted by": count.counter,
+            **{Column(side.upper(), COUNT): min(count.samples[side]) for side in SIDES},
+            Column("Change", COUNT): f"{count.change:+.2%}",
+            "Verdict": count.verdict.value,
+        }
         for count in result.counting.counts
     )
     explanation = (
         f"Both parties' whole processes, in user space. The tolerance is {TOLERANCE:.0%}. "
         "A count on an emulated CPU says nothing of the time on a real one."
     )
-    return _table("instructions", "Instructions", explanation, columns, rows)
+    return _table("instructions", "Instructions", explanation, rows)
 
 
 def all_tables(result: Comparison) -> list[Table]:
+    gaps: list[Row] = [{"What": what, "Why": why} for what, why in result.counting.gaps]
     return [
         finding_table(result, result.findings),
         _timed_table(result, "time", TIMES, SECONDS),
         _timed_table(result, "memory", MEMORIES, BYTES),
         _count_table(result),
-        _table(
-            "uncounted",
-            "Not counted",
-            "Where instructions could not be counted.",
-            [Column("What"), Column("Why")],
-            result.counting.gaps,
-        ),
+        _table("uncounted", "Not counted", "Where instructions could not be counted.", gaps),
         _exact_table(result),
     ]

@@ -4,14 +4,15 @@ import argparse
 from pathlib import Path
 
 from psilab.commands.backends.report import holds_comparison, report_comparison
-from psilab.commands.report.experiment import experiment_report
-from psilab.commands.report.summary import print_summary
 from psilab.commands.reproduce.report import paper_of, report_reproduction
 from psilab.errors import UsageError
 from psilab.report.results.runs import load_runs
 from psilab.report.writers.folder import write_report
 from psilab.run.journal import FILE_NAME
 from psilab.terminal import say, stdout
+
+from .experiment import experiment_report
+from .summary import print_summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

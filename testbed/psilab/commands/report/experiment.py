@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from psilab.commands.report.peers import peer_table
-from psilab.commands.report.plots import plots_of
 from psilab.report.document import Report
 from psilab.report.results.case_tables import (
     overall_table,
@@ -16,6 +14,9 @@ from psilab.report.results.condition_tables import device_table, link_table
 from psilab.report.results.problems import collect_problems, dates, problem_table, tally
 from psilab.report.results.runs import Run
 from psilab.report.text import counted
+
+from .peers import peer_table
+from .plots import plots_of
 
 
 def experiment_report(runs: Sequence[Run]) -> Report:

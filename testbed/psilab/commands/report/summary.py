@@ -1,12 +1,12 @@
 """The summary that ends a run, in 80 columns."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from psilab.commands.report.peers import describe, pair_up
 from psilab.report.results.cases import Result, collect_results, grouped, phases_of
 from psilab.report.results.labels import (
     FIXED,
@@ -24,22 +24,15 @@ from psilab.report.text import clip
 from psilab.report.units import BYTES, RATIO, SECONDS, TIMES, Summary
 from psilab.report.writers.terminal import print_rows
 
+from .peers import describe, pair_up
+
 
 def print_summary(runs: Sequence[Run], console: Console) -> None:
     """Prints time and traffic by phase, and then whatever failed, was skipped or was flagged."""
     results, problems = collect_results(runs), collect_problems(runs)
     # Everything is printed as Text, in which rich looks for neither markup nor emoji.
-    places = grouped(
-        results,
-        lambda r: (
-            r.setting.server.device,
-            r.setting.client.device,
-            r.setting.link,
-            r.setting.protocol,
-            r.setting.options,
-            r.setting.clock,
-        ),
-    )
+    place = attrgetter("server.device", "client.device", "link", "protocol", "options", "clock")
+    places = grouped(results, lambda result: place(result.setting))
     for _, alike in sorted(places.items()):
         _print_results(alike, console)
     _print_ratios(results, console)

@@ -17,7 +17,7 @@ from psilab.run.journal import FILE_NAME, open_journal, read_records
 from psilab.run.measure import Runner
 from psilab.run.progress import Progress
 from psilab.run.records import Record
-from psilab.run.schedule import Run, run_all
+from psilab.run.schedule import Run, exit_status, run_all
 from psilab.run.testbed import devices_of, install
 from psilab.terminal import say, stderr, stdout
 
@@ -132,6 +132,4 @@ def run(
     if schedule.put_off:
         left = counted(len(schedule.put_off), "run")
         say(stderr, f"The budget left out {left}; the same command goes on from here")
-    if failures:
-        say(stderr, f"psilab: {failures} of the runs failed; the same command retries them")
-    return 1 if failures else 0
+    return exit_status(failures)

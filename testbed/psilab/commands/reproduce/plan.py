@@ -111,21 +111,17 @@ class Estimates:
 
     def __init__(self, jobs: Iterable[Job], records: Iterable[Record]) -> None:
         self._jobs = {job.case.key: job for job in jobs}
-        self._finished: dict[Case, tuple[Job, float]] = {}
+        self.finished: dict[Case, tuple[Job, float]] = {}
         for record in records:
             self.learn(record)
-
-    def __len__(self) -> int:
-        """How many cases' runs they draw on."""
-        return len(self._finished)
 
     def learn(self, record: Record) -> None:
         job = self._jobs.get(record.case.key) if record.case else None
         if job and record.status == "ok":
-            self._finished[job.case] = job, record.seconds
+            self.finished[job.case] = job, record.seconds
 
     def _scales(self, case: Case) -> Iterator[tuple[tuple[bool, bool, float], float]]:
-        for other, (job, seconds) in self._finished.items():
+        for other, (job, seconds) in self.finished.items():
             if other.client == case.client:
                 resized = replace(other, server_size=case.server_size, client_size=case.client_size)
                 alike = replace(resized, db_benchmark=case.db_benchmark) == case

@@ -65,7 +65,7 @@ class Schedule:
             f"with up to {BYTES.show(memory)} of memory on one machine.",
             "bold",
         )
-        known = len(self._estimates)
+        known = len(self._estimates.finished)
         scaled = f" Times are scaled by the records of {counted(known, 'case')}." if known else ""
         say(stderr, cost_model + scaled)
 
@@ -110,12 +110,8 @@ class Schedule:
             self._probed.add((case.client, case.link))
         self._estimates.learn(record)
         job = self._jobs[case]
-        marks = {
-            "name": self._name,
-            "phone": job.benchmark.workload.phone,
-            "defaults": job.defaults,
-        }
-        return record | {"paper": marks}
+        phone = job.benchmark.workload.phone
+        return record | {"paper": {"name": self._name, "phone": phone, "defaults": job.defaults}}
 
 
 def _free_disk(fleet: Fleet, server: str) -> float:

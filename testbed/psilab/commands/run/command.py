@@ -15,7 +15,7 @@ from psilab.plan.experiment import Experiment, read_experiment
 from psilab.run.journal import FILE_NAME, open_journal, read_records
 from psilab.run.peers.runner import PeerRunner
 from psilab.run.progress import Progress
-from psilab.run.schedule import run_all, runs_left
+from psilab.run.schedule import exit_status, run_all, runs_left
 from psilab.run.testbed import devices_of, install
 from psilab.terminal import say, stderr, stdout
 
@@ -75,7 +75,6 @@ def run(
             ):
                 measure = PeerRunner(plan, fleet, catalog, peer_python).measure
                 failures = run_all(runs, measure, plan.warmup, earlier, journal, progress)
-        if failures:
-            say(stderr, f"psilab: {failures} of the runs failed; the same command retries them")
+        status = exit_status(failures)
         report_folder(out)
-    return 1 if failures else 0
+    return status

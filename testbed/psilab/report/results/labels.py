@@ -48,12 +48,9 @@ def case_labels(setting: Setting, sizes: tuple[int, int]) -> Labels:
 def case_cells(setting: Setting, sizes: tuple[int, int]) -> Row:
     """The labels as the first cells of a table's row."""
     counts = dict(zip((*SIZES, *DB_BENCHMARK), (*sizes, *setting.db_benchmark), strict=False))
-    return {
-        Column(name, COUNT if name in SIZES + DB_BENCHMARK else None, label=True): counts.get(
-            name, text
-        )
-        for name, text in case_labels(setting, sizes).items()
-    }
+    units = dict.fromkeys(SIZES + DB_BENCHMARK, COUNT)
+    labels = case_labels(setting, sizes) | counts
+    return {Column(name, units.get(name), label=True): value for name, value in labels.items()}
 
 
 def shared(cases: Iterable[Labels]) -> Labels:

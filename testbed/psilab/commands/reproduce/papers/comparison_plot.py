@@ -52,16 +52,7 @@ def comparison_plot(
     used = {style for own in pieces.values() for _, style, _ in own}
     if used - {PUBLISHED, MEASURED}:
         caption += " A derived point is extrapolated, or from a formula."
-    return LinePlot(
-        name,
-        title,
-        caption,
-        [
-            LinePanel(at, axis, [line(*piece) for piece in own])
-            for at, own in pieces.items()
-            if used
-        ],
-        unit,
-        {entry: {"color": colour, "lw": 4} for entry, colour in colours.items()},
-        {style: STYLES[style] | {"color": MUTED} for style in STYLES if style in used},
-    )
+    drawn = [LinePanel(at, axis, [line(*piece) for piece in own]) for at, own in pieces.items()]
+    legend = {entry: {"color": colour, "lw": 4} for entry, colour in colours.items()}
+    styles = {style: STYLES[style] | {"color": MUTED} for style in STYLES if style in used}
+    return LinePlot(name, title, caption, drawn if used else [], unit, legend, styles)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import IntEnum
-from typing import NamedTuple
 
 from psilab.report.units import Summary, Unit, power
 
@@ -129,18 +128,13 @@ def extrapolated(quantity: Quantity, how: str) -> Quantity:
     )
 
 
-class Growth(NamedTuple):
-    """What a cost is taken to grow in step with."""
-
-    name: str
-    of_size: Callable[[int], float]
-
-
-LINEAR = Growth("the size", float)
-
-
-def extrapolate(known: Mapping[int, Quantity], size: int, growth: Growth = LINEAR) -> Quantity:
-    """The quantity for this size if there is one, or else one on the line through the last two."""
+def extrapolate(
+    known: Mapping[int, Quantity],
+    size: int,
+    x: Callable[[int], float] = float,
+    x_name: str = "the size",
+) -> Quantity:
+    """The quantity for this size, or else one on the line through the last two, over `x(size)`."""
     own = known.get(size, EMPTY)
     below = sorted(
         n for n, quantity in known.items() if quantity.origin is Origin.MEASURED and n < size
@@ -148,13 +142,10 @@ def extrapolate(known: Mapping[int, Quantity], size: int, growth: Growth = LINEA
     if own or len(below) < 2:
         return own
     small, large = below[-2:]
-    x = growth.of_size
     slope = (known[large] - known[small]) / (x(large) - x(small))
     if slope.value <= 0:  # noise hides the growth
         return own
-    how = (
-        f"from the runs at {power(small)} and {power(large)}, as a linear function of {growth.name}"
-    )
+    how = f"from the runs at {power(small)} and {power(large)}, as a linear function of {x_name}"
     return extrapolated(known[large] + slope * (x(size) - x(large)), how)
 
 

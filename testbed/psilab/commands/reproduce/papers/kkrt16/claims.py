@@ -75,9 +75,8 @@ def _times(measured: Measurements) -> Iterator[Claim]:
         ("The online phase for 2²⁰ items takes 3.2 s on the LAN.", "§6.3", LARGE, "Online", 3.2),
     ):
         took, cpu = seconds(measured, BARK, "LAN", phase)[n], measured.cpu(BARK.workload(n))
-        differs = [f"the CPU is {cpu or 'unknown'}, not a Xeon {PAPERS_CPU}"] * (
-            PAPERS_CPU not in cpu
-        )
+        other_cpu = f"the CPU is {cpu or 'unknown'}, not a Xeon {PAPERS_CPU}"
+        differs = [other_cpu] * (PAPERS_CPU not in cpu)
         differs += ["psilab extends the OT matrix online"] * bool(phase)
         holds = took.value <= (1 + MARGIN) * claimed
         yield check(text, source, [took], holds, f"{took} s.", different="; ".join(differs))

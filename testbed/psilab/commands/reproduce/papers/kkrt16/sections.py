@@ -9,7 +9,7 @@ from ..comparison import Pair, Rows
 from ..comparison_plot import Series
 from ..data import Section
 from ..measurements import Measurements
-from ..quantity import Growth, Quantity, agrees, extrapolate, formula, published
+from ..quantity import Quantity, agrees, extrapolate, formula, published
 from . import DATA, formulas, traffic
 from .benchmarks import BARK, DEFAULT, LARGE, NAIVE, PSSZ, RIVALS, SETTINGS, VARIANTS, Variant
 from .formulas import LEAST_OTS, OT_BITS, SIZES
@@ -77,8 +77,7 @@ def seconds(measured: Measurements, variant: Variant, setting: str, phase: str =
     def at(n: int) -> Quantity:
         more_ots = variant.needs_more_ots(n)
         name = "Table 5's formula for the traffic" + ", with at least two OTs a bin" * more_ots
-        growth = Growth(name, lambda size: variant.formula(size, LEAST_OTS).total)
-        time = extrapolate(known, n, growth)
+        time = extrapolate(known, n, lambda size: variant.formula(size, LEAST_OTS).total, name)
         return time.noting(f"{MORE_OTS}.") if time and more_ots else time
 
     return known if phase == "Offline" else {n: at(n) for n in SIZES}  # offline does not grow
