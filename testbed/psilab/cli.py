@@ -45,12 +45,9 @@ def main(words: Sequence[str] | None = None) -> int:
             signal.signal(number, signal.default_int_handler)
     try:
         status: int = arguments.pop("command")(**arguments)
-    except PsilabError as error:
+    except (PsilabError, OSError) as error:
         say(stderr, f"psilab: {error}")
-        return error.exit_status
-    except OSError as error:
-        say(stderr, f"psilab: {error}")
-        return 1
+        return error.exit_status if isinstance(error, PsilabError) else 1
     except KeyboardInterrupt:
         say(stderr, "psilab: interrupted; finished runs are kept, and a rerun resumes")
         return INTERRUPTED

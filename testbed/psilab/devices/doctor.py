@@ -1,7 +1,6 @@
 """psilab doctor: whether each device is ready for a run, and what to fix if not."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from rich.console import Console
@@ -19,29 +18,26 @@ HOT_CELSIUS = 70
 STYLES = {"ok": "green", "note": "yellow", "FIX": "bold red"}
 
 
-@dataclass(frozen=True)
-class Finding:
-    level: Literal["ok", "note", "FIX"]
-    text: str
+Finding = tuple[Literal["ok", "note", "FIX"], str]
 
 
 def _examine_hardware(fleet: Fleet, device: Device) -> Iterator[Finding]:
     info = fleet.device_info(device.name)
     facts = info.facts
     about = [facts.model, facts.os, facts.cpu, facts.cores and f"{facts.cores} cores"]
-    yield Finding("ok", f"reachable: {', '.join(str(part) for part in about if part)}")
+    yield "ok", f"reachable: {', '.join(str(part) for part in about if part)}"
     available = [name for name, reason in info.backends.items() if not reason]
-    yield Finding("ok", f"back ends: {', '.join(available)}")
+    yield "ok", f"back ends: {', '.join(available)}"
 
     if facts.lacks(device.cpus):
-        yield Finding("FIX", f"psilab_cpus is {device.cpus}, but the cores are {facts.online}")
+        yield "FIX", f"psilab_cpus is {device.cpus}, but the cores are {facts.online}"
     if facts.governor not in (None, "performance"):
-        yield Finding("note", f"the governor is {facts.governor}; performance gives steadier times")
+        yield "note", f"the governor is {facts.governor}; performance gives steadier times"
     state = read_sensors(fleet.any_shell(device.name), "state").state()
     if state.throttled:
-        yield Finding("note", "it is throttled now: let it cool, or check its power supply")
+        yield "note", "it is throttled now: let it cool, or check its power supply"
     elif (state.temperature_celsius or 0) >= HOT_CELSIUS:
-        yield Finding("note", f"it is at {state.temperature_celsius:.0f} C, and may soon throttle")
+        yield "note", f"it is at {state.temperature_celsius:.0f} C, and may soon throttle"
 
 
 def _examine_link(fleet: Fleet, server: Device, client: Device, link: str) -> Finding:
@@ -57,13 +53,12 @@ def _examine_link(fleet: Fleet, server: Device, client: Device, link: str) -> Fi
             else "check that the client is on that network, and that no firewall is between; "
             "psilab_port gives a fixed port to open"
         )
-        return Finding("FIX", f"does not reach {server.name} on {link} ({error}): {advice}")
-    return Finding(
-        "ok",
+        return "FIX", f"does not reach {server.name} on {link} ({error}): {advice}"
+    return "ok", (
         f"reaches {server.name} on {link}{f' through {interface}' if interface else ''}: "
         f"{(measured.down_bits_per_second or 0) / 1e6:,.1f} Mbit/s down, "
         f"{(measured.up_bits_per_second or 0) / 1e6:,.1f} up, "
-        f"{(measured.rtt_seconds or 0) * 1e3:.2f} ms round trip",
+        f"{(measured.rtt_seconds or 0) * 1e3:.2f} ms round trip"
     )
 
 
@@ -72,11 +67,11 @@ def _examine_links(fleet: Fleet, client: Device) -> Iterator[Finding]:
         try:
             together = share_loopback(fleet, server, client)
         except RunError:
-            yield Finding("FIX", f"its links to {server.name} are untested: fix that server first")
+            yield "FIX", f"its links to {server.name} are untested: fix that server first"
             continue
         links = real_links(server, client) or ["loopback"] * together
         if not links:
-            yield Finding("FIX", f"no real link to {server.name}: name one in its psilab_addresses")
+            yield "FIX", f"no real link to {server.name}: name one in its psilab_addresses"
         for link in links:
             yield _examine_link(fleet, server, client, link)
 
@@ -85,7 +80,7 @@ def _examine(fleet: Fleet, device: Device) -> Iterator[Finding]:
     try:
         yield from _examine_hardware(fleet, device)
     except RunError as error:
-        yield Finding("FIX", f"not ready: {str(error).removeprefix(f'{device.name}: ')}")
+        yield "FIX", f"not ready: {str(error).removeprefix(f'{device.name}: ')}"
         return
     if device.queries:
         yield from _examine_links(fleet, device)
@@ -97,8 +92,7 @@ def examine_all(fleet: Fleet, console: Console) -> bool:
     for device in fleet.devices.values():
         roles = ["server"] * device.serves + ["client"] * device.queries
         say(console, f"{device.name} ({' and '.join(roles)})", "bold")
-        for finding in _examine(fleet, device):
-            level = plain(f"  {finding.level:<4}", STYLES[finding.level])
-            console.print(level, plain(finding.text), soft_wrap=True)
-            healthy &= finding.level != "FIX"
+        for level, text in _examine(fleet, device):
+            console.print(plain(f"  {level:<4}", STYLES[level]), plain(text), soft_wrap=True)
+            healthy &= level != "FIX"
     return healthy

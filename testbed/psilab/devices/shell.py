@@ -29,7 +29,7 @@ class Shell:
         self._lines: list[str] = []
         self._unread = b""
         self._received = 0
-        self._status: int | None = 0
+        self._status: int | None = None
         agent = shlex.join(["exec", "sh", f"{installation.scripts}/agent.sh"])
         try:
             # In a session of its own, Ctrl-C reaches only the controller, which then closes this.
@@ -47,7 +47,6 @@ class Shell:
         assert self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
         try:
-            self._status = None
             if not self.watch_for(READY, time.monotonic() + LOG_IN_SECONDS):
                 raise RunError(f"cannot reach {name}: no shell within {LOG_IN_SECONDS} s")
             self._status = 0

@@ -107,10 +107,7 @@ class Table:
     @property
     def records(self) -> list[dict[str, Value]]:
         """The rows, by the columns' names."""
-        names = [column.name for column in self.values]
-        return [
-            dict(zip(names, row, strict=True)) for row in zip(*self.values.values(), strict=True)
-        ]
+        return [{getattr(key, "name", key): row[key] for key in row} for row in self.rows]
 
     @cached_property
     def _filled(self) -> list[Column]:

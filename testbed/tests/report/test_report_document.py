@@ -1,9 +1,10 @@
 """The document model, apart from any records."""
 
-from psilab.report.document import Overview, Report, write_report
+from psilab.report.document import Overview, Report
 from psilab.report.plots.bars import Bar, BarPlot
 from psilab.report.table import Cell, Column, Noted, Table
 from psilab.report.units import SECONDS
+from psilab.report.writers.folder import write_report
 
 ROW = {
     "Name": Cell("first", footnotes="a", style="green"),

@@ -42,14 +42,11 @@ class WinnerPlot(Plot):
 
 
 def winner_plot(models: Sequence[Model], links: Mapping[str, Link], caption: str) -> Plot:
+    def row(m: int, link: Link, by: str) -> list[str]:
+        return [rank(models, (n, m), link, by)[0][0].name for n in SERVER_SIZES]
+
     panels = [
-        (
-            f"{name}, {words}",
-            [
-                [rank(models, (n, m), link, by)[0][0].name for n in SERVER_SIZES]
-                for m in CLIENT_SIZES
-            ],
-        )
+        (f"{name}, {words}", [row(m, link, by) for m in CLIENT_SIZES])
         for by, words in RANKINGS.items()
         for name, link in links.items()
     ]

@@ -77,10 +77,6 @@ def make_plan(
     if not 1 <= repeats <= 1000:
         raise UsageError(f"--repeats: {repeats} is not from 1 to 1000")
     with_baseline = None if backends is None else f"{BASELINE},{backends}"
-    return Plan(
-        catalog,
-        devices,
-        _choose("--protocols", protocols, catalog.protocols),
-        _choose("--backends", with_baseline, catalog.backends),
-        repeats,
-    )
+    chosen = _choose("--protocols", protocols, catalog.protocols)
+    compared = _choose("--backends", with_baseline, catalog.backends)
+    return Plan(catalog, devices, chosen, compared, repeats)

@@ -5,11 +5,11 @@ import math
 import re
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from psilab.commands.common_args import add_inventory, add_programs
 from psilab.errors import PsilabError, UsageError
-from psilab.plan.case import Case
 from psilab.plan.catalog import Catalog
 from psilab.report.results.runs import load_runs
 from psilab.report.text import counted
@@ -120,10 +120,7 @@ def run(
                 Progress(stderr, (case for case, _ in runs), 0, schedule.seconds) as progress,
             ):
                 runner = Runner(schedule.experiment, fleet, catalog)
-
-                def measure(case: Case, repeat: int, _: bool) -> Record:
-                    return schedule.measure(runner, fleet, case, repeat)
-
+                measure = partial(schedule.measure, runner, fleet)
                 timely = schedule.in_time(runs, fleet)
                 failures = run_all(timely, measure, 0, earlier, journal, progress)
         if not (finished := load_runs(out)):

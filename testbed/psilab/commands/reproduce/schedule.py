@@ -100,13 +100,15 @@ class Schedule:
             )
         return job.unsupported
 
-    def measure(self, runner: Runner, fleet: Fleet, case: Case, repeat: int) -> Record:
+    def measure(
+        self, runner: Runner, fleet: Fleet, case: Case, repeat: int, warm_up: bool
+    ) -> Record:
         if reason := self._obstacle(case, fleet):
             record = runner.skip(case, repeat, reason)
             if stderr.is_terminal:  # where the progress bar tells only of failures
                 say(stderr, f"{case}: skipped: {reason}", "yellow")
         else:
-            record = runner.measure(case, repeat, warming_up=False)
+            record = runner.measure(case, repeat, warm_up)
             self._probed.add((case.client, case.link))
         self._estimates.learn(record)
         job = self._jobs[case]

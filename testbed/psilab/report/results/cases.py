@@ -61,9 +61,8 @@ class Result:
     @property
     def traffic(self) -> Summary | None:
         """None for a peer whose bytes nobody counted."""
-        return (
-            self.total("bytes") if all(r.record.bytes is not None for r in self.samples) else None
-        )
+        known = all(run.record.bytes is not None for run in self.samples)
+        return self.total("bytes") if known else None
 
     @property
     def mixes_builds(self) -> bool:

@@ -115,9 +115,8 @@ class FileRun:
         whole, outputs, _ = self._time(commands, port, retries=True)
         record = joined_record(*(parse_json(role, outputs[role]) for role in ROLES))
         matches, correct = self.sets.verify(result, "hex", record.parameters.get("fpr", 0))
-        return (
-            record | {"matches": matches, "correct": correct} | self._timed(whole, record.seconds)
-        )
+        timed = self._timed(whole, record.seconds)
+        return record | {"matches": matches, "correct": correct, **timed}
 
     def _values(self, peer: Peer, result: Path, listen: int, connect: int) -> dict[str, Any]:
         return {

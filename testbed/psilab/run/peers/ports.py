@@ -1,5 +1,6 @@
 """Loopback ports for programs that cannot choose their own and say so."""
 
+import re
 import socket
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,9 +20,5 @@ def free_ports(count: int) -> list[int]:
 
 def is_listening(port: int) -> bool:
     """Asks the kernel, as a test connection would be taken for the client."""
-    for table in Path("/proc/net").glob("tcp*"):
-        for line in table.read_text().splitlines()[1:]:
-            _, local, _, state, *_ = line.split()
-            if state == LISTEN_STATE and local.endswith(f":{port:04X}"):
-                return True
-    return False
+    tables = (table.read_text() for table in Path("/proc/net").glob("tcp*"))
+    return any(re.search(rf":{port:04X} \S+ {LISTEN_STATE} ", table) for table in tables)

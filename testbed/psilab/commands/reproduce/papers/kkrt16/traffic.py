@@ -69,14 +69,11 @@ def table5(measured: Measurements) -> Section:
 
 
 def plot(measured: Measurements, variants: Iterable[Variant]) -> Section:
-    lines = {
-        str(variant): (
-            {cell.n: cell.paper * MIB / cell.n for cell in row if variant != DEFAULT},
-            {cell.n: cell.ours * MIB / cell.n for cell in row},
-        )
-        for variant in variants
-        for row in [cells(measured, variant)]
-    }
+    lines = {}
+    for variant in variants:
+        row = cells(measured, variant)
+        paper = {cell.n: cell.paper * MIB / cell.n for cell in row if variant != DEFAULT}
+        lines[str(variant)] = paper, {cell.n: cell.ours * MIB / cell.n for cell in row}
     return DATA.plot("traffic", {"Without the base OTs": lines})
 
 
