@@ -13,6 +13,8 @@
  * FAMILY/table.h has each family's types. */
 #pragma once
 
+#include <assert.h>
+
 #include "base/meter.h"
 
 #define PSI_FAMILIES(FAMILY) FAMILY(symmetric) FAMILY(p256) FAMILY(bignum) FAMILY(ntt)
@@ -125,5 +127,5 @@
 /* The named kernels, such as PSI_KERNEL_row_hash, as activities of a meter. */
 #define PSI_NUMBER(family, result, member, parameters, arguments, name, ...) PSI_KERNEL_##name,
 enum { PSI_ALL_KERNELS(PSI_NUMBER, PSI_SKIP, PSI_SKIP) PSI_KERNELS };
-_Static_assert(PSI_KERNELS <= (int)PSI_MAX_KERNELS, "raise PSI_MAX_KERNELS in base/meter.h");
+static_assert(PSI_KERNELS <= (int)PSI_MAX_KERNELS, "raise PSI_MAX_KERNELS in base/meter.h");
 extern const char *const psi_kernel_names[PSI_KERNELS];

@@ -4,7 +4,7 @@
 #include "base/bits.h"
 
 /* To little-endian, or back. The size is a multiple of 8. */
-static inline void psi_reverse_bytes(void *restrict out, const void *restrict in, size_t size) {
+static inline void psi_reverse_bytes(void *__restrict out, const void *__restrict in, size_t size) {
     for (size_t i = 0; i < size; i += 8) {
         const uint64_t word = __builtin_bswap64(psi_load64((const uint8_t *)in + size - 8 - i));
         memcpy((uint8_t *)out + i, &word, 8);

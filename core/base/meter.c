@@ -1,9 +1,8 @@
 #include "base/meter.h"
 
-#include <stdatomic.h>
 #include <time.h>
 
-_Thread_local psi_meter *psi_thread_meter;
+__thread psi_meter *psi_thread_meter;
 
 static uint64_t nanoseconds(void) {
     struct timespec now;
@@ -16,16 +15,15 @@ uint64_t psi_meter_begin(void) { return psi_thread_meter ? nanoseconds() : 0; }
 void psi_meter_charge(psi_activity activity, uint64_t began, uint64_t units) {
     psi_meter *const meter = psi_thread_meter;
     if (!meter) return;
-    atomic_fetch_add_explicit(&meter->nanoseconds[activity], nanoseconds() - began,
-                              memory_order_relaxed);
-    atomic_fetch_add_explicit(&meter->units[activity], units, memory_order_relaxed);
+    __atomic_fetch_add(&meter->nanoseconds[activity], nanoseconds() - began, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&meter->units[activity], units, __ATOMIC_RELAXED);
 }
 
 void psi_meter_drain(psi_profile *profile) {
     psi_meter *const meter = psi_thread_meter;
     for (size_t i = 0; meter && i < PSI_ACTIVITIES; i++) {
-        profile->nanoseconds[i] += atomic_exchange(&meter->nanoseconds[i], 0);
-        profile->units[i] += atomic_exchange(&meter->units[i], 0);
+        profile->nanoseconds[i] += __atomic_exchange_n(&meter->nanoseconds[i], 0, __ATOMIC_SEQ_CST);
+        profile->units[i] += __atomic_exchange_n(&meter->units[i], 0, __ATOMIC_SEQ_CST);
     }
 }
 

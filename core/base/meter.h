@@ -19,12 +19,11 @@ typedef struct psi_profile {
     uint64_t nanoseconds[PSI_ACTIVITIES], units[PSI_ACTIVITIES];
 } psi_profile;
 
-typedef struct psi_meter {
-    _Atomic uint64_t nanoseconds[PSI_ACTIVITIES], units[PSI_ACTIVITIES];
-} psi_meter;
+/* A profile that threads share, and so read and write atomically. */
+typedef psi_profile psi_meter;
 
 /* The meter that this thread charges, or NULL. A pool's workers take on their caller's. */
-extern _Thread_local psi_meter *psi_thread_meter;
+extern __thread psi_meter *psi_thread_meter;
 
 /* Both do nothing on a thread without a meter. Neither changes errno. */
 uint64_t psi_meter_begin(void);
