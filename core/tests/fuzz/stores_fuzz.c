@@ -2,7 +2,7 @@
  * used. Every checksum is zero in this program, so the edits reach the code behind them. */
 #include <sqlite3.h>
 
-#include "session/database.h"
+#include "session/config.h"
 #include "store/bulk_layout.h"
 #include "tests/folders.h"
 #include "tests/fuzz/fuzz.h"
