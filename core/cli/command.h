@@ -93,6 +93,7 @@ PSI_MUST_USE static inline psi_status parse_size(uint64_t *out, const arguments 
 }
 
 /* OWNED(psi_set, set) declares a handle that is freed on every way out of the enclosing block. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
 #define OWNED(type, name) __attribute__((cleanup(type##_disown))) type *name = NULL
 #define OWNABLE(type)                                                                              \
     static inline void type##_disown(struct type **handle) { type##_free(*handle); }

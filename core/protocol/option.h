@@ -11,11 +11,11 @@ typedef struct psi_option {
     const char *name, *help;
     double preset;
     psi_range range;
-    bool power_of_two; /* as well as in that range */
     /* Up to a NULL, in place of a range. The value is a place in this list, and databases hold it,
      * so the list may only grow at its end. */
     const char *const *choices;
-    bool fixed; /* when a database is built */
+    bool power_of_two; /* as well as in the range */
+    bool fixed;        /* when a database is built */
 } psi_option;
 
 bool psi_option_allows(const psi_option *option, double value);

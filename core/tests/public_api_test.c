@@ -124,7 +124,7 @@ static void a_fed_database_is_described_and_served(void) {
     psi_error err;
     const char *folder = new_folder(&arena)->path;
     server s = {.cfg = CONFIG("protocol", "he", "max-clients", "2")};
-    size_t conflict[2];
+    size_t conflict[2] = {0};
     psi_values facts;
     CHECK_FAILS(build(folder, conflict, s.cfg, &err), PSI_ERR_INPUT, "labels differ");
     CHECK(conflict[0] == 0 && conflict[1] == 3);

@@ -57,7 +57,7 @@ static void check_config(const psi_config *cfg) {
     for (const psi_value *s = cfg->settings.at; s < cfg->settings.at + cfg->settings.count; s++) {
         psi_config again = {0};
         CHECK_OK(psi_config_set(&again, s->name, s->text, &err));
-        CHECK(memcmp(again.settings.at, s, sizeof *s) == 0);
+        CHECK(strcmp(again.settings.at->text, s->text) == 0);
     }
     CHECK(psi_link_describe(&cfg->link).text[0]);
     check_outcome(psi_config_check_party(cfg, PSI_SERVER, 0, &err), &err);
