@@ -31,7 +31,10 @@ def prefix(tmp_path_factory):
 
 def test_the_library_exports_its_header_and_no_more(prefix):
     header = re.sub(
-        r"/\*.*?\*/|typedef void .*?;", "", (prefix / "include/psilab.h").read_text(), flags=re.S
+        r"/\*.*?\*/|typedef \w+ \w+_fn.*?;|#define psi_\w+",
+        "",
+        (prefix / "include/psilab.h").read_text(),
+        flags=re.S,
     )
     exported = output("nm", "-D", "--defined-only", "-j", prefix / "lib/libpsilab.so").split()
     assert set(exported) == set(re.findall(r"\b(psi_\w+)\(", header))
