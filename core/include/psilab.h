@@ -347,7 +347,7 @@ PSI_MUST_USE psi_status psi_serve_clients(psi_listener *listener, const psi_set 
 /* Writes a line for each risk of serving there with these options. */
 void psi_warn_of_risks(const psi_listener *listener, const psi_config *cfg, FILE *file);
 
-/* ---- A client's state: what it keeps of a database from one run to the next ---- */
+/* ---- A client's state: what it keeps of each server from one run to the next ---- */
 
 typedef struct psi_state psi_state;
 

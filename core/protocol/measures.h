@@ -23,7 +23,8 @@ typedef struct psi_service {
     uint64_t version, added, removed; /* the database's, and the changes that the client got */
     uint64_t budget_left;             /* UINT64_MAX if there is no budget */
     uint64_t slots_made, slots_taken, slots_left;
-    bool whole, new_key; /* the client got a whole filter, and lost its old key */
+    uint64_t slots_dropped; /* that the client held, and the server would not answer */
+    bool whole, new_key;    /* the client got a whole filter, and lost its old key */
 } psi_service;
 
 typedef struct psi_measures {

@@ -46,7 +46,8 @@ typedef struct psi_run {
 
     bool stored, stateful;
     bool preparing;      /* the client asks nothing, and its size is the slots that it wants */
-    psi_sync_state sync; /* the client's, at both parties; all zero without a state */
+    psi_sync_state sync; /* the client's; at the server once the protocol has sent it */
+    psi_block database;  /* the identity of the server's, at both parties, or zero */
     psi_db *db;          /* the server's three */
     psi_budget budget;
     psi_block client;

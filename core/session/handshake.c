@@ -5,6 +5,7 @@
  *     op          those that the server allows, between commas, or the one that the client asks for
  *     [kind]      the form of its keys, which a client that prepares has none of
  *     [store]     a server's database, or a client's state or prepare
+ *     [database]  the identity of the server's, in hexadecimal
  *     size        of its set, or the slots that it prepares. A database's is sent later, and is 0
  * here [link]      that it emulates, as psi_link_encode gives it [insecure]  yes, if it permits a
  * weakness
@@ -12,9 +13,10 @@
 #include "session/handshake.h"
 
 #include <inttypes.h>
+#include <openssl/crypto.h>
 
-static const char *const fields[] = {"role",  "protocol", "op",   "kind",
-                                     "store", "size",     "link", "insecure"};
+static const char *const fields[] = {"role", "protocol", "op",       "kind",    "store",
+                                     "size", "link",     "insecure", "database"};
 
 typedef struct option_name {
     char text[2 + sizeof(psi_value){0}.name];
@@ -39,11 +41,21 @@ static psi_status put_options(psi_hello *hello, psi_role role, const psi_config 
     return PSI_OK;
 }
 
+static psi_status name_database(char out[2 * sizeof(psi_block) + 1], psi_db *db, psi_error *err) {
+    psi_block identity;
+    PSI_TRY(psi_db_identity(db, &identity, err));
+    return PSI_OPENSSL(OPENSSL_buf2hexstr_ex(out, 2 * sizeof identity + 1, NULL,
+                                             (const uint8_t *)&identity, sizeof identity, 0),
+                       "name the database", err);
+}
+
 static psi_status compose(psi_hello *hello, const psi_party_input *in, const psi_config *cfg,
                           psi_error *err) {
     char kind[PSI_NAME_SIZE] = "";
     if (in->set) psi_key_form_name(kind, in->set->form);
     if (in->db) psi_write_name(kind, in->db->parameters.item_kind);
+    char database[2 * sizeof(psi_block) + 1] = "";
+    if (in->db) PSI_TRY(name_database(database, in->db, err));
     const char *state = in->set ? "state" : "prepare";
     const psi_names operations = psi_operation_names(psi_config_operations(cfg), ",");
     const psi_number_text size = psi_format_number((double)(in->set ? in->set->size : in->slots));
@@ -56,7 +68,8 @@ static psi_status compose(psi_hello *hello, const psi_party_input *in, const psi
         in->db ? "database" : (in->state ? state : ""),
         size.text,
         psi_link_shapes(&cfg->link) ? link.text : "",
-        cfg->insecure ? "yes" : ""};
+        cfg->insecure ? "yes" : "",
+        database};
     for (size_t i = 0; i < PSI_COUNT(fields); i++)
         if (values[i][0]) PSI_TRY(psi_hello_put(hello, fields[i], values[i], err));
     return put_options(hello, in->role, cfg, err);
@@ -147,6 +160,12 @@ static psi_status agree_on_operation(psi_run *run, const speaker *server, const 
     return require_same("operation", psi_operation_names(allowed, " or ").text, asked, err);
 }
 
+static bool read_identity(psi_block *out, const char *text) {
+    return strspn(text, "0123456789ABCDEF") == 2 * sizeof *out && !text[2 * sizeof *out] &&
+           OPENSSL_hexstr2buf_ex((uint8_t *)out, sizeof *out, NULL, text, 0) &&
+           !psi_same_block(*out, (psi_block){0});
+}
+
 static psi_status agree_on_stores(psi_run *run, const speaker *server, const speaker *client,
                                   psi_error *err) {
     const psi_storage *storage = run->protocol->storage;
@@ -155,6 +174,8 @@ static psi_status agree_on_stores(psi_run *run, const speaker *server, const spe
     run->stateful = run->preparing || says(client, "store", "state");
     if (run->stored == says(server, "store", "") || run->stateful == says(client, "store", ""))
         return psi_fail(err, PSI_ERR_PEER, "the peer keeps a kind of store that is unknown here");
+    if (run->stored && !read_identity(&run->database, get(server, "database")))
+        return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed handshake");
     if (run->stored && run->offering != run->protocol->offerings)
         return psi_fail(err, PSI_ERR_PEER, "a database serves only %s",
                         run->protocol->offerings->operation);
@@ -217,7 +238,6 @@ psi_status psi_handshake(psi_run *run, psi_link *link, const psi_party_input *in
     PSI_TRY(compose(&hellos[role], input, cfg, err));
     PSI_TRY(psi_random(party->rng, hellos[role].nonce, sizeof hellos->nonce, err));
     PSI_TRY(psi_post(party->ch, &hellos[role], sizeof *hellos, err));
-    PSI_TRY(psi_send(party->ch, &run->sync, input->state ? sizeof run->sync : 0, err));
     PSI_TRY(psi_recv(party->ch, &hellos[!role], sizeof *hellos, err));
 
     speaker speakers[2] = {{.hello = &hellos[0]}, {.hello = &hellos[1]}};
@@ -229,8 +249,6 @@ psi_status psi_handshake(psi_run *run, psi_link *link, const psi_party_input *in
         return psi_fail(err, PSI_ERR_PEER,
                         "the client has %zu items, and the server's min-client-size is %u",
                         run->client_size, cfg->min_client_size);
-    if (role == PSI_SERVER && run->stateful)
-        PSI_TRY(psi_recv(party->ch, &run->sync, sizeof run->sync, err));
     return psi_hash(party->run_id, sizeof party->run_id, "psilab/run/v1", hellos,
                     2 * sizeof *hellos, err);
 }

@@ -15,7 +15,7 @@ typedef struct psi_party_input {
 } psi_party_input;
 
 /* Both parties speak at once, and both check the same two hellos, so a mismatch gets the same error
- * on each side. A client's sync state follows its hello at once. Fills in the run's id and all else
+ * on each side. Fills in the run's id and all else
  * that the run takes from the two, and gives the link that one of them emulates. */
 PSI_MUST_USE psi_status psi_handshake(psi_run *run, psi_link *link, const psi_party_input *input,
                                       const psi_config *cfg, psi_error *err);

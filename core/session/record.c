@@ -51,6 +51,7 @@ static void write_service(psi_json *json, const psi_report *r) {
     psi_json_number(json, "removed", (double)s->removed);
     psi_json_number(json, "slots_made", (double)s->slots_made);
     psi_json_number(json, "slots_taken", (double)s->slots_taken);
+    psi_json_number(json, "slots_dropped", (double)s->slots_dropped);
     psi_json_number(json, "slots_left", r->role == PSI_CLIENT ? (double)s->slots_left : NAN);
     psi_json_number(json, "budget_left",
                     s->budget_left < UINT64_MAX ? (double)s->budget_left : NAN);

@@ -35,8 +35,8 @@ static void report_progress(void *context, uint64_t bytes) {
 }
 
 static psi_status begin_with_state(psi_run *run, const psi_party_input *in, psi_error *err) {
-    PSI_TRY(
-        psi_state_begin(in->state, run->views, run->party.arena, in->set ? in->set->size : 0, err));
+    PSI_TRY(psi_state_begin(in->state, run->views, run->party.arena,
+                            (psi_server_name){run->database, in->peer}, psi_items_asked(run), err));
     if (in->slots > psi_slots_left(in->state->header.sync.precomputations))
         psi_state_free_a_place(in->state);
     run->sync = in->state->header.sync;
@@ -58,8 +58,8 @@ static psi_status require_memory(session *s, psi_error *err) {
 static psi_status converse(session *s, psi_error *err) {
     psi_run *run = &s->run;
     const psi_role role = s->input->role;
-    if (s->input->state) PSI_TRY(begin_with_state(run, s->input, err));
     PSI_TRY(psi_handshake(run, &s->link, s->input, s->cfg, err));
+    if (s->input->state) PSI_TRY(begin_with_state(run, s->input, err));
     PSI_TRY(require_memory(s, err));
     PSI_TRY(psi_pool_new(&run->party.pool, run->party.arena, s->cfg->threads, err));
     if (run->set && run->operation->gives[role] & PSI_OUTPUT_FLAGS)

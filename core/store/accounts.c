@@ -5,67 +5,6 @@
 
 #include "base/clock.h"
 
-/* Clients abandon precomputations without a word. One whose precomputation was forgotten prepares
- * another. */
-enum { MAX_RECORDS = 1 << 20 };
-
-typedef struct entry {
-    psi_block id;
-    const psi_precomputation_record *record;
-} entry;
-
-static psi_status put_record(psi_ledger *ledger, void *context, psi_error *err) {
-    const entry *e = context;
-    if (e->record->spent == e->record->count)
-        return psi_ledger_delete(ledger, PSI_DB_PRECOMPUTATIONS, e->id, err);
-    return psi_ledger_put(ledger, PSI_DB_PRECOMPUTATIONS, e->id, e->record, sizeof *e->record, err);
-}
-
-/* Counting the precomputations takes a pass over them, so only one new precomputation in a thousand
- * does it. */
-static psi_status add_record(psi_ledger *ledger, void *context, psi_error *err) {
-    const entry *e = context;
-    PSI_TRY(put_record(ledger, context, err));
-    return e->id.lo % 1024 ? PSI_OK
-                           : psi_ledger_forget(ledger, PSI_DB_PRECOMPUTATIONS, MAX_RECORDS, err);
-}
-
-psi_status psi_db_add_precomputation(psi_db *db, psi_block id,
-                                     const psi_precomputation_record *record, psi_error *err) {
-    return psi_ledger_write(db->ledger, add_record, &(entry){id, record}, err);
-}
-
-static psi_status reserve(psi_ledger *ledger, void *context, psi_error *err) {
-    const psi_reservation *r = context;
-    PSI_SCRATCH(scratch);
-    psi_precomputation_record *record;
-    uint64_t wanted = r->wanted;
-    PSI_TRY(PSI_NEW(&scratch, record, 1, err));
-    for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++) {
-        const psi_slot_usage *usage = &r->precomputations[i];
-        r->ranges[i] = (psi_slot_range){usage->count, 0};
-        if (usage->count == 0) continue;
-        PSI_TRY(
-            psi_ledger_get(ledger, record, sizeof *record, PSI_DB_PRECOMPUTATIONS, usage->id, err));
-        if (record->count != usage->count || !psi_same_block(record->key_id, r->key_id) ||
-            (r->checked && !record->checked))
-            continue;
-
-        const uint64_t first = psi_min(psi_max(record->spent, usage->spent), record->count);
-        r->ranges[i] = (psi_slot_range){first, psi_min(record->count - first, wanted)};
-        r->seeds[i] = record->seed;
-        wanted -= r->ranges[i].count;
-        if (record->spent == first + r->ranges[i].count) continue;
-        record->spent = first + r->ranges[i].count;
-        PSI_TRY(put_record(ledger, &(entry){usage->id, record}, err));
-    }
-    return PSI_OK;
-}
-
-psi_status psi_db_reserve(psi_db *db, psi_reservation *r, psi_error *err) {
-    return psi_ledger_write(db->ledger, reserve, r, err);
-}
-
 typedef struct charge_job {
     psi_budget budget;
     psi_block client;

@@ -22,6 +22,33 @@ psi_status psi_db_get_header(psi_ledger *ledger, void *header, psi_error *err) {
     return psi_fail(err, PSI_ERR_INPUT, "the database is damaged: its header contradicts itself");
 }
 
+/* In the header's table. It is written when the first key is replaced. */
+static const psi_block identity_row = {.hi = 1};
+
+static psi_status get_identity(psi_ledger *ledger, void *out, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    psi_block *identity = out;
+    psi_db_header *header;
+    PSI_TRY(psi_ledger_get(ledger, identity, sizeof *identity, PSI_DB_HEADER, identity_row, err));
+    if (!psi_same_block(*identity, (psi_block){0})) return PSI_OK;
+    PSI_TRY(PSI_NEW(&scratch, header, 1, err));
+    PSI_TRY(psi_db_get_header(ledger, header, err));
+    *identity = header->version.key_id;
+    return PSI_OK;
+}
+
+static psi_status keep_identity(psi_ledger *ledger, psi_block next_key_id, psi_error *err) {
+    psi_block identity;
+    PSI_TRY(get_identity(ledger, &identity, err));
+    if (psi_same_block(identity, (psi_block){0}) || psi_same_block(identity, next_key_id))
+        return PSI_OK;
+    return psi_ledger_put(ledger, PSI_DB_HEADER, identity_row, &identity, sizeof identity, err);
+}
+
+psi_status psi_db_identity(psi_db *db, psi_block *out, psi_error *err) {
+    return psi_ledger_read(db->ledger, get_identity, out, err);
+}
+
 psi_status psi_db_open(psi_db **out, const char *path, psi_error *err) {
     PSI_SCRATCH(arena);
     PSI_SCRATCH(scratch);
@@ -139,6 +166,7 @@ typedef struct commit {
 
 static psi_status write_rows(psi_ledger *ledger, void *context, psi_error *err) {
     const commit *c = context;
+    PSI_TRY(keep_identity(ledger, c->header->version.key_id, err));
     if (c->update) {
         PSI_TRY(c->update(ledger, c->context, err));
     } else {

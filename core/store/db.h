@@ -63,6 +63,8 @@ static inline size_t psi_db_sent_file(const psi_db_header *h) {
 
 /* A transaction's body, which reads the header into its context. */
 psi_transaction psi_db_get_header;
+/* What clients know the database by, whatever its key: the id of the first key that it had. */
+PSI_MUST_USE psi_status psi_db_identity(psi_db *db, psi_block *out, psi_error *err);
 /* Checks every page of every file, or of the one that a server sends. The header has no key. */
 PSI_MUST_USE psi_status psi_db_check_files(psi_db *db, psi_db_header *out, bool every_file,
                                            psi_error *err);

@@ -13,12 +13,28 @@ _Static_assert(sizeof(psi_state_header) == 2336, "a header has the same layout o
  * filter would cost more than the query. */
 enum { CHECKED_AHEAD = 1 << 20 }; /* bytes of the filter, and of each side of the backlog */
 
-static psi_status get_header(psi_ledger *ledger, void *header, psi_error *err) {
-    return psi_ledger_get(ledger, header, sizeof(psi_state_header), 0, (psi_block){0}, err);
+enum { HEADER_ROW, PLACE_ROW };
+typedef struct psi_state_entry entry;
+static const entry nothing;
+
+static psi_status get_entries(psi_ledger *ledger, void *context, psi_error *err) {
+    psi_state *state = context;
+    for (size_t i = 0; i < PSI_STATE_PLACES; i++) {
+        entry *e = &state->stored[i];
+        PSI_TRY(psi_ledger_get(ledger, &e->header, sizeof e->header, 0, (psi_block){i, HEADER_ROW},
+                               err));
+        PSI_TRY(
+            psi_ledger_get(ledger, &e->place, sizeof e->place, 0, (psi_block){i, PLACE_ROW}, err));
+    }
+    return PSI_OK;
 }
 
-static psi_status put_header(psi_ledger *ledger, void *header, psi_error *err) {
-    return psi_ledger_put(ledger, 0, (psi_block){0}, header, sizeof(psi_state_header), err);
+static psi_status put_entry(psi_ledger *ledger, void *context, psi_error *err) {
+    const psi_state *s = context;
+    PSI_TRY(psi_ledger_put(ledger, 0, (psi_block){s->at, HEADER_ROW}, &s->header, sizeof s->header,
+                           err));
+    return psi_ledger_put(ledger, 0, (psi_block){s->at, PLACE_ROW}, &s->place, sizeof s->place,
+                          err);
 }
 
 psi_status psi_state_open(psi_state **out, const char *path, psi_error *err) {
@@ -44,18 +60,59 @@ psi_status psi_state_view(const psi_state *state, psi_view *out, psi_arena *aren
     return psi_bulk_open(out, arena, state->folder, &state->header.files[file], err);
 }
 
+static void delete_unnamed_files(const psi_state *state) {
+    psi_bulk named[PSI_STATE_PLACES * (PSI_STATE_FILES + 1)];
+    psi_bulk *next = named;
+    for (const entry *e = state->stored; e < state->stored + PSI_STATE_PLACES; e++) {
+        for (size_t i = 0; i < PSI_STATE_FILES; i++) *next++ = e->header.files[i];
+        *next++ = e->place.download;
+    }
+    psi_bulk_sweep(state->folder, named, PSI_COUNT(named));
+}
+
 /* Whether the run succeeded or not, the ledger knows which files count. */
 static void sweep(void *object) {
     psi_state *state = object;
     psi_error err;
-    if (psi_ledger_read(state->ledger, get_header, &state->header, &err) == PSI_OK)
-        psi_bulk_sweep(state->folder, state->header.files, PSI_STATE_FILES);
+    if (psi_ledger_read(state->ledger, get_entries, state, &err) == PSI_OK)
+        delete_unnamed_files(state);
+}
+
+/* 0 for a place that is free. */
+static uint64_t rank_of(const entry *e) {
+    return e->place.used + (e->place.used > 0 || e->header.files[PSI_STATE_FILTER].kind[0]);
+}
+
+/* A header without a place goes to the first server whose database it fits. */
+static bool belongs_to(const entry *e, const psi_server_name *server) {
+    if (e->place.used > 0) return memcmp(&e->place.server, server, sizeof *server) == 0;
+    return rank_of(e) > 0 && psi_same_block(e->header.sync.version.key_id, server->database);
+}
+
+static void choose_place(psi_state *state, psi_server_name server) {
+    const entry *own = NULL;
+    const entry *oldest = state->stored;
+    const entry *newest = state->stored;
+    for (const entry *e = state->stored; e < state->stored + PSI_STATE_PLACES; e++) {
+        if (belongs_to(e, &server)) own = e;
+        if (rank_of(e) < rank_of(oldest)) oldest = e;
+        if (rank_of(e) > rank_of(newest)) newest = e;
+    }
+    const uint64_t used = newest->place.used;
+    const bool same = own == newest && memcmp(&own->place.server, &server, sizeof server) == 0;
+    const entry *from = own ? own : &nothing;
+    state->at = (size_t)((own ? own : oldest) - state->stored);
+    state->header = from->header;
+    state->place = from->place;
+    state->place.server = server;
+    state->place.used = used + !same;
 }
 
 psi_status psi_state_begin(psi_state *state, psi_view views[PSI_STATE_FILES], psi_arena *arena,
-                           uint64_t items, psi_error *err) {
+                           psi_server_name server, uint64_t items, psi_error *err) {
     const psi_state_header *h = &state->header;
-    PSI_TRY(psi_ledger_read(state->ledger, get_header, &state->header, err));
+    PSI_TRY(psi_ledger_read(state->ledger, get_entries, state, err));
+    choose_place(state, server);
     for (size_t i = 0; i < PSI_STATE_FILES; i++)
         PSI_TRY(psi_state_view(state, &views[i], arena, i, err));
     for (size_t i = 0; i < PSI_STATE_SLOTS; i++)
@@ -68,12 +125,24 @@ psi_status psi_state_begin(psi_state *state, psi_view views[PSI_STATE_FILES], ps
                                err));
         items -= n;
     }
-    psi_bulk_sweep(state->folder, h->files, PSI_STATE_FILES);
+    delete_unnamed_files(state);
     return psi_defer(arena, sweep, state, err);
 }
 
 psi_status psi_state_commit(psi_state *state, psi_error *err) {
-    return psi_ledger_write(state->ledger, put_header, &state->header, err);
+    entry *e = &state->stored[state->at];
+    if (memcmp(&e->header, &state->header, sizeof e->header) == 0 &&
+        memcmp(&e->place, &state->place, sizeof e->place) == 0)
+        return PSI_OK;
+    PSI_TRY(psi_ledger_write(state->ledger, put_entry, state, err));
+    e->header = state->header;
+    e->place = state->place;
+    return PSI_OK;
+}
+
+void psi_state_revert(psi_state *state) {
+    const entry *e = &state->stored[state->at];
+    state->header = (belongs_to(e, &state->place.server) ? e : &nothing)->header;
 }
 
 uint64_t psi_state_size(const psi_state *state) {

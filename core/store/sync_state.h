@@ -13,8 +13,8 @@ typedef struct psi_db_version {
     uint64_t number;
 } psi_db_version;
 
-/* The slots of one precomputation, as the client knows them. Its id is a secret of the two parties.
- */
+/* The slots of one precomputation, as the client knows them. In a state its id is the two parties'
+ * secret, and on the wire a hash of that (store/precomputations.h). */
 typedef struct psi_slot_usage {
     psi_block id;
     uint64_t spent, count; /* a count of 0 means that there is none */

@@ -9,8 +9,8 @@
 #include "protocols/he/entries.h"
 #include "protocols/oprf_filter/log.h"
 #include "protocols/paillier/paillier.h"
-#include "store/accounts.h"
 #include "store/bulk_layout.h"
+#include "store/precomputations.h"
 #include "store/state.h"
 
 #define SIZE(type, size) _Static_assert(sizeof(type) == (size), "the size of " #type)
@@ -103,12 +103,13 @@ FIELD(psi_update, changes_before, 16, 8);
 FIELD(psi_update, adding, 24, 8);
 FIELD(psi_update, count, 32, 8);
 
-SIZE(psi_precomputation_record, 72);
+SIZE(psi_precomputation_record, 88);
 FIELD(psi_precomputation_record, key_id, 0, 16);
 FIELD(psi_precomputation_record, seed, 16, 32);
 FIELD(psi_precomputation_record, spent, 48, 8);
 FIELD(psi_precomputation_record, count, 56, 8);
 FIELD(psi_precomputation_record, checked, 64, 8);
+FIELD(psi_precomputation_record, secret, 72, 16);
 
 SIZE(psi_bfv_params, 16);
 FIELD(psi_bfv_params, degree, 0, 4);
@@ -159,6 +160,13 @@ FIELD(psi_state_header, key, 320, 1536);
 FIELD(psi_state_header, filter, 1856, 32);
 FIELD(psi_state_header, held, 1888, 8);
 FIELD(psi_state_header, files, 1896, 440);
+
+SIZE(psi_state_place, 88);
+FIELD(psi_state_place, server.database, 0, 16);
+FIELD(psi_state_place, server.peer, 16, 16);
+FIELD(psi_state_place, used, 32, 8);
+FIELD(psi_state_place, download, 40, 40);
+FIELD(psi_state_place, download_checksum, 80, 8);
 
 SIZE(psi_slot_ots, 2080);
 FIELD(psi_slot_ots, t, 0, 2048);

@@ -1,6 +1,7 @@
 #include "tests/scenarios.h"
 
 #include "protocols/oprf_filter/storage.h"
+#include "store/counter_memory.h"
 #include "tests/folders.h"
 
 enum { SEED = 1600, CLIENT_SIZE = 2, MAX_SCENARIOS = 256, MAX_FILES = 16 };
@@ -15,6 +16,16 @@ ssize_t __wrap_getrandom(void *out, size_t size, unsigned flags) {
     (void)flags;
     seeded_bytes(&system_seed, out, size);
     return (ssize_t)size;
+}
+
+/* A scenario goes back to where it began, which the machine's own counters would never do. */
+static psi_counter_row counters;
+__typeof__(psi_counter_memory) __wrap_psi_counter_memory;
+psi_status __wrap_psi_counter_memory(psi_counter_row **rows, size_t *count, psi_error *err) {
+    (void)err;
+    *rows = &counters;
+    *count = 1;
+    return PSI_OK;
 }
 
 /* These take the C library's place for SQLite too. */
@@ -34,6 +45,7 @@ typedef struct snapshot {
 
 struct stores {
     snapshot *of[2]; /* by role; NULL until they are first needed */
+    psi_counter_row counters;
 };
 
 static psi_arena lasting;
@@ -202,11 +214,13 @@ static void make_stores(scenario s) {
     items[0] = 0;
     items[1] = client_of(d)->items[1];
     for (psi_role role = 0; role < 2; role++) restore(store_of(role), NULL);
+    counters = (psi_counter_row){0};
     CHECK_OK(psi_db_build(store_of(PSI_SERVER)->path, set_of(&arena, items, server_of(d)->count),
                           server_of(d)->cfg, &err));
     for (size_t i = 0; i < 2; i++) prepare_and_replace(&s, items[i], coming[i]);
     for (psi_role role = 0; role < 2; role++)
         s.stores->of[role] = take_snapshot(&lasting, store_of(role));
+    s.stores->counters = counters;
 }
 
 two_party *set_up_scenario(psi_arena *arena, const scenario *s) {
@@ -214,6 +228,7 @@ two_party *set_up_scenario(psi_arena *arena, const scenario *s) {
         if (!s->stores->of[PSI_SERVER]) make_stores(*s);
         restore(store_of(PSI_SERVER), s->stores->of[PSI_SERVER]);
         restore(store_of(PSI_CLIENT), s->kind == UPDATING ? s->stores->of[PSI_CLIENT] : NULL);
+        counters = s->stores->counters;
     }
     system_seed = SEED;
     return new_parties(arena, s);

@@ -118,7 +118,7 @@ const command db_rotate_command = {
     .name = "db rotate",
     .summary = "encode a database under a new key",
     .details = "Takes as long as a build, and works while the database is served. Clients follow\n"
-               "by themselves. Do this after restoring a database from a copy.\n",
+               "by themselves.\n",
     .required = FLAG(DB),
     .optional = FLAG(CPUS),
     .options = "work",

@@ -1,7 +1,8 @@
 /* The client's side of oprf_filter.h. */
+#include "oprf/precomputation.h"
 #include "protocols/oprf_filter/oprf_filter.h"
 
-enum { WRITTEN_AT_ONCE = 1 << 20 }; /* bytes of slots on their way to a file */
+enum { WRITTEN_AT_ONCE = 1 << 20 }; /* bytes of slots that the client makes by itself */
 
 typedef struct client {
     psi_oprf_filter *f;
@@ -10,6 +11,7 @@ typedef struct client {
     size_t capacity;
     psi_draft *draft; /* NULL unless the client is preparing */
     psi_arena *draft_arena;
+    psi_slot_usage *drafted; /* the slots that are in it */
 } client;
 
 static psi_status require_space(const psi_oprf_filter *f, psi_error *err) {
@@ -23,19 +25,25 @@ static psi_status commit_filter_and_spent_slots(const psi_oprf_filter *f, psi_er
     psi_sync_state *sync = &state->header.sync;
     sync->version = f->setup.version;
     for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++)
-        sync->precomputations[i].spent = f->ranges[i].first + f->ranges[i].count;
+        sync->precomputations[i].spent = f->reply.ranges[i].first + f->reply.ranges[i].count;
     psi_state_drop_spent(state);
-    const bool changed = f->setup.whole || memcmp(sync, &f->run->sync, sizeof *sync) != 0;
-    return changed ? psi_state_commit(state, err) : PSI_OK;
+    state->place.download = (psi_bulk){0};
+    state->place.download_checksum = 0;
+    return psi_state_commit(state, err);
 }
 
 static psi_status open_precomputation(client *c, psi_error *err) {
-    const psi_oprf_filter *f = c->f;
+    psi_oprf_filter *f = c->f;
     psi_run *run = f->run;
     const uint64_t slot_size = f->side->oprf->slot_size;
     c->capacity = f->batch.n;
     if (run->preparing) {
-        c->capacity = (size_t)psi_min(c->capacity, WRITTEN_AT_ONCE / slot_size + 1);
+        /* Those from the server are written one by one, so that a cut loses none that is whole. */
+        const uint64_t most = psi_slots_are_ots(f->side->oprf) ? 1 : WRITTEN_AT_ONCE / slot_size;
+        c->capacity = (size_t)psi_min(c->capacity, most);
+        PSI_TRY(PSI_NEW(c->draft_arena, c->drafted, 1, err));
+        PSI_TRY(psi_recv(run->party.ch, &f->shares[PSI_SERVER], sizeof f->shares[0], err));
+        PSI_TRY(psi_agree_on_secret(f, &c->drafted->id, err));
         PSI_TRY(psi_draft_new(&c->draft, c->draft_arena, run->state->folder, "slots",
                               f->fresh * slot_size, err));
     } else {
@@ -57,17 +65,16 @@ static psi_status precompute(client *c, psi_error *err) {
         PSI_TRY(oprf->precompute_receive(f->side, c->slots, n, err));
         if (!c->draft) continue;
         PSI_TRY(psi_put(psi_draft_sink(c->draft), c->slots, n * oprf->slot_size, err));
+        c->drafted->count += n;
     }
     return PSI_OK;
 }
 
 static psi_status store_precomputation(const client *c, psi_error *err) {
     psi_run *run = c->f->run;
-    psi_slot_usage usage = {.count = c->f->fresh};
     psi_bulk file;
     PSI_TRY(psi_draft_finish(c->draft, &file, err));
-    PSI_TRY(psi_recv(run->party.ch, &usage.id, sizeof usage.id, err));
-    psi_state_add_precomputation(run->state, usage, &file);
+    psi_state_add_precomputation(run->state, *c->drafted, &file);
     return psi_state_commit(run->state, err);
 }
 
@@ -84,6 +91,16 @@ static psi_status query(const client *c, psi_error *err) {
     }
     return oprf->query(f->side, c->tags + b.item, f->run->set->items + b.item, slots, b.slot, b.n,
                        err);
+}
+
+static psi_status run_batches(client *c, psi_error *err) {
+    while (psi_next_batch(c->f)) {
+        /* Base: get a slot for each item y that has none. */
+        if (psi_batch_lacks_slots(c->f)) PSI_TRY(precompute(c, err));
+        /* Online: spend it on F(k, y). */
+        if (!c->f->run->preparing) PSI_TRY(query(c, err));
+    }
+    return PSI_OK;
 }
 
 static psi_status look_up_vartime(const client *c, psi_error *err) {
@@ -103,6 +120,7 @@ psi_status psi_oprf_filter_query(psi_run *run, psi_error *err) {
     PSI_TRY(psi_oprf_filter_new(&f, run, PSI_CLIENT, err));
     client c = {.f = f, .draft_arena = &scratch};
     PSI_TRY(PSI_NEW(run->party.arena, c.tags, psi_items_asked(run), err));
+    if (run->state) PSI_TRY(psi_send_sync_request(f, err));
     PSI_TRY(psi_pipeline_start(f, err));
     PSI_TRY(psi_receive_setup_header(f, err));
     if (run->state) PSI_TRY(require_space(f, err));
@@ -112,13 +130,15 @@ psi_status psi_oprf_filter_query(psi_run *run, psi_error *err) {
     /* Stored slots are spent, on the disk, before any message ties one to an item. */
     if (run->state) PSI_TRY(commit_filter_and_spent_slots(f, err));
 
-    while (psi_next_batch(f)) {
-        /* Base: get a slot for each item y that has none. */
-        if (psi_batch_lacks_slots(f)) PSI_TRY(precompute(&c, err));
-        /* Online: spend it on F(k, y). */
-        if (!run->preparing) PSI_TRY(query(&c, err));
+    /* The server sends a slot only after its OTs have passed any check, so those that arrived are
+     * kept even if the run fails. The next run makes the rest as a new precomputation. */
+    psi_status status = run_batches(&c, err);
+    if (c.draft && c.drafted->count > 0) {
+        const psi_status stored =
+            store_precomputation(&c, status == PSI_OK ? err : &(psi_error){0});
+        if (status == PSI_OK) status = stored;
     }
-    if (c.draft) PSI_TRY(store_precomputation(&c, err));
+    PSI_TRY(status);
     if (!run->preparing) psi_enter(run, PSI_ONLINE); /* even if there was no batch */
     PSI_TRY(psi_send_ack(run, err));
 

@@ -47,6 +47,10 @@ psi_payload psi_oprf_filter_traffic(const psi_case *c) {
 void psi_oprf_filter_summarize(FILE *file, const psi_case *c, const psi_measures *m,
                                psi_role role) {
     const psi_service *s = &m->service;
+    if (s->slots_dropped > 0 && !s->new_key)
+        (void)fprintf(file,
+                      "%" PRIu64 " prepared slots could no longer be trusted, and were dropped\n",
+                      s->slots_dropped);
     if (role == PSI_SERVER) return;
     if (s->new_key)
         (void)fputs("the server has a new key, so the old filter and slots were dropped\n", file);
@@ -79,10 +83,19 @@ static uint64_t count_fresh(const psi_oprf_filter *f) {
     const psi_run *run = f->run;
     uint64_t covered = 0;
     for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++)
-        covered += run->preparing ? run->sync.precomputations[i].count - f->ranges[i].first
-                                  : f->ranges[i].count;
+        covered += run->preparing ? run->sync.precomputations[i].count - f->reply.ranges[i].first
+                                  : f->reply.ranges[i].count;
     if (run->preparing && !f->side->oprf->slot_size) return 0;
     return run->client_size - psi_min(covered, run->client_size);
+}
+
+static uint64_t count_dropped(const psi_oprf_filter *f) {
+    uint64_t dropped = 0;
+    for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++) {
+        const uint64_t first = f->reply.ranges[i].first;
+        dropped += first - psi_min(f->run->sync.precomputations[i].spent, first);
+    }
+    return dropped;
 }
 
 void psi_oprf_filter_plan(psi_oprf_filter *f) {
@@ -94,9 +107,9 @@ void psi_oprf_filter_plan(psi_oprf_filter *f) {
     f->message = run->stored ? psi_stored_message_of(&f->encoder, h->items)
                              : psi_setup_message_of(&f->encoder, h->items, h->items);
     f->fresh = count_fresh(f);
-    run->expected_bytes =
-        (h->whole ? f->message.size : (h->added + h->removed) * oprf->value_size) +
-        psi_precompute_traffic(f->side, f->fresh) + asked * oprf->query_traffic;
+    run->expected_bytes = (h->whole ? f->message.size - f->reply.resume_from
+                                    : (h->added + h->removed) * oprf->value_size) +
+                          psi_precompute_traffic(f->side, f->fresh) + asked * oprf->query_traffic;
 
     psi_measures *m = &run->measures;
     psi_note(run, "security_bits", oprf->security_bits);
@@ -109,6 +122,7 @@ void psi_oprf_filter_plan(psi_oprf_filter *f) {
                                .budget_left = h->budget_left,
                                .slots_made = oprf->slot_size ? f->fresh : 0,
                                .slots_taken = run->preparing ? 0 : asked - f->fresh,
+                               .slots_dropped = count_dropped(f),
                                .whole = h->whole};
 }
 

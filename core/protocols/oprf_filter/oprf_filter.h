@@ -2,6 +2,7 @@
  * and Pinkas 2017. The server learns the size of the client's set; the client, the intersection and
  * the server's size.
  *
+ *     sync     a client with a state says what it holds of this database
  *     header   the server names its database's version, and the prepared slots to spend
  *     setup    it sends a filter of its items' tags, or
  *     update   only what has changed, to a client that kept an earlier one
@@ -11,7 +12,9 @@
  * Base and online alternate in batches. `psi prepare` leaves out online, and keeps the slots. */
 #pragma once
 
+#include "accel/p256/table.h"
 #include "protocols/oprf_filter/storage.h"
+#include "store/precomputations.h"
 
 /* ---- A protocol's entry ---- */
 
@@ -52,7 +55,25 @@ extern const char *const psi_filter_names[], *const psi_adversary_names[];
 
 /* ---- One party's run ---- */
 
-/* Sent as it lies in memory. The slot ranges follow it if the client has a state, and the key's
+/* The first whole pieces of a setup message. */
+typedef struct psi_download {
+    uint64_t size, checksum;
+} psi_download;
+
+/* These three are sent as they lie in memory. If the client prepares slots, its share of their
+ * secret follows the request. */
+typedef struct psi_sync_request {
+    psi_sync_state sync; /* with claims in place of the precomputations' secrets */
+    psi_block proofs[PSI_MAX_PRECOMPUTATIONS];
+    psi_download download;
+} psi_sync_request;
+
+typedef struct psi_sync_reply {
+    psi_slot_range ranges[PSI_MAX_PRECOMPUTATIONS];
+    uint64_t resume_from; /* the size of the client's download, if the message starts with that */
+} psi_sync_reply;
+
+/* The sync reply follows it if the client has a state, and the key's
  * public part if `whole` is set. */
 typedef struct psi_setup_header {
     psi_db_version version; /* all zero without a database */
@@ -78,8 +99,11 @@ typedef struct psi_oprf_filter {
     psi_key_pair key;    /* in place of a store's */
     uint8_t *filter;     /* likewise, at the client */
 
+    psi_sync_request request;
+    psi_scalar exponent;      /* for the secret of the slots that are prepared */
+    psi_compressed shares[2]; /* likewise, by role */
     psi_setup_header setup;
-    psi_slot_range ranges[PSI_MAX_PRECOMPUTATIONS];
+    psi_sync_reply reply;
     psi_setup_message message;
     uint64_t fresh; /* items, or slots for later, that the ranges do not cover */
 
@@ -94,11 +118,21 @@ void psi_oprf_filter_plan(psi_oprf_filter *f);
 /* For a run without a database: makes a key and a header, and plans. */
 PSI_MUST_USE psi_status psi_oprf_filter_plan_unstored(psi_oprf_filter *f, psi_error *err);
 
+/* sync.c. The server takes the request into run->sync too. */
+PSI_MUST_USE psi_status psi_send_sync_request(psi_oprf_filter *f, psi_error *err);
+PSI_MUST_USE psi_status psi_receive_sync_request(psi_oprf_filter *f, psi_error *err);
+/* A new precomputation's secret, by Diffie-Hellman, so that no eavesdropper has it. It needs the
+ * peer's share, and makes the server's. */
+PSI_MUST_USE psi_status psi_agree_on_secret(psi_oprf_filter *f, psi_block *out, psi_error *err);
+
 /* setup_header.c: checks the header against the state, plans, and sets the client's key. */
 PSI_MUST_USE psi_status psi_receive_setup_header(psi_oprf_filter *f, psi_error *err);
 
 /* setup.c. Without a snapshot the server encodes the run's set. The client's filter goes into its
- * state, which is left to be committed, or else into f->filter. */
+ * state, which is left to be committed, or else into f->filter. If that fails, the state keeps
+ * what has arrived, and the server can find that it need not be sent again. */
+PSI_MUST_USE psi_status psi_find_resumption(psi_oprf_filter *f, const psi_snapshot *snapshot,
+                                            psi_error *err);
 PSI_MUST_USE psi_status psi_send_setup(psi_oprf_filter *f, const psi_snapshot *snapshot,
                                        psi_error *err);
 PSI_MUST_USE psi_status psi_receive_setup(psi_oprf_filter *f, psi_error *err);

@@ -6,7 +6,7 @@
 
 static psi_batch batch_at(const psi_oprf_filter *f, size_t source, uint64_t done, size_t item) {
     const psi_slot_range range =
-        source == PSI_FRESH ? (psi_slot_range){0, f->fresh} : f->ranges[source];
+        source == PSI_FRESH ? (psi_slot_range){0, f->fresh} : f->reply.ranges[source];
     return (psi_batch){source, done, range.first + done, item,
                        (size_t)psi_min(range.count - done, f->side->batch)};
 }

@@ -22,7 +22,7 @@ static bool ranges_are_sound(const psi_oprf_filter *f, bool same_key) {
     uint64_t total = 0;
     for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++) {
         const psi_slot_usage *usage = &run->sync.precomputations[i];
-        const psi_slot_range range = f->ranges[i];
+        const psi_slot_range range = f->reply.ranges[i];
         if (range.first < (same_key ? usage->spent : usage->count) || range.first > usage->count ||
             range.count > usage->count - range.first)
             return false;
@@ -37,6 +37,17 @@ static bool header_is_sound(const psi_oprf_filter *f, bool same_key) {
     return h->items <= PSI_MAX_ITEMS && (f->run->stored || h->items == f->run->server_size) &&
            h->whole <= 1 && (h->whole || same_key) && h->added <= limit &&
            h->removed <= limit - h->added && ranges_are_sound(f, same_key);
+}
+
+static bool resumption_is_sound(const psi_oprf_filter *f) {
+    const uint64_t from = f->reply.resume_from;
+    const psi_setup_message *m = &f->message;
+    return from == 0 || (f->setup.whole && from == f->request.download.size &&
+                         (from == m->size || (from < m->size && from % m->piece == 0)));
+}
+
+static psi_status malformed(psi_error *err) {
+    return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed setup header");
 }
 
 /* A checksum cannot show that a header makes sense. */
@@ -63,16 +74,16 @@ psi_status psi_receive_setup_header(psi_oprf_filter *f, psi_error *err) {
     psi_block parameter_hash;
     PSI_TRY(hash_parameters(&parameter_hash, run, err));
     PSI_TRY(psi_recv(run->party.ch, &f->setup, sizeof f->setup, err));
-    PSI_TRY(psi_recv(run->party.ch, f->ranges, h ? sizeof f->ranges : 0, err));
+    PSI_TRY(psi_recv(run->party.ch, &f->reply, h ? sizeof f->reply : 0, err));
     const bool had_key = h && h->files[PSI_STATE_FILTER].kind[0];
     const bool same_key = had_key && psi_same_block(h->parameter_hash, parameter_hash) &&
                           psi_same_block(h->sync.version.key_id, f->setup.version.key_id);
     if (same_key && !state_is_sound(f, h))
         return psi_damaged(err, run->state->folder, PSI_LEDGER_FILE,
                            "its header contradicts itself");
-    if (!header_is_sound(f, same_key))
-        return psi_fail(err, PSI_ERR_PEER, "the server sent a malformed setup header");
+    if (!header_is_sound(f, same_key)) return malformed(err);
     psi_oprf_filter_plan(f);
+    if (!resumption_is_sound(f)) return malformed(err);
     run->measures.service.new_key = had_key && !same_key;
 
     PSI_TRY(psi_recv(run->party.ch, f->key.public, f->setup.whole ? oprf->public_size : 0, err));

@@ -30,10 +30,6 @@ static psi_status load_stored_filter(client *c, psi_error *err) {
     const psi_set *set = c->run->set;
     const psi_state_header *h = &c->run->state->header;
     psi_block *sorted;
-    if (!psi_same_block(h->sync.version.key_id, (psi_block){0}))
-        return psi_fail(err, PSI_ERR_USAGE,
-                        "%s holds a database's filter; give paillier a state of its own",
-                        c->run->state->folder->path);
     PSI_TRY(PSI_NEW(&scratch, sorted, 2 * (uint64_t)set->size + 1, err));
     sorted[0].lo = c->plan.size;
     memcpy(sorted + 1, set->items, set->size * sizeof *sorted);
@@ -46,7 +42,7 @@ static psi_status load_stored_filter(client *c, psi_error *err) {
     if (!c->stored) return PSI_OK;
     memcpy(&c->secret, h->key.secret, sizeof c->secret);
     memcpy(&c->key, h->key.public, sizeof c->key);
-    return PSI_OK;
+    return psi_state_commit(c->run->state, err); /* which notes whose it is, and its use */
 }
 
 static psi_status store_filter(const client *c, psi_draft *draft, psi_error *err) {

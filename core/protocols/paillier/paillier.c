@@ -89,7 +89,7 @@ static void summarize(FILE *file, const psi_case *c, const psi_measures *m, psi_
                       m->filter_rate, m->filter_rate * (double)c->server_size);
 }
 
-/* A client keeps its own filter, for any server. */
+/* A client keeps its own filter, and needs no database at the server. */
 static psi_status check_state(const psi_run *run, psi_error *err) {
     if (!run->preparing) return PSI_OK;
     return psi_fail(err, PSI_ERR_PEER,

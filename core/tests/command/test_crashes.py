@@ -208,20 +208,12 @@ def test_a_store_restored_from_a_copy_spends_no_slot_twice(db, protocol):
         client.prepare(7)
     restore_client, restore_server = back_up(client.path), back_up(db.path)
     taken = [query()]
-    for restore in (restore_client, restore_server, restore_client, restore_client):
-        restore()
+    both = restore_client, restore_server
+    for restores in (both, [restore_client], [restore_server], both, both):
+        for restore in restores:
+            restore()
         taken.append(query())
-    assert (taken, watch.uses()) == ([2, 2, 2, 1, 0], (1, 1))
-
-    # When both go back, neither can know, and only a new key helps.
-    restore_client()
-    restore_server()
-    db.rotate()
-    assert query() == 0
-    restore_client()
-    restore_server()
-    query()
-    assert watch.uses() == (2, 2)
+    assert (taken, watch.uses()) == ([2, 2, 2, 1, 0, 0], (1, 1))
 
 
 def test_queries_at_once_on_one_state_or_its_copies_spend_no_slot_twice(db):

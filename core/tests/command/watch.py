@@ -1,4 +1,4 @@
-"""Watching the wire for a slot that serves twice. store/sync_state.h gives the layouts."""
+"""Watching the wire for a slot that serves twice. oprf_filter.h gives the layouts."""
 
 import struct
 from collections import Counter
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from peers import DATA, HEAD, proxy
 
-SYNC_STATE = struct.Struct("<48x" + "16s16x" * 8)  # the id of each precomputation
+SYNC_STATE = struct.Struct("<48x" + "16s16x" * 8)  # the name of each precomputation
 RANGE = struct.Struct("<QQ")
 SYNC, REQUEST, RANGES = 2, 3, 3  # among the client's frames, and among the server's
 
@@ -32,9 +32,9 @@ class Watch:
             self.note(**self.frames)
 
     def note(self, client, server):
-        if not (ranges := list(RANGE.iter_unpack(payload(server, RANGES)))):
+        if not (ranges := list(RANGE.iter_unpack(payload(server, RANGES)[: 8 * RANGE.size]))):
             return
-        precomputations = SYNC_STATE.unpack(payload(client, SYNC))
+        precomputations = SYNC_STATE.unpack_from(payload(client, SYNC))
         for precomputation, (first, count) in zip(precomputations, ranges, strict=True):
             self.slots.update((precomputation, slot) for slot in range(first, first + count))
         if any(count for _, count in ranges):

@@ -43,11 +43,13 @@ def test_a_database_and_its_client_carry_on(release, copy_of, name):
     with db.serve("--budget", BUDGET):
         first = client.query(ASKED)
         assert first.budget_left == BUDGET - 1 - len(ASKED)
-        assert (first.slots_taken, first.slots_made) == (len(ASKED) * case.has_slots, 0)
+        assert (first.slots_taken, first.slots_made) == (0, len(ASKED) * case.has_slots)
+        assert first.slots_dropped == (history.SLOTS - 1) * case.has_slots
+        assert ("could no longer be trusted" in first.said) == case.has_slots
         assert first.slots_left == 0
         if has_filter:
             assert (first.whole_filter, first.added, first.removed) == (False, 1, 0)
-            assert (first.base, first.setup) == (0, 0)
+            assert (first.base > 0, first.setup) == (case.protocol in ("gc", "nr"), 0)
         Client(db, "newcomer").query([*ASKED, STRANGER])
 
         db.add([KEPT, STRANGER])

@@ -100,7 +100,9 @@ static void a_states_header_contradicts_itself(void) {
         two_party *d = prepare(&arena, "header's field", PSI_CLIENT, field);
         psi_state *state = client_of(d)->part.state;
         psi_state_header *h = &state->header;
-        CHECK_OK(psi_state_begin(state, views, &arena, 0, &err));
+        psi_server_name server = {0};
+        CHECK_OK(psi_db_identity(server_of(d)->part.db, &server.database, &err));
+        CHECK_OK(psi_state_begin(state, views, &arena, server, 0, &err));
         h->filter.shard_bits += field == 0 ? 128 : 0;
         h->filter.cells += field == 1;
         h->held += field == 2 ? h->filter.capacity : 0;

@@ -107,16 +107,6 @@ def test_unchecked_slots_are_not_spent_against_a_malicious_client(db, protocol):
         assert client.query(ASKED).slots_taken == 4
 
 
-def test_a_state_follows_its_client_to_another_database(db):
-    client = Client(db)
-    for protocol in ("gc", "dh", "nr"):
-        db.path = db.path.with_name(protocol)
-        db.build(numbered(0, 10), "--protocol", protocol)
-        with db.serve():
-            assert client.query(ASKED).slots_taken == 0
-            client.prepare(4)
-
-
 @pytest.mark.parametrize("flag", ["--protocol gc", "--fpr 1e-6", "--filter bloom"])
 def test_what_was_built_in_cannot_change(db, flag):
     db.build(numbered(0, 10))

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from command import QUICK_PAILLIER, Psi, run_pair
-from service import Client, contents
+from command import QUICK_PAILLIER, Psi, assert_intersects, run_pair
+from service import Client
 from sets import write_files, write_items
 
 UNION = (*QUICK_PAILLIER, "--op", "union")
@@ -67,17 +67,21 @@ def test_a_stored_filter_outlasts_its_process_and_a_change_replaces_it(psi, tmp_
     assert len(list((tmp_path / "state").glob("filter-*"))) == 1
 
 
-def test_a_databases_state_is_not_overwritten(db, sets):
+def test_each_server_gets_a_filter_of_its_own_beside_a_databases(db, keys, tmp_path):
+    def reuses(server_flags, client_flags):
+        flags = ["--state", client.path, "--stats", client.stats, *client_flags]
+        quick = [*QUICK_PAILLIER, "--fpr", "2^-30"]
+        assert_intersects(db.psi, db.psi, sets, [*quick, *server_flags], [*quick, *flags])
+        return json.loads(client.stats.read_text())["precomputed"]
+
+    sets = write_items(tmp_path, range(5), (4, 9))
     db.build(range(5), "--protocol", "oprf")
     client = Client(db)
+    anonymous, known = ([], []), (keys.own("server"), keys.trust("ca"))
     with db.serve():
         client.query(range(3))
-    before = contents(client.path)
-    _, outcome = run_pair(
-        db.psi, db.psi, sets, QUICK_PAILLIER, ["--insecure", "--state", client.path]
-    )
-    outcome.assert_fails(2, "a state of its own")
-    assert contents(client.path) == before
+        assert [reuses(*server) for server in [anonymous, known] * 2] == [False, False, True, True]
+        assert not client.query(range(3)).whole_filter
 
 
 @pytest.mark.parametrize(("tree", "qemu"), [("arm64", "qemu-aarch64"), ("armhf", "qemu-arm")])

@@ -1,14 +1,25 @@
 /* A client with a state, against a server whose setup header lies. Above all, the client must never
  * spend a slot again, whatever it is told. */
+#include <sys/shm.h>
+
 #include "protocols/oprf_filter/oprf_filter.h"
 #include "tests/folders.h"
 #include "tests/two_party.h"
 
 enum { SLOTS = 6, ITEMS = 2 };
 
+/* The seeds are fixed, so two of these programs must not share their counters. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__typeof__(shmget) __wrap_shmget;
+int __wrap_shmget(key_t key, size_t size, int flags) {
+    (void)key, (void)size, (void)flags;
+    return -1;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 typedef struct header {
     psi_setup_header setup;
-    psi_slot_range ranges[PSI_MAX_PRECOMPUTATIONS];
+    psi_sync_reply reply;
 } header;
 
 typedef struct scenario {
@@ -55,8 +66,9 @@ static psi_status lie(const psi_party *party, void *context, psi_error *err) {
     run->party = *party;
     PSI_TRY(psi_handshake(run, &(psi_link){0}, &(psi_party_input){.role = PSI_SERVER, .db = s->db},
                           cfg, err));
+    PSI_TRY(psi_recv(party->ch, &(psi_sync_request){0}, sizeof(psi_sync_request), err));
     PSI_TRY(psi_send(party->ch, &s->header.setup, sizeof s->header.setup, err));
-    PSI_TRY(psi_send(party->ch, s->header.ranges, sizeof s->header.ranges, err));
+    PSI_TRY(psi_send(party->ch, &s->header.reply, sizeof s->header.reply, err));
     s->asked =
         psi_recv(party->ch, (psi_block[ITEMS]){{0}}, ITEMS * sizeof(psi_block), err) == PSI_OK;
     return psi_fail(err, PSI_ERR_PEER, "enough");
@@ -83,15 +95,17 @@ static void a_false_header_is_refused_before_any_query(void) {
     scenario s = {.arena = &arena};
     set_up(&s);
     const header fair = {.setup = {.version = s.state->header.sync.version, .items = 50},
-                         .ranges = {{ITEMS, ITEMS}}};
-    CHECK_REFUSED(o.ranges[0].first--);
-    CHECK_REFUSED(o.ranges[0].first = SLOTS - 1);
-    CHECK_REFUSED(o.ranges[0].first = UINT64_MAX);
-    CHECK_REFUSED(o.ranges[0].count++);
-    CHECK_REFUSED(o.ranges[0].count = UINT64_MAX);
-    CHECK_REFUSED(o.ranges[1].count = 1);
+                         .reply.ranges = {{ITEMS, ITEMS}}};
+    CHECK_REFUSED(o.reply.ranges[0].first--);
+    CHECK_REFUSED(o.reply.ranges[0].first = SLOTS - 1);
+    CHECK_REFUSED(o.reply.ranges[0].first = UINT64_MAX);
+    CHECK_REFUSED(o.reply.ranges[0].count++);
+    CHECK_REFUSED(o.reply.ranges[0].count = UINT64_MAX);
+    CHECK_REFUSED(o.reply.ranges[1].count = 1);
     CHECK_REFUSED(o.setup.version.key_id.lo++);
     CHECK_REFUSED((o.setup.version.key_id.lo++, o.setup.whole = 1));
+    CHECK_REFUSED(o.reply.resume_from = 1);
+    CHECK_REFUSED((o.reply.resume_from = 1, o.setup.whole = 1));
     CHECK_REFUSED(o.setup.items = PSI_MAX_ITEMS + 1);
     CHECK_REFUSED(o.setup.added = PSI_MAX_BACKLOG + 1);
     CHECK_REFUSED((o.setup.added = 1, o.setup.removed = UINT64_MAX));
