@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "base/bits.h"
 #include "base/clock.h"
 #include "base/meter.h"
 #include "base/secret.h"
@@ -25,18 +26,29 @@ struct psi_pool {
     _Atomic unsigned busy, loops; /* the lock is only for sleeping until these change */
     bool stopping, has_cores;
 
-    size_t n;
+    size_t n, step;
     psi_task *task;
     void *context;
     psi_meter *meter;
+    const psi_stop *stop;
 };
+
+static psi_status run_steps(const psi_pool *pool, psi_slice rest, psi_error *err) {
+    while (rest.begin < rest.end) {
+        const size_t end = rest.begin + (size_t)psi_min(rest.end - rest.begin, pool->step);
+        PSI_TRY(psi_check_stop(err));
+        PSI_TRY(pool->task(pool->context, (psi_slice){rest.worker, rest.begin, end}, err));
+        rest.begin = end;
+    }
+    return PSI_OK;
+}
 
 static void run_slice(worker *w) {
     const psi_pool *pool = w->pool;
     const unsigned i = (unsigned)(w - pool->workers);
     const uint64_t n = pool->n;
     const psi_slice slice = {i, (size_t)(n * i / pool->size), (size_t)(n * (i + 1) / pool->size)};
-    w->status = slice.begin < slice.end ? pool->task(pool->context, slice, &w->err) : PSI_OK;
+    w->status = run_steps(pool, slice, &w->err);
 }
 
 static void spin_until(const psi_pool *pool, const _Atomic unsigned *count, unsigned wanted) {
@@ -61,6 +73,7 @@ static void *work(void *argument) {
         spin_until(pool, &pool->loops, done + 1);
         if (!await_loop(pool, done)) break;
         psi_thread_meter = pool->meter;
+        psi_thread_stop = pool->stop;
         const uint64_t began = psi_meter_begin();
         run_slice(w);
         psi_meter_charge(PSI_IN_WORKERS, began, 0);
@@ -115,8 +128,15 @@ psi_status psi_pool_new(psi_pool **out, psi_arena *arena, unsigned threads, psi_
 unsigned psi_pool_size(const psi_pool *pool) { return pool->size; }
 
 psi_status psi_parallel(psi_pool *pool, size_t n, psi_task *task, void *context, psi_error *err) {
+    return psi_parallel_steps(pool, n, SIZE_MAX, task, context, err);
+}
+
+psi_status psi_parallel_steps(psi_pool *pool, size_t n, size_t step, psi_task *task, void *context,
+                              psi_error *err) {
     pthread_mutex_lock(&pool->lock);
     pool->n = n;
+    pool->step = step;
+    pool->stop = psi_thread_stop;
     pool->task = task;
     pool->context = context;
     pool->meter = psi_thread_meter;
@@ -142,6 +162,19 @@ psi_status psi_parallel(psi_pool *pool, size_t n, psi_task *task, void *context,
         return pool->workers[i].status;
     }
     return PSI_OK;
+}
+
+void psi_condition_init(pthread_cond_t *condition) {
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+}
+
+bool psi_condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds) {
+    const struct timespec until = psi_timespec(psi_now() + seconds);
+    return pthread_cond_timedwait(condition, lock, &until) == 0;
 }
 
 psi_status psi_start_thread(pthread_t *out, void *(*run)(void *), void *argument, psi_error *err) {

@@ -163,6 +163,7 @@ psi_status psi_filter_find_vartime(const psi_filter *f, psi_view bytes, uint8_t 
     for (size_t s = 1; s < psi_filter_shards(f); s++) starts[s] += starts[s - 1];
     for (size_t i = 0; i < n; i++) turns[starts[psi_shard_of(f, tags[i])]++] = i;
     for (size_t turn = 0; turn < n; turn++) {
+        if (turn % PSI_LIGHT_STEP == 0) PSI_TRY(psi_check_stop(err));
         const size_t i = turns[turn];
         const uint64_t start = psi_shard_of(f, tags[i]) * f->shard_size;
         PSI_TRY(kind_of(f)->find_vartime(f, bytes, start, &found[i], tags[i], err));

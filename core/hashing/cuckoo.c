@@ -213,14 +213,16 @@ static psi_status relabel_bins(void *context, psi_slice slice, psi_error *err) {
 
 static psi_status relabel(const sweeps *s, psi_pool *pool, uint32_t round, uint32_t empty,
                           psi_error *err) {
-    return psi_parallel(pool, (size_t)PSI_CUCKOO_TABLES * s->p.bins, relabel_bins,
-                        &(relabelling){s->p.tables, s->first_round - 1, round, empty}, err);
+    return psi_parallel_steps(pool, (size_t)PSI_CUCKOO_TABLES * s->p.bins, PSI_LIGHT_STEP,
+                              relabel_bins,
+                              &(relabelling){s->p.tables, s->first_round - 1, round, empty}, err);
 }
 
 static psi_status sweep_tables(sweeps *s, psi_pool *pool, psi_error *err) {
     const unsigned threads = psi_pool_size(pool);
     size_t count = s->p.n;
     for (unsigned number = 0; count > 0 && number < MAX_SWEEPS; number++) {
+        PSI_TRY(psi_check_stop(err));
         s->z = number % PSI_CUCKOO_TABLES;
         if (s->z == 0) s->round += s->first_round;
         if (s->round == 0) { /* a huge set leaves few bits to count rounds in */
@@ -250,7 +252,8 @@ psi_status psi_cuckoo_place_vartime(psi_pool *pool, uint32_t *tables, uint32_t b
     s.first_round = UINT32_C(1) << psi_max(psi_ceil_log2(n), 28);
     PSI_TRY(PSI_NEW(&scratch, s.unplaced, n, err));
     PSI_TRY(psi_parallel(pool, n, share_items, &s, err));
-    PSI_TRY(psi_parallel(pool, (size_t)PSI_CUCKOO_TABLES * bins, empty_bins, tables, err));
+    PSI_TRY(psi_parallel_steps(pool, (size_t)PSI_CUCKOO_TABLES * bins, PSI_LIGHT_STEP, empty_bins,
+                               tables, err));
     PSI_TRY(sweep_tables(&s, pool, err));
 
     size_t left = 0;

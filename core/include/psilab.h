@@ -38,7 +38,7 @@ typedef enum psi_status {
     PSI_ERR_INPUT = 2,   /* a set or a store cannot be read, or is past a limit */
     PSI_ERR_MEMORY = 3,  /* memory or threads ran out */
     PSI_ERR_IO = 4,      /* the network or a file failed, or the peer went away */
-    PSI_ERR_TIMEOUT = 5, /* no connection, or a silent peer, for longer than the timeout */
+    PSI_ERR_TIMEOUT = 5, /* no connection, or a peer that was silent or stalled for too long */
     PSI_ERR_PEER = 6,    /* the peer disagreed, broke the protocol or gave up */
     PSI_ERR_CRYPTO = 7   /* randomness, a self-check or a library failed, or a 2^-40 event */
 } psi_status;
@@ -48,8 +48,9 @@ typedef struct psi_error {
     char message[512]; /* one line that names the cause; never holds an item or a key */
 } psi_error;
 
-/* Describes a failure, as a callback must. Control characters become '?', so that a file's name or
- * a peer's words cannot drive a terminal. */
+/* Describes a failure, as a callback must. Control characters, marks that hide or reorder text and
+ * bytes that are not UTF-8 become '?', so that a file's name or a peer's words cannot drive a
+ * terminal. */
 __attribute__((format(printf, 3, 4))) void psi_describe(psi_error *err, psi_status status,
                                                         const char *format, ...);
 /* The same, with the status as its value. */
@@ -191,8 +192,10 @@ const char *psi_listener_address(const psi_listener *listener);
 PSI_MUST_USE psi_status psi_accept(psi_listener *listener, psi_connection **out, double timeout,
                                    psi_error *err);
 /* Makes psi_accept fail with PSI_ERR_IO, now and from now on. Any thread or signal handler may call
- * it, until the listener is freed. */
+ * it, until the listener is freed. In a forked child it leaves the parent's listener alone. */
 void psi_listener_cancel(psi_listener *listener);
+/* The same, and it also cancels the runs of psi_serve_clients and psi_serve_one. */
+void psi_listener_abort(psi_listener *listener);
 void psi_listener_free(psi_listener *listener);
 
 /* Keeps trying for timeout seconds, so either party may start first. */
@@ -229,8 +232,9 @@ typedef struct psi_transport {
 PSI_MUST_USE psi_status psi_connection_new(psi_connection **out, const psi_transport *transport,
                                            psi_error *err);
 
-/* Makes the connection's run fail with PSI_ERR_IO, at once if it waits for the peer and otherwise
- * when it next does. Any thread or signal handler may call it, until the connection is freed. */
+/* Makes the connection's run fail with PSI_ERR_IO within a second, whether it waits or computes.
+ * Any thread or signal handler may call it, until the connection is freed. In a forked child,
+ * neither this nor psi_connection_free disturbs the parent's connection. */
 void psi_connection_cancel(psi_connection *connection);
 /* A transport first gets the run's "timeout" for each write that is still due, unless the run
  * timed out or was cancelled. No callback runs after this returns. */
@@ -335,15 +339,23 @@ bool psi_is_store_file(const char *name);
 
 /* ---- A server for many clients ---- */
 
-/* Gets either a run's result or the cause of a failure, and borrows it for the call. Calls come
- * from the clients' threads, one at a time. */
-typedef void psi_outcome_fn(void *context, const psi_result *result, const psi_error *failure);
+/* Gets a client's address and either its run's result or the cause of a failure, and borrows them
+ * for the call. A failure to accept comes with the listener's address. Calls come from the server's
+ * threads, one at a time, and one that blocks soon holds up new clients. */
+typedef void psi_outcome_fn(void *context, const char *peer, const psi_result *result,
+                            const psi_error *failure);
 /* Answers clients from a set or else a database, each on a thread of its own and up to
- * "max-clients" at once. A failure ends only that client's run. It returns when the listener has
- * been cancelled and the runs that had begun have ended. */
+ * "max-clients" at once. Those that stall give way to others (docs/faults.md). A failure ends only
+ * that client's run. It returns when the listener has been cancelled and the runs that had a place
+ * have ended. `report` may be NULL. */
 PSI_MUST_USE psi_status psi_serve_clients(psi_listener *listener, const psi_set *set, psi_db *db,
                                           psi_outcome_fn *report, void *context,
                                           const psi_config *cfg, psi_error *err);
+/* Answers the first client that comes within timeout seconds, or ever if timeout is 0. Connections
+ * that say nothing or stall in their hello do not count, and go to `report`. */
+PSI_MUST_USE psi_status psi_serve_one(psi_listener *listener, psi_result **out, const psi_set *set,
+                                      psi_db *db, double timeout, psi_outcome_fn *report,
+                                      void *context, const psi_config *cfg, psi_error *err);
 /* Writes a line for each risk of serving there with these options. */
 void psi_warn_of_risks(const psi_listener *listener, const psi_config *cfg, FILE *file);
 

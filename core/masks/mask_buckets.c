@@ -19,6 +19,7 @@ static psi_status encode_buckets(void *context, psi_slice slice, psi_error *err)
     psi_bucket_sorter sorter;
     PSI_TRY(psi_bucket_sorter_new(&sorter, &scratch, j->largest_bucket, err));
     for (size_t p = slice.begin; p < slice.end; p++) {
+        PSI_TRY(psi_check_stop(err));
         const size_t n = psi_bucket_sort_vartime(&sorter, j->buckets, p, j->bits);
         psi_mask_list_put(j->list, j->starts[p], sorter.sorted, n);
     }
@@ -97,6 +98,7 @@ static psi_status match_buckets(void *context, psi_slice slice, psi_error *err) 
     PSI_TRY(PSI_NEW(&scratch, masks, j.largest_part + 1, err));
     PSI_TRY(PSI_NEW(&scratch, found, j.largest_bucket + 1, err));
     for (size_t p = slice.begin; p < slice.end; p++) {
+        PSI_TRY(psi_check_stop(err));
         const size_t part = p >> (j.bits - j.list_bits);
         const size_t n = j.starts[part + 1] - j.starts[part];
         const size_t m = psi_bucket_sort_vartime(&sorter, j.buckets, p, j.bits - 8 * form.wide);

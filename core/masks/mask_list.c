@@ -125,5 +125,6 @@ static psi_status encode_slice(void *context, psi_slice slice, psi_error *err) {
 psi_status psi_mask_list_encode_vartime(psi_mask_list *list, psi_pool *pool, psi_block *masks,
                                         psi_block *scratch, psi_error *err) {
     PSI_TRY(psi_sort_vartime(pool, masks, scratch, list->count, err));
-    return psi_parallel(pool, list->count, encode_slice, &(encoding){list, masks}, err);
+    return psi_parallel_steps(pool, list->count, PSI_LIGHT_STEP, encode_slice,
+                              &(encoding){list, masks}, err);
 }

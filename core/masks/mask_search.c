@@ -116,6 +116,7 @@ static psi_status search_plain_slice(void *context, psi_slice slice, psi_error *
 
 psi_status psi_mask_list_find_vartime(const psi_mask_list *list, psi_pool *pool, uint8_t *found,
                                       const psi_block *masks, size_t n, psi_error *err) {
-    return psi_parallel(pool, n, list->form == PSI_PLAIN ? search_plain_slice : search_slice,
-                        &(search){list, found, masks}, err);
+    return psi_parallel_steps(pool, n, PSI_LIGHT_STEP,
+                              list->form == PSI_PLAIN ? search_plain_slice : search_slice,
+                              &(search){list, found, masks}, err);
 }

@@ -1,6 +1,7 @@
 #include "net/channel.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 
 #include "base/bits.h"
@@ -9,7 +10,10 @@
 #include "net/wire.h"
 
 static const double keep_alive_interval = 0.1; /* seconds */
-static const double linger = 2;                /* the longest that closing waits for the peer */
+static const double longest_sleep = 0.5;
+static const double linger = 2; /* the longest that closing waits for the peer */
+
+enum { TRICKLE = 2048 }; /* bytes of a message that do not yet count as progress */
 
 typedef struct used_label {
     const struct used_label *next;
@@ -24,6 +28,11 @@ struct psi_channel {
 
     psi_wire wire;
     double timeout, last_keep_alive;
+    psi_time_limits limits;
+    double waited, queued, allowed; /* seconds, since the limits were set */
+    psi_stop stop;
+    psi_error stop_cause;
+    psi_peer_watch *watch, unwatched;
     uint64_t awaited;     /* inbox messages that the party has waited for */
     uint32_t flight_seen; /* the greatest among them */
     psi_traffic traffic;
@@ -47,10 +56,14 @@ static void *tick(void *argument) {
     psi_channel *ch = argument;
     pthread_mutex_lock(&ch->lock);
     while (ch->ticking) {
-        const struct timespec next = psi_timespec(psi_now() + keep_alive_interval);
-        if (pthread_cond_timedwait(&ch->stopping, &ch->lock, &next) != ETIMEDOUT) continue;
+        if (psi_condition_wait(&ch->stopping, &ch->lock, keep_alive_interval)) continue;
         keep_alive(ch);
         (void)psi_wire_pump(&ch->wire);
+        if (!ch->wire.ended && ch->wire.failure.status == PSI_OK) continue;
+        ch->stop_cause = ch->wire.failure;
+        if (ch->stop_cause.status == PSI_OK) psi_wire_describe_loss(&ch->wire, 0, &ch->stop_cause);
+        __atomic_store_n(&ch->stop.failed, true, __ATOMIC_RELEASE);
+        break;
     }
     pthread_mutex_unlock(&ch->lock);
     return NULL;
@@ -81,11 +94,9 @@ psi_status psi_channel_new(psi_channel **out, psi_arena *arena, psi_stream strea
                         .last_keep_alive = psi_now(),
                         .traffic = {sizeof(psi_preamble), sizeof(psi_preamble), 0}};
     psi_wire_init(&ch->wire, stream, peer);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&ch->stopping, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    ch->stop.cause = &ch->stop_cause;
+    ch->watch = &ch->unwatched;
+    psi_condition_init(&ch->stopping);
     PSI_TRY(psi_defer(arena, destroy, ch, err));
 
     ch->ticking = true;
@@ -105,14 +116,90 @@ void psi_channel_observe(psi_channel *ch, void (*observe)(void *context, uint64_
     ch->observer = context;
 }
 
+void psi_channel_limit(psi_channel *ch, psi_time_limits limits) {
+    ch->limits = limits;
+    ch->waited = ch->queued = ch->allowed = 0;
+}
+
+void psi_channel_set_queuing(psi_channel *ch, bool queuing) {
+    pthread_mutex_lock(&ch->lock);
+    ch->wire.queuing = queuing;
+    pthread_mutex_unlock(&ch->lock);
+}
+
+const psi_stop *psi_channel_stop(psi_channel *ch, const bool *cancelled) {
+    ch->stop.cancelled = cancelled;
+    return &ch->stop;
+}
+
+void psi_channel_watch(psi_channel *ch, psi_peer_watch *watch) { ch->watch = watch; }
+
+static void set_waiting_since(const psi_channel *ch, double time) {
+    __atomic_store_n(&ch->watch->waiting_since, (uint64_t)(time * 1000), __ATOMIC_RELAXED);
+}
+
+double psi_waiting_since(const psi_peer_watch *watch) {
+    return (double)__atomic_load_n(&watch->waiting_since, __ATOMIC_RELAXED) / 1000;
+}
+
+bool psi_was_heard(const psi_peer_watch *watch) {
+    return __atomic_load_n(&watch->heard, __ATOMIC_RELAXED);
+}
+
+/* Each of these three fails the wire if its time is up, and gives the seconds that are left. */
+
+static double check_silence(psi_channel *ch, double left) {
+    psi_wire *wire = &ch->wire;
+    const bool may_be_busy = !wire->in.greeted && strcmp(wire->peer, "server") == 0;
+    if (left <= 0 && wire->failure.status == PSI_OK)
+        psi_describe(&wire->failure, PSI_ERR_TIMEOUT, "timed out: the %s was silent for %g s%s%s",
+                     wire->peer, ch->timeout, wire->in.greeted ? "" : " and never said hello",
+                     may_be_busy ? "; it may be busy with other clients" : "");
+    return left;
+}
+
+static double check_hello(psi_channel *ch, double now) {
+    psi_wire *wire = &ch->wire;
+    const double left =
+        ch->limits.hello > 0 ? ch->limits.hello_began + ch->limits.hello - now : INFINITY;
+    if (wire->bytes_read == 0 || wire->bytes_read == sizeof(psi_preamble))
+        return check_silence(ch, left);
+    if (left <= 0 && wire->failure.status == PSI_OK)
+        psi_describe(&wire->failure, PSI_ERR_TIMEOUT,
+                     "timed out: the %s did not finish its hello in %.3g s", wire->peer,
+                     ch->limits.hello);
+    return left;
+}
+
+static double check_allowance(psi_channel *ch, double elapsed) {
+    psi_wire *wire = &ch->wire;
+    const bool queued = wire->queued && ch->limits.queue > 0;
+    if (!ch->limits.allowance) return INFINITY;
+    *(queued ? &ch->queued : &ch->waited) += elapsed;
+    if (ch->waited >= ch->allowed) ch->allowed = ch->limits.allowance(ch->limits.context);
+    const double left = queued ? ch->limits.queue - ch->queued : ch->allowed - ch->waited;
+    if (left > 0 || wire->failure.status != PSI_OK) return left;
+    if (queued)
+        psi_describe(&wire->failure, PSI_ERR_TIMEOUT, "timed out: the %s had no place for %.0f s",
+                     wire->peer, ch->queued);
+    else
+        psi_describe(&wire->failure, PSI_ERR_TIMEOUT,
+                     "timed out: the %s stalled for %.0f s in all, more than a run of this size is "
+                     "allowed; a greater --timeout allows more",
+                     wire->peer, ch->waited);
+    return left;
+}
+
 /* Pumps until the queue has completed `count` messages. The caller holds the lock. */
 static psi_status pump_until(psi_channel *ch, const psi_queue *queue, uint64_t count,
                              psi_error *err) {
     psi_wire *wire = &ch->wire;
-    for (double deadline = psi_now() + ch->timeout;;) {
+    uint64_t progress = 0; /* the payload past which the peer is no longer stalling */
+    for (double before = psi_now(), deadline = before + ch->timeout;;) {
         const uint64_t moved = wire->bytes_read + wire->bytes_written;
         const uint64_t payload = wire->payload_read;
         short events = psi_wire_pump(wire);
+        if (wire->bytes_read > 0) __atomic_store_n(&ch->watch->heard, true, __ATOMIC_RELAXED);
         if (ch->observe) ch->observe(ch->observer, wire->bytes_read + wire->bytes_written);
         if (queue->completed >= count) return PSI_OK;
 
@@ -124,18 +211,26 @@ static psi_status pump_until(psi_channel *ch, const psi_queue *queue, uint64_t c
             events |= POLLOUT;
         }
         if (wire->bytes_read + wire->bytes_written != moved) deadline = now + ch->timeout;
+        if (wire->payload_read + wire->payload_written >= progress) {
+            progress = wire->payload_read + wire->payload_written + TRICKLE;
+            set_waiting_since(ch, now);
+        }
 
         if (wire->ended) psi_wire_lost(wire, 0);
-        if (wire->failure.status == PSI_OK && now >= deadline)
-            psi_describe(
-                &wire->failure, PSI_ERR_TIMEOUT, "timed out: the %s was silent for %g s%s",
-                wire->peer, ch->timeout,
-                wire->in.greeted ? "" : " and never said hello; it may be busy with another run");
+        double left = check_silence(ch, deadline - now);
+        left = fmin(left, check_hello(ch, now));
+        left = fmin(left, check_allowance(ch, now - before));
+        before = now;
         if (wire->failure.status != PSI_OK) {
             *err = wire->failure;
             return err->status;
         }
-        wire->stream.wait(wire->stream.context, events, deadline - now);
+        /* An emulated link hides a cancelled socket for a while. */
+        if (ch->stop.cancelled && __atomic_load_n(ch->stop.cancelled, __ATOMIC_RELAXED)) {
+            wire->ended = true;
+            return psi_fail(err, PSI_ERR_IO, "the run was cancelled");
+        }
+        wire->stream.wait(wire->stream.context, events, fmin(left, longest_sleep));
     }
 }
 
@@ -144,6 +239,7 @@ static psi_status wait_for(psi_channel *ch, const psi_queue *queue, uint64_t cou
     pthread_mutex_lock(&ch->lock);
     const psi_status status = pump_until(ch, queue, count, err);
     pthread_mutex_unlock(&ch->lock);
+    set_waiting_since(ch, 0);
     return status;
 }
 
@@ -241,6 +337,7 @@ static void send_abort(psi_wire *wire, const char *reason, double deadline) {
 void psi_channel_hang_up(psi_channel *ch) {
     stop_ticking(ch);
     if (ch->hung_up) return;
+    __atomic_store_n(&ch->stop.failed, false, __ATOMIC_RELAXED);
     ch->hung_up = true;
     finish_frame(&ch->wire, closing_deadline(ch));
     ch->wire.stream.finish(ch->wire.stream.context);
@@ -248,9 +345,11 @@ void psi_channel_hang_up(psi_channel *ch) {
 
 void psi_channel_close(psi_channel *ch, const char *reason) {
     stop_ticking(ch);
+    set_waiting_since(ch, psi_now());
     if (reason && !ch->hung_up) send_abort(&ch->wire, reason, closing_deadline(ch));
     psi_channel_hang_up(ch);
-    if (ch->wire.failure.status == PSI_OK) drain(&ch->wire.stream, closing_deadline(ch));
+    if (ch->wire.failure.status == PSI_OK && !ch->wire.ended)
+        drain(&ch->wire.stream, closing_deadline(ch));
 }
 
 const char *psi_channel_peer(const psi_channel *ch) { return ch->wire.peer; }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/stop.h"
 #include "net/stream.h"
 
 typedef struct psi_channel psi_channel;
@@ -19,6 +20,36 @@ typedef struct psi_traffic {
 /* peer is "server" or "client". A wait fails after timeout seconds in which no byte moved. */
 PSI_MUST_USE psi_status psi_channel_new(psi_channel **out, psi_arena *arena, psi_stream stream,
                                         const char *peer, double timeout, psi_error *err);
+
+/* Keep-alives and trickled bytes hold off the timeout, but not these. Without them there is none.
+ */
+typedef struct psi_time_limits {
+    double hello_began, hello; /* waits fail so many seconds after that time, unless 0 */
+    /* The seconds that all waits together may take. It may grow, and is asked again when spent. */
+    double (*allowance)(const void *context);
+    const void *context;
+    double queue; /* the seconds that do not count, while the peer says that we wait for a place */
+} psi_time_limits;
+/* Replaces the limits, and starts their counts again. */
+void psi_channel_limit(psi_channel *ch, psi_time_limits limits);
+/* Whether keep-alives tell the peer that it waits for a place. */
+void psi_channel_set_queuing(psi_channel *ch, bool queuing);
+
+/* Fails once the peer has gone or given up, until this party hangs up. The channel owns it. */
+const psi_stop *psi_channel_stop(psi_channel *ch, const bool *cancelled);
+
+/* What another thread may see of a peer, through the two functions below. */
+typedef struct psi_peer_watch {
+    uint64_t waiting_since; /* in milliseconds */
+    bool heard;
+} psi_peer_watch;
+void psi_channel_watch(psi_channel *ch, psi_peer_watch *watch);
+/* The time since which the party has waited for one message, with next to nothing passing. 0 if it
+ * is not waiting. */
+double psi_waiting_since(const psi_peer_watch *watch);
+/* Whether the peer has sent a byte. */
+bool psi_was_heard(const psi_peer_watch *watch);
+
 /* Says that this party will send nothing more, keep-alives included. What it does after that, and
  * how long it takes, the peer cannot see. */
 void psi_channel_hang_up(psi_channel *ch);

@@ -12,7 +12,7 @@ psi_status psi_connection_adopt(psi_connection **out, int socket, const char *ho
         close(socket);
         return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
     }
-    **out = (psi_connection){.socket = socket};
+    **out = (psi_connection){.socket = socket, .owner = getpid()};
     (void)snprintf((*out)->host, PSI_HOST_SIZE, "%s", host);
     return PSI_OK;
 }
@@ -26,7 +26,8 @@ psi_status psi_connection_new(psi_connection **out, const psi_transport *transpo
     *out = NULL;
     psi_connection *connection = malloc(sizeof *connection);
     if (!connection) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
-    *connection = (psi_connection){.linger = 1}; /* without a run, only finish is due */
+    *connection =
+        (psi_connection){.linger = 1, .owner = getpid()}; /* without a run, only finish is due */
     const psi_status status =
         psi_bridge_open(&connection->bridge, &connection->socket, transport, err);
     if (status == PSI_OK)
@@ -37,15 +38,15 @@ psi_status psi_connection_new(psi_connection **out, const psi_transport *transpo
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes to it */
-void psi_cancel_socket(int socket, bool *cancelled) {
+void psi_cancel_socket(int socket, pid_t owner, bool *cancelled) {
     const int saved = errno;
     __atomic_store_n(cancelled, true, __ATOMIC_SEQ_CST);
-    (void)shutdown(socket, SHUT_RDWR);
+    if (getpid() == owner) (void)shutdown(socket, SHUT_RDWR);
     errno = saved;
 }
 
 void psi_connection_cancel(psi_connection *connection) {
-    psi_cancel_socket(connection->socket, &connection->cancelled);
+    psi_cancel_socket(connection->socket, connection->owner, &connection->cancelled);
 }
 
 psi_status psi_connection_conclude(psi_connection *connection, psi_status status, double timeout,
@@ -60,7 +61,8 @@ psi_status psi_connection_conclude(psi_connection *connection, psi_status status
 
 void psi_connection_free(psi_connection *connection) {
     if (!connection) return;
-    if (connection->bridge)
+    /* A forked child has none of the bridge's threads, and must not stop its transport. */
+    if (connection->bridge && getpid() == connection->owner)
         psi_bridge_close(connection->bridge,
                          psi_is_cancelled(&connection->cancelled) ? 0 : connection->linger);
     else

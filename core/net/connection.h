@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "net/bridge.h"
+#include "net/channel.h"
 
 enum { PSI_HOST_SIZE = 256 };
 
@@ -12,6 +13,15 @@ struct psi_connection {
     bool cancelled;           /* read and written atomically */
     psi_bridge *bridge;       /* NULL over TCP */
     double linger;            /* with the bridge's last writes, in seconds */
+    pid_t owner;              /* the process that made it */
+
+    char peer[64];    /* the address of a client that was accepted; otherwise empty */
+    uint64_t network; /* that client's IPv4 address, or the first half of its IPv6 address */
+    double began;     /* when its run did */
+    psi_peer_watch watch;
+    /* NULL, or what a server's run waits for after the hello, with the memory that it will need. */
+    psi_status (*await_place)(void *server, uint64_t memory, psi_error *err);
+    void *server;
 };
 
 /* Takes over the socket, even on failure. */
@@ -21,8 +31,9 @@ PSI_MUST_USE psi_status psi_connection_adopt(psi_connection **out, int socket, c
 PSI_MUST_USE psi_status psi_connection_conclude(psi_connection *connection, psi_status status,
                                                 double timeout, psi_error *err);
 
-/* For a listener's or a connection's socket and flag. It is safe in a signal handler. */
-void psi_cancel_socket(int socket, bool *cancelled);
+/* For a listener's or a connection's socket and flag. It is safe in a signal handler. A forked
+ * child shares the socket with its owner, and so sets only the flag. */
+void psi_cancel_socket(int socket, pid_t owner, bool *cancelled);
 static inline bool psi_is_cancelled(const bool *cancelled) {
     return __atomic_load_n(cancelled, __ATOMIC_SEQ_CST);
 }
@@ -31,6 +42,7 @@ static inline bool psi_is_cancelled(const bool *cancelled) {
 bool psi_listener_is_local(const psi_listener *listener);
 
 bool psi_listener_is_cancelled(const psi_listener *listener);
+bool psi_listener_is_aborted(const psi_listener *listener);
 
 /* Both ends of one connection over loopback, which the arena owns. */
 PSI_MUST_USE psi_status psi_loopback_pair(psi_connection *ends[2], psi_arena *arena,

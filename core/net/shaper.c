@@ -31,7 +31,7 @@ typedef struct direction {
     burst bursts[MAX_BURSTS];
     uint64_t first_burst, next_burst;
     double last_out;
-    bool source_ended, finished;
+    bool source_ended, finished, refused;
 } direction;
 
 typedef struct shaper {
@@ -76,6 +76,7 @@ static double deliver(direction *l) {
         const size_t size = (size_t)psi_min((uint64_t)due - l->delivered, l->capacity - at);
         const ssize_t put = send(l->to, l->ring + at, size, MSG_DONTWAIT | MSG_NOSIGNAL);
         if (put < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
+        l->refused |= put < 0;
         l->delivered += put < 0 ? size : (size_t)put; /* bytes for a closed socket are lost */
         if (l->delivered == b->end)
             l->first_burst++;
@@ -98,6 +99,9 @@ static void *relay(void *argument) {
             take(directions[i]);
             const double next = deliver(directions[i]);
             if (next > 0) wake = fmin(wake, next);
+            /* Once a peer's last words have come, the party's writes fail as they would on TCP. */
+            if (directions[i] == &s->inward && s->outward.refused && (next == 0 || isinf(next)))
+                (void)shutdown(s->relay, SHUT_RD);
             watched[2 * i] =
                 (struct pollfd){has_space(directions[i]) ? directions[i]->from : -1, POLLIN, 0};
             watched[2 * i + 1] = (struct pollfd){next > 0 ? -1 : directions[i]->to, POLLOUT, 0};

@@ -1,6 +1,7 @@
 #include "net/connection.h"
 
 #include <errno.h>
+#include <math.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -16,7 +17,8 @@ enum { SOCKET_TYPE = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 
 struct psi_listener {
     int socket;
-    bool cancelled;
+    pid_t owner;
+    bool cancelled, aborted;
     char address[PSI_HOST_SIZE + 16];
 };
 
@@ -53,12 +55,12 @@ static void enable(int socket, int level, int option) {
     (void)setsockopt(socket, level, option, &(int){1}, sizeof(int));
 }
 
-/* False if the deadline came first. A deadline of 0 is none. */
+/* False if the deadline came first. */
 static bool await_socket(int socket, short events, double deadline) {
     for (;;) {
         const struct timespec limit = psi_timespec(deadline - psi_now());
         struct pollfd watched = {.fd = socket, .events = events};
-        const int ready = ppoll(&watched, 1, deadline > 0 ? &limit : NULL, NULL);
+        const int ready = ppoll(&watched, 1, &limit, NULL);
         if (ready >= 0 || errno != EINTR) return ready > 0;
     }
 }
@@ -68,21 +70,24 @@ static psi_status adopt(psi_connection **out, int socket, const char *host, psi_
     return psi_connection_adopt(out, socket, host, err);
 }
 
-static bool bind_and_name(psi_listener *listener, const struct addrinfo *at) {
-    struct sockaddr_storage bound;
-    socklen_t size = sizeof bound;
+static bool name_address(char *out, size_t capacity, const struct sockaddr_storage *address,
+                         socklen_t size) {
     char host[PSI_HOST_SIZE];
     char port[8];
+    return getnameinfo((const struct sockaddr *)address, size, host, sizeof host, port, sizeof port,
+                       NI_NUMERICHOST | NI_NUMERICSERV) == 0 &&
+           snprintf(out, capacity, address->ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host,
+                    port) > 0;
+}
+
+static bool bind_and_name(psi_listener *listener, const struct addrinfo *at) {
+    struct sockaddr_storage bound = {0};
+    socklen_t size = sizeof bound;
     enable(listener->socket, SOL_SOCKET, SO_REUSEADDR);
-    if (bind(listener->socket, at->ai_addr, at->ai_addrlen) != 0 ||
-        listen(listener->socket, SOMAXCONN) != 0 ||
-        getsockname(listener->socket, (struct sockaddr *)&bound, &size) != 0 ||
-        getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
-                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-        return false;
-    (void)snprintf(listener->address, sizeof listener->address,
-                   at->ai_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
-    return true;
+    return bind(listener->socket, at->ai_addr, at->ai_addrlen) == 0 &&
+           listen(listener->socket, SOMAXCONN) == 0 &&
+           getsockname(listener->socket, (struct sockaddr *)&bound, &size) == 0 &&
+           name_address(listener->address, sizeof listener->address, &bound, size);
 }
 
 psi_status psi_listen(psi_listener **out, const char *address, psi_error *err) {
@@ -93,7 +98,7 @@ psi_status psi_listen(psi_listener **out, const char *address, psi_error *err) {
     PSI_TRY(resolve(&list, host, &scratch, address, err));
     psi_listener *listener = malloc(sizeof *listener);
     if (!listener) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
-    listener->cancelled = false;
+    *listener = (psi_listener){.owner = getpid()};
 
     int cause = 0;
     for (const struct addrinfo *at = list; at; at = at->ai_next) {
@@ -120,25 +125,57 @@ bool psi_listener_is_cancelled(const psi_listener *listener) {
     return psi_is_cancelled(&listener->cancelled);
 }
 
+bool psi_listener_is_aborted(const psi_listener *listener) {
+    return psi_is_cancelled(&listener->aborted);
+}
+
+static uint64_t network_of(const struct sockaddr_storage *address) {
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+    uint64_t network = 0;
+    memcpy(&v4, address, sizeof v4);
+    memcpy(&v6, address, sizeof v6);
+    if (address->ss_family == AF_INET) return v4.sin_addr.s_addr;
+    const bool mapped = IN6_IS_ADDR_V4MAPPED(&v6.sin6_addr);
+    memcpy(&network, v6.sin6_addr.s6_addr + (mapped ? 12 : 0), mapped ? 4 : 8);
+    return network;
+}
+
 psi_status psi_accept(psi_listener *listener, psi_connection **out, double timeout,
                       psi_error *err) {
+    const double glance = 0.5; /* nothing else wakes a forked child that cancels */
+    const double deadline = timeout > 0 ? psi_now() + timeout : INFINITY;
     *out = NULL;
-    const double deadline = timeout > 0 ? psi_now() + timeout : 0;
-    while (await_socket(listener->socket, POLLIN, deadline)) {
+    do {
+        struct sockaddr_storage peer = {0};
+        socklen_t size = sizeof peer;
+        const bool ready =
+            await_socket(listener->socket, POLLIN, fmin(deadline, psi_now() + glance));
         if (psi_is_cancelled(&listener->cancelled))
             return psi_fail(err, PSI_ERR_IO, "the wait for a client was cancelled");
-        const int socket = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
-        if (socket >= 0) return adopt(out, socket, "", err);
+        if (!ready) continue;
+        const int socket = accept4(listener->socket, (struct sockaddr *)&peer, &size, SOCK_CLOEXEC);
+        if (socket >= 0) {
+            PSI_TRY(adopt(out, socket, "", err));
+            (void)name_address((*out)->peer, sizeof(*out)->peer, &peer, size);
+            (*out)->network = network_of(&peer);
+            return PSI_OK;
+        }
         if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED &&
             !psi_is_cancelled(&listener->cancelled))
             return psi_fail(err, PSI_ERR_IO, "cannot accept a client: %s", strerror(errno));
-    }
+    } while (psi_now() < deadline);
     return psi_fail(err, PSI_ERR_TIMEOUT, "timed out: no client connected to %s within %g s",
                     listener->address, timeout);
 }
 
 void psi_listener_cancel(psi_listener *listener) {
-    psi_cancel_socket(listener->socket, &listener->cancelled);
+    psi_cancel_socket(listener->socket, listener->owner, &listener->cancelled);
+}
+
+void psi_listener_abort(psi_listener *listener) {
+    __atomic_store_n(&listener->aborted, true, __ATOMIC_SEQ_CST);
+    psi_listener_cancel(listener);
 }
 
 void psi_listener_free(psi_listener *listener) {

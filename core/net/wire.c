@@ -32,16 +32,21 @@ static void advance(psi_frame_progress *transfer, psi_queue *queue, size_t bytes
     if (message == oldest(queue) && message->done == message->size) queue->completed++;
 }
 
-void psi_wire_lost(psi_wire *wire, int cause) {
-    if (failed(wire)) return;
+void psi_wire_describe_loss(const psi_wire *wire, int cause, psi_error *out) {
     /* A close reads the same whether a read or a write was the first to meet it. */
     if (cause != 0 && cause != EPIPE && cause != ECONNRESET)
-        psi_describe(&wire->failure, PSI_ERR_IO, "lost the connection to the %s: %s", wire->peer,
+        psi_describe(out, PSI_ERR_IO, "lost the connection to the %s: %s", wire->peer,
                      strerror(cause));
+    else if (wire->bytes_read == 0)
+        psi_describe(out, PSI_ERR_IO, "the %s closed the connection without a word", wire->peer);
     else
-        psi_describe(&wire->failure, PSI_ERR_IO, "the %s closed the connection %s", wire->peer,
+        psi_describe(out, PSI_ERR_IO, "the %s closed the connection %s", wire->peer,
                      wire->in.head_done > 0 ? "in the middle of a message, which is truncated"
                                             : "before the run was over");
+}
+
+void psi_wire_lost(psi_wire *wire, int cause) {
+    if (!failed(wire)) psi_wire_describe_loss(wire, cause, &wire->failure);
 }
 
 /* ---- Reading ---- */
@@ -72,6 +77,7 @@ static void admit_frame(psi_wire *wire, bool skimming) {
         return;
     }
 
+    wire->queued = frame.type_and_flight == (PSI_FRAME_KEEP_ALIVE | 1 << 8);
     psi_message *message = &wire->notice_in;
     uint32_t least = 0;
     uint32_t most = type == PSI_FRAME_DATA    ? PSI_MAX_FRAME
@@ -167,8 +173,8 @@ static void start_frame(psi_wire *wire, psi_frame_type type, psi_message *messag
 }
 
 void psi_wire_notify(psi_wire *wire, psi_frame_type type, const char *text) {
-    wire->notice_out =
-        (psi_message){.bytes = (uint8_t *)text, .size = strnlen(text, PSI_MAX_REASON)};
+    wire->notice_out = (psi_message){
+        .bytes = (uint8_t *)text, .size = strnlen(text, PSI_MAX_REASON), .flight = wire->queuing};
     start_frame(wire, type, &wire->notice_out);
 }
 
@@ -196,6 +202,7 @@ static bool pump_out(psi_wire *wire) {
         }
         const size_t of_head = psi_min((size_t)put, parts[0].iov_len);
         wire->bytes_written += (size_t)put;
+        wire->payload_written += (size_t)put - of_head;
         out->head_done += of_head;
         if (out->message) advance(out, &wire->outbox, (size_t)put - of_head);
         if (out->head_done < HEAD_SIZE || out->left > 0) return true;

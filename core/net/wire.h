@@ -18,7 +18,7 @@ typedef struct psi_preamble {
 
 typedef enum psi_frame_type {
     PSI_FRAME_DATA = 1,
-    PSI_FRAME_KEEP_ALIVE = 2, /* no payload */
+    PSI_FRAME_KEEP_ALIVE = 2, /* no payload; its flight is 1 while a client waits for a place */
     PSI_FRAME_ABORT = 3       /* up to PSI_MAX_REASON bytes of text */
 } psi_frame_type;
 
@@ -58,7 +58,9 @@ typedef struct psi_wire {
     psi_frame_progress out, in;
     psi_message notice_out, notice_in; /* the payloads of keep-alive and abort frames */
     uint8_t reason_in[PSI_MAX_REASON + 1];
-    uint64_t bytes_written, bytes_read, payload_read;
+    uint64_t bytes_written, bytes_read, payload_read, payload_written;
+    bool queuing,
+        queued;        /* our keep-alives say that the peer waits for a place; its last said so */
     bool ended;        /* the peer has closed, which fails only what still needs it */
     psi_error failure; /* the first cause, kept */
 } psi_wire;
@@ -70,5 +72,7 @@ short psi_wire_pump(psi_wire *wire);
 bool psi_wire_between_frames(const psi_wire *wire);
 /* Starts a keep-alive or abort frame, between frames. The text must outlive the wire. */
 void psi_wire_notify(psi_wire *wire, psi_frame_type type, const char *text);
-/* Fails the wire because the peer went away, with errno or 0 as the cause. */
+/* Says that the peer went away, with errno or 0 as the cause. */
+void psi_wire_describe_loss(const psi_wire *wire, int cause, psi_error *out);
+/* Fails the wire with that. */
 void psi_wire_lost(psi_wire *wire, int cause);

@@ -50,7 +50,8 @@ static psi_status finish_slice(void *context, psi_slice slice, psi_error *err) {
 
 static psi_status finish(psi_oprf_side *side, psi_block *tags, const void *values, size_t n,
                          psi_error *err) {
-    return psi_parallel(side->party->pool, n, finish_slice, &(job){side, tags, values}, err);
+    return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, finish_slice,
+                              &(job){side, tags, values}, err);
 }
 
 static psi_status tag_answers(void *context, psi_slice slice, psi_error *err) {
@@ -67,8 +68,8 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
     (void)slots, (void)first;
     psi_powers_buffers buffers;
     PSI_TRY(psi_powers_ask(side, &buffers, messages_of(items), n, err));
-    return psi_parallel(side->party->pool, n, tag_answers, &(job){side, tags, buffers.elements},
-                        err);
+    return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, tag_answers,
+                              &(job){side, tags, buffers.elements}, err);
 }
 
 static psi_status post_query(psi_oprf_side *side, const psi_block *items, size_t n,

@@ -126,8 +126,8 @@ static psi_status evaluate(psi_oprf_side *side, void *values, const psi_block *i
     state *s;
     PSI_TRY(state_of(&s, side, err));
     PSI_TRY(expand_key(s, side, err));
-    return psi_parallel(side->party->pool, n, evaluate_items,
-                        &(job){s, .out = values, .items = items}, err);
+    return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, evaluate_items,
+                              &(job){s, .out = values, .items = items}, err);
 }
 
 /* ---- Precomputing slots ---- */

@@ -55,7 +55,7 @@ psi_status psi_powers_of_hashes(const psi_oprf_side *side, void *out, psi_messag
                                 const psi_scalar *exponents, size_t step, size_t n,
                                 psi_error *err) {
     job j = {side, out, messages, exponents, step};
-    return psi_parallel(side->party->pool, n, hash_slice, &j, err);
+    return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, hash_slice, &j, err);
 }
 
 psi_status psi_powers_post(psi_oprf_side *side, psi_messages messages, size_t n, psi_error *err) {
@@ -96,8 +96,8 @@ static psi_status answer_slice(void *context, psi_slice slice, psi_error *err) {
 }
 
 psi_status psi_powers_raise(const psi_oprf_side *side, void *elements, size_t n, psi_error *err) {
-    return psi_parallel(side->party->pool, n, answer_slice,
-                        &(job){.side = side, .elements = elements}, err);
+    return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, answer_slice,
+                              &(job){.side = side, .elements = elements}, err);
 }
 
 psi_status psi_powers_answer(psi_oprf_side *side, const psi_seed *seed, uint64_t first, size_t n,

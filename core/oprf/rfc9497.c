@@ -53,7 +53,7 @@ static psi_status evaluate_slice(void *context, psi_slice slice, psi_error *err)
 psi_status psi_rfc9497_evaluate(const psi_oprf_side *side, psi_rfc9497_batch batch,
                                 psi_error *err) {
     job j = {.side = side, .batch = batch};
-    return psi_parallel(side->party->pool, batch.n, evaluate_slice, &j, err);
+    return psi_parallel_steps(side->party->pool, batch.n, PSI_PK_BATCH, evaluate_slice, &j, err);
 }
 
 static psi_status unblind_slice(void *context, psi_slice slice, psi_error *err) {
@@ -83,7 +83,7 @@ psi_status psi_rfc9497_query(psi_oprf_side *side, psi_rfc9497_batch batch, psi_e
     psi_powers_buffers buffers;
     PSI_TRY(psi_powers_ask(side, &buffers, messages_of(&batch, 0), batch.n, err));
     job j = {side, batch, buffers.blinds, (const psi_compressed *)buffers.elements};
-    return psi_parallel(side->party->pool, batch.n, unblind_slice, &j, err);
+    return psi_parallel_steps(side->party->pool, batch.n, PSI_PK_BATCH, unblind_slice, &j, err);
 }
 
 static psi_rfc9497_batch batch_of(psi_block *tags, const psi_block *items, size_t n) {

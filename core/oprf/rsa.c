@@ -113,7 +113,7 @@ static psi_status evaluate(psi_oprf_side *side, void *values, const psi_block *i
                            psi_error *err) {
     job j = {.items = items, .tags = values};
     PSI_TRY(begin(&j, side, err));
-    return psi_parallel(side->party->pool, n, evaluate_slice, &j, err);
+    return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, evaluate_slice, &j, err);
 }
 
 /* A signature that is right modulo only one prime would give the client that prime. */
@@ -142,7 +142,7 @@ static psi_status answer(psi_oprf_side *side, const psi_seed *seed, uint64_t fir
     job j = {0};
     PSI_TRY(begin_round_trip(&j, side, err));
     PSI_TRY(receive(&j, side->party->ch, n, err));
-    PSI_TRY(psi_parallel(side->party->pool, n, answer_slice, &j, err));
+    PSI_TRY(psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, answer_slice, &j, err));
     return psi_send(side->party->ch, j.wire, n * sizeof *j.wire, err);
 }
 
@@ -193,7 +193,7 @@ static psi_status precompute_receive(psi_oprf_side *side, void *slots, size_t n,
     job j = {.new_slots = slots};
     PSI_TRY(begin(&j, side, err));
     PSI_TRY(psi_random(side->party->rng, &j.blinds, sizeof j.blinds, err));
-    return psi_parallel(side->party->pool, n, precompute_slice, &j, err);
+    return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, precompute_slice, &j, err);
 }
 
 static psi_status blind_slice(void *context, psi_slice slice, psi_error *err) {
@@ -222,10 +222,10 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
     const psi_party *party = side->party;
     job j = {.items = items, .tags = tags, .slots = slots};
     PSI_TRY(begin_round_trip(&j, side, err));
-    PSI_TRY(psi_parallel(party->pool, n, blind_slice, &j, err));
+    PSI_TRY(psi_parallel_steps(party->pool, n, PSI_PK_BATCH, blind_slice, &j, err));
     PSI_TRY(psi_send(party->ch, j.wire, n * sizeof *j.wire, err));
     PSI_TRY(receive(&j, party->ch, n, err));
-    return psi_parallel(party->pool, n, unblind_slice, &j, err);
+    return psi_parallel_steps(party->pool, n, PSI_PK_BATCH, unblind_slice, &j, err);
 }
 
 const psi_oprf psi_oprf_rsa = {

@@ -47,6 +47,7 @@ static psi_status decrypt_batches(void *context, psi_slice slice, psi_error *err
     PSI_TRY(PSI_NEW(&scratch, r, 1, err));
     PSI_TRY(PSI_NEW_NUMBERS(&ctx, &scratch, err, &x));
     for (size_t i = slice.begin * LANES; i < psi_min(slice.end * LANES, j->n); i++) {
+        PSI_TRY(psi_check_stop(err));
         if (i % LANES == 0)
             raise_to_order(j, r, j->in + i * 2 * size, (size_t)psi_min(LANES, j->n - i));
         const bool ok = BN_bin2bn(r->bytes + i % LANES * size, (int)size, x) &&

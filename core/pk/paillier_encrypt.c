@@ -119,6 +119,7 @@ static psi_status encrypt_batches(void *context, psi_slice slice, psi_error *err
     workspace *r;
     PSI_TRY(PSI_NEW(&scratch, r, 1, err));
     for (size_t first = slice.begin * LANES; first < end; first += GROUP) {
+        PSI_TRY(psi_check_stop(err));
         const size_t n = (size_t)psi_min(GROUP, end - first);
         for (size_t i = 0; i < 2; i++)
             psi_fixed_power(&j->e->halves[i].square, &j->e->halves[i].base, r->powers[i],

@@ -1,5 +1,7 @@
 #include "pk/prime_search.h"
 
+#include "base/stop.h"
+
 enum {
     SIEVE = 4096, /* more divisions would cost more than the powers that they save */
     ROUNDS = 8,   /* of Miller-Rabin, which a random composite hardly ever passes once */
@@ -52,6 +54,7 @@ static bool passes_sieve(const psi_prime_search *s, const BIGNUM *n) {
 /* For n = 3 modulo 4, a round asks only whether base^((n - 1) / 2) is 1 or -1. */
 psi_status psi_test_prime_vartime(psi_prime_search *s, bool *prime, const BIGNUM *n,
                                   psi_error *err) {
+    PSI_TRY(psi_check_stop(err));
     *prime = passes_sieve(s, n);
     for (int round = 0; round < ROUNDS && *prime; round++) {
         PSI_TRY(psi_draw_number(s, s->x, (size_t)BN_num_bytes(n), err));

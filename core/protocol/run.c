@@ -40,7 +40,9 @@ psi_status psi_send_ack(psi_run *run, psi_error *err) {
 
 psi_status psi_receive_ack(psi_run *run, psi_error *err) {
     run->measures.rounds = psi_channel_traffic(run->party.ch).flights;
-    return psi_recv(run->party.ch, &(uint8_t){0}, 1, err);
+    PSI_TRY(psi_recv(run->party.ch, &(uint8_t){0}, 1, err));
+    psi_channel_hang_up(run->party.ch); /* so that the client's leaving stops no later work */
+    return PSI_OK;
 }
 
 void psi_begin_step(psi_run *run, psi_step step) {
@@ -83,6 +85,6 @@ static psi_status encrypt_slice(void *context, psi_slice slice, psi_error *err) 
 
 psi_status psi_encrypt_set(const psi_run *run, psi_block *out, const psi_block *key,
                            psi_error *err) {
-    return psi_parallel(run->party.pool, run->set->size, encrypt_slice,
-                        &(encryption){run, out, key}, err);
+    return psi_parallel_steps(run->party.pool, run->set->size, PSI_LIGHT_STEP, encrypt_slice,
+                              &(encryption){run, out, key}, err);
 }

@@ -2,6 +2,7 @@
  */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "net/connection.h"
 #include "session/session.h"
 
@@ -31,6 +32,8 @@ static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_p
 static psi_status run_connected(psi_connection *connection, psi_result **out, psi_party_input input,
                                 const psi_config *cfg, psi_error *err) {
     *out = NULL;
+    input.connection = connection;
+    connection->began = psi_now();
     return psi_connection_conclude(connection, run_shaped(connection, out, input, cfg, err),
                                    cfg->timeout, err);
 }

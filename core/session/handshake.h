@@ -10,8 +10,9 @@ typedef struct psi_party_input {
     const psi_set *set; /* NULL at a server that has a database, and at a client that prepares */
     psi_db *db;
     psi_state *state;
-    uint64_t slots; /* that a client prepares */
-    psi_block peer; /* who its certificate says that it is, or zero */
+    uint64_t slots;             /* that a client prepares */
+    psi_block peer;             /* who its certificate says that it is, or zero */
+    psi_connection *connection; /* NULL over a bare stream */
 } psi_party_input;
 
 /* Both parties speak at once, and both check the same two hellos, so a mismatch gets the same error

@@ -4,6 +4,8 @@
 #include "base/available_memory.h"
 #include "base/clock.h"
 #include "base/secret.h"
+#include "net/connection.h"
+#include "session/allowance.h"
 #include "session/machine.h"
 
 typedef struct session {
@@ -12,7 +14,7 @@ typedef struct session {
     const psi_config *cfg;
     psi_link link;
     uint64_t working_memory;
-    psi_error refusal; /* for the peer, if that much cannot be had */
+    psi_error refusal; /* for the peer, if it gets no place or that much cannot be had */
 } session;
 
 /* A party that is given flags holds one for each item. */
@@ -43,13 +45,42 @@ static psi_status begin_with_state(psi_run *run, const psi_party_input *in, psi_
     return PSI_OK;
 }
 
-/* The peer hears what is needed, which follows from the hellos. What there is would tell on this
- * machine's other work. */
-static psi_status require_memory(session *s, psi_error *err) {
+static double allowance_of(const void *context) {
+    const session *s = context;
+    return psi_run_allowance(&s->run, &s->link, s->cfg->timeout);
+}
+
+static psi_status greet(session *s, psi_error *err) {
+    const psi_connection *connection = s->input->connection;
+    psi_channel *ch = s->run.party.ch;
+    const double queue = s->input->role == PSI_CLIENT ? psi_queue_allowance(s->cfg->timeout) : 0;
+    psi_channel_limit(ch,
+                      (psi_time_limits){.hello_began = connection ? connection->began : psi_now(),
+                                        .hello = psi_hello_timeout(s->cfg)});
+    PSI_TRY(psi_handshake(&s->run, &s->link, s->input, s->cfg, err));
+    psi_channel_limit(ch,
+                      (psi_time_limits){.allowance = allowance_of, .context = s, .queue = queue});
+
     psi_case c = psi_case_of(&s->run);
     c.threads = s->cfg->threads;
     c.client_size = psi_items_asked(&s->run);
     s->working_memory = psi_working_memory(&c, s->input->role);
+    return PSI_OK;
+}
+
+static psi_status await_place(session *s, psi_error *err) {
+    const psi_connection *connection = s->input->connection;
+    if (!connection || !connection->await_place) return PSI_OK;
+    psi_channel_set_queuing(s->run.party.ch, true);
+    const psi_status status = connection->await_place(connection->server, s->working_memory, err);
+    psi_channel_set_queuing(s->run.party.ch, false);
+    if (status != PSI_OK) s->refusal = *err;
+    return status;
+}
+
+/* The peer hears what is needed, which follows from the hellos. What there is would tell on this
+ * machine's other work. */
+static psi_status require_memory(session *s, psi_error *err) {
     if (psi_require_party_fits(s->input->role, s->working_memory, err) == PSI_OK) return PSI_OK;
     return psi_fail(&s->refusal, PSI_ERR_MEMORY, "it would run out of memory, as it needs %s",
                     psi_format_size(s->working_memory).text);
@@ -58,8 +89,9 @@ static psi_status require_memory(session *s, psi_error *err) {
 static psi_status converse(session *s, psi_error *err) {
     psi_run *run = &s->run;
     const psi_role role = s->input->role;
-    PSI_TRY(psi_handshake(run, &s->link, s->input, s->cfg, err));
+    PSI_TRY(greet(s, err));
     if (s->input->state) PSI_TRY(begin_with_state(run, s->input, err));
+    PSI_TRY(await_place(s, err));
     PSI_TRY(require_memory(s, err));
     PSI_TRY(psi_pool_new(&run->party.pool, run->party.arena, s->cfg->threads, err));
     if (run->set && run->operation->gives[role] & PSI_OUTPUT_FLAGS)
@@ -78,11 +110,12 @@ static psi_status converse(session *s, psi_error *err) {
 
 /* What the peer is told of a failure. A message about its own conduct holds nothing of ours. */
 static const char *reason_for(const session *s, psi_status status, const psi_error *err) {
+    if (s->refusal.status != PSI_OK) return s->refusal.message;
     switch (status) {
     case PSI_OK: return NULL;
     case PSI_ERR_PEER: return err->message;
-    case PSI_ERR_MEMORY:
-        return s->refusal.status == PSI_OK ? "it ran out of memory" : s->refusal.message;
+    case PSI_ERR_MEMORY: return "it ran out of memory";
+    case PSI_ERR_TIMEOUT: return "it timed out";
     default: return "it failed on its own side";
     }
 }
@@ -152,7 +185,12 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_party_
                             psi_role_names[!input->role], cfg->timeout, err));
     if (cfg->report_progress) psi_channel_observe(s.run.party.ch, report_progress, &s);
 
+    psi_connection *connection = input->connection;
+    const psi_stop *outer = psi_thread_stop;
+    if (connection) psi_channel_watch(s.run.party.ch, &connection->watch);
+    psi_thread_stop = psi_channel_stop(s.run.party.ch, connection ? &connection->cancelled : NULL);
     const psi_status status = converse(&s, err);
+    psi_thread_stop = outer;
     psi_wipe_stack();
     psi_channel_close(s.run.party.ch, reason_for(&s, status, err));
     PSI_TRY(status);

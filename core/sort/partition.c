@@ -49,7 +49,7 @@ psi_status psi_partition_vartime(psi_pool *pool, psi_block *out, uint32_t *start
     j.parts.bins <<= parts.shared_bits;
     if (n > 0) j.first_bin = psi_bin(in[0], 0, 1U << parts.shared_bits) * parts.bins;
     PSI_TRY(PSI_NEW(&scratch, j.cursors, (uint64_t)workers * j.stride, err));
-    PSI_TRY(psi_parallel(pool, n, count, &j, err));
+    PSI_TRY(psi_parallel_steps(pool, n, PSI_LIGHT_STEP, count, &j, err));
 
     uint32_t position = 0;
     for (size_t p = 0; p < part_count; p++) {
@@ -61,5 +61,5 @@ psi_status psi_partition_vartime(psi_pool *pool, psi_block *out, uint32_t *start
         }
     }
     starts[part_count] = position;
-    return psi_parallel(pool, n, scatter, &j, err);
+    return psi_parallel_steps(pool, n, PSI_LIGHT_STEP, scatter, &j, err);
 }

@@ -20,7 +20,8 @@ static psi_status copy_slice(void *context, psi_slice slice, psi_error *err) {
 psi_status psi_copy_in_parallel(psi_pool *pool, void *to, const void *from, size_t size,
                                 psi_error *err) {
     job j = {.from = {(uint8_t *)from, size, 1}, .to = {to, size, 1}};
-    if (size >= SHARED_COPY) return psi_parallel(pool, size, copy_slice, &j, err);
+    if (size >= SHARED_COPY)
+        return psi_parallel_steps(pool, size, 64 * PSI_LIGHT_STEP, copy_slice, &j, err);
     return size > 0 ? copy_slice(&j, (psi_slice){.end = size}, err) : PSI_OK;
 }
 
@@ -61,7 +62,7 @@ psi_status psi_records_sort_below_vartime(psi_pool *pool, psi_records records, v
     break_ties(tags, records);
     job j = {{scratch, n, records.width}, records, tags};
     PSI_TRY(psi_copy_in_parallel(pool, scratch, records.bytes, n * records.width, err));
-    return psi_parallel(pool, n, follow_tags, &j, err);
+    return psi_parallel_steps(pool, n, PSI_LIGHT_STEP, follow_tags, &j, err);
 }
 
 psi_status psi_records_sort_vartime(psi_pool *pool, psi_records records, psi_error *err) {
@@ -89,7 +90,7 @@ static psi_status find_repeat(void *context, psi_slice slice, psi_error *err) {
 psi_status psi_records_repeat_vartime(psi_pool *pool, bool *repeat, psi_records records,
                                       psi_error *err) {
     search s = {.records = records};
-    PSI_TRY(psi_parallel(pool, records.count, find_repeat, &s, err));
+    PSI_TRY(psi_parallel_steps(pool, records.count, PSI_LIGHT_STEP, find_repeat, &s, err));
     *repeat = s.found;
     return PSI_OK;
 }

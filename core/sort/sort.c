@@ -5,6 +5,7 @@
 /* One pass cuts the blocks into parts that fit in the cache. A counting sort on the next bits
  * leaves each part almost in order, and an insertion sort finishes it. */
 enum { LOG_PART_SIZE = 12, MAX_PART_BITS = 13, MAX_COUNTED_BITS = 18, MOVES_A_BLOCK = 8 };
+enum { PARTS_A_STEP = 128 };
 
 typedef struct job {
     psi_block *out;
@@ -93,7 +94,7 @@ psi_status psi_sort_below_vartime(psi_pool *pool, psi_block *blocks, psi_block *
     PSI_TRY(PSI_NEW(&arena, starts, parts.bins + 1, err));
     PSI_TRY(psi_partition_vartime(pool, scratch, starts, blocks, n, parts, err));
     j.starts = starts;
-    return psi_parallel(pool, parts.bins, sort_parts, &j, err);
+    return psi_parallel_steps(pool, parts.bins, PARTS_A_STEP, sort_parts, &j, err);
 }
 
 psi_status psi_sort_vartime(psi_pool *pool, psi_block *blocks, psi_block *scratch, size_t n,

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "store/bulk_layout.h"
+#include "store/shared_file.h"
 
 /* Windows are small, as each counts towards its process's memory, and a server has one for each
  * client. They overlap by half, so that reads on both sides of an edge come to share one. */
@@ -36,7 +37,7 @@ static void release_reader(void *context) {
     reader *r = context;
     unmap(&r->contents);
     unmap(&r->table);
-    (void)close(r->descriptor);
+    psi_close_shared_file(r->descriptor);
 }
 
 static psi_status damaged(const reader *r, const char *how, psi_error *err) {
@@ -138,6 +139,7 @@ static psi_status open_file(reader *r, psi_arena *arena, psi_error *err) {
     r->descriptor = openat(r->folder->descriptor, r->name.text, O_RDONLY | O_CLOEXEC);
     if (r->descriptor < 0 && errno == ENOENT) return damaged(r, "it is missing", err);
     if (r->descriptor < 0) return psi_file_failed(err, "open", r->folder, r->name.text);
+    r->descriptor = psi_share_file(r->descriptor);
     PSI_TRY(psi_defer(arena, release_reader, r, err));
     PSI_TRY(check_header(r, err));
     PSI_TRY(check_length(r, err));

@@ -71,7 +71,39 @@ static void the_first_failure_is_reported_and_then_forgotten(void) {
     CHECK_OK(psi_parallel(pool, 1, visit, &l, &err));
 }
 
+typedef struct stepping {
+    bool cancelled;
+    size_t done[2], cancel_at;
+} stepping;
+
+static psi_status take_step(void *context, psi_slice slice, psi_error *err) {
+    (void)err;
+    stepping *s = context;
+    CHECK(slice.begin == (size_t)slice.worker * 50 + s->done[slice.worker]);
+    CHECK(slice.end - slice.begin <= 8);
+    s->done[slice.worker] += slice.end - slice.begin;
+    if (slice.end == s->cancel_at) __atomic_store_n(&s->cancelled, true, __ATOMIC_RELAXED);
+    return PSI_OK;
+}
+
+static void a_stop_ends_a_workers_loop_after_its_step(void) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    psi_pool *pool;
+    stepping s = {0};
+    const psi_stop stop = {.cancelled = &s.cancelled};
+    CHECK_OK(psi_pool_new(&pool, &arena, 2, &err));
+    psi_thread_stop = &stop;
+    CHECK_OK(psi_parallel_steps(pool, 100, 8, take_step, &s, &err));
+    CHECK(s.done[0] == 50 && s.done[1] == 50);
+    s = (stepping){.cancel_at = 66};
+    CHECK_FAILS(psi_parallel_steps(pool, 100, 8, take_step, &s, &err), PSI_ERR_IO, "cancelled");
+    CHECK(s.done[1] == 16);
+    psi_thread_stop = NULL;
+}
+
 int main(void) {
+    RUN(a_stop_ends_a_workers_loop_after_its_step);
     RUN(each_index_is_visited_once_in_even_shares);
     RUN(the_workers_run_at_once);
     RUN(the_first_failure_is_reported_and_then_forgotten);

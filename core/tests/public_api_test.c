@@ -85,8 +85,10 @@ typedef struct server {
     size_t served, failed;
 } server;
 
-static void count_outcome(void *context, const psi_result *result, const psi_error *failure) {
+static void count_outcome(void *context, const char *peer, const psi_result *result,
+                          const psi_error *failure) {
     server *s = context;
+    CHECK(strncmp(peer, "127.0.0.1:", 10) == 0);
     CHECK(!result != !failure && (failure || psi_result_outputs(result) == 0));
     ++*(result ? &s->served : &s->failed);
 }

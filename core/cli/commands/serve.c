@@ -1,41 +1,86 @@
 /* psi serve: the server. */
+#include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/io/connect.h"
 #include "cli/io/display.h"
 #include "cli/io/input.h"
+#include "cli/io/log.h"
 #include "cli/io/output.h"
 
 typedef struct server {
     const arguments *args;
     const psi_file *file; /* both NULL with a database */
     const psi_set *set;
+    psi_db *db;
+    server_log *log;
 } server;
 
-static psi_status write_outcome(const server *s, const psi_result *result, psi_error *err) {
+/* ---- SIGTERM ---- */
+
+static psi_listener *_Atomic listening;
+static atomic_bool terminated;
+
+static void stop_listening(int number) {
+    (void)number;
+    terminated = true;
+    if (listening) psi_listener_cancel(listening);
+}
+
+/* The first lets running queries finish. It restores the default, and so a second ends all. */
+static void stop_on_sigterm(void) {
+    const struct sigaction action = {.sa_handler = stop_listening,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    (void)sigaction(SIGTERM, &action, NULL);
+}
+
+/* ---- Outcomes ---- */
+
+static psi_status write_outcome(const server *s, const psi_result *result, FILE *summary,
+                                psi_error *err) {
     hide_progress();
     if (psi_result_outputs(result)) PSI_TRY(write_result(s->args, s->file, s->set, result, err));
     PSI_TRY(write_record(s->args, result, !s->args->values[FLAG_ONCE], err));
-    psi_result_summarize(result, stderr);
-    if (s->file) show_tally(s->args->values[FLAG_SET], psi_file_tally(s->file));
+    if (!summary) return psi_fail(err, PSI_ERR_MEMORY, "out of memory for a run's summary");
+    psi_result_summarize(result, summary);
+    if (s->file) write_tally(summary, s->args->values[FLAG_SET], psi_file_tally(s->file));
     return PSI_OK;
 }
 
-static void log_outcome(void *context, const psi_result *result, const psi_error *failure) {
+static void log_outcome(void *context, const char *peer, const psi_result *result,
+                        const psi_error *failure) {
+    const server *s = context;
+    char text[PIPE_BUF] = "";
     psi_error err;
-    if (failure || write_outcome(context, result, &err) != PSI_OK)
-        show_error(failure ? failure : &err);
+    if (result) {
+        FILE *summary = fmemopen(text, sizeof text - 1, "w");
+        if (write_outcome(s, result, summary, &err) != PSI_OK) failure = &err;
+        if (summary) (void)fclose(summary);
+    }
+    if (failure) (void)snprintf(text, sizeof text, "failed: %s\n", failure->message);
+    write_log(s->log, peer, text);
 }
 
-static psi_status serve_once(psi_result **out, psi_listener *listener, const psi_set *set,
-                             psi_db *db, const arguments *args, psi_error *err) {
-    OWNED(psi_connection, connection);
-    show_progress(args->cfg);
-    PSI_TRY(connect_to_peer(&connection, listener, args, err));
-    return db ? psi_serve_db(connection, out, db, args->cfg, err)
-              : psi_serve(connection, out, set, args->cfg, err);
+static psi_status serve(server *s, psi_listener *listener, psi_error *err) {
+    OWNED(psi_result, result);
+    const arguments *args = s->args;
+    const bool once = args->values[FLAG_ONCE];
+    PSI_TRY(open_log(&s->log, err));
+    listening = listener;
+    if (terminated) psi_listener_cancel(listener);
+    if (once) show_progress(args->cfg);
+    const psi_status status =
+        once ? psi_serve_one(listener, &result, s->set, s->db, timeout_of(args), log_outcome, s,
+                             args->cfg, err)
+             : psi_serve_clients(listener, s->set, s->db, log_outcome, s, args->cfg, err);
+    listening = NULL;
+    if (status != PSI_OK && terminated) log_outcome(s, psi_listener_address(listener), NULL, err);
+    close_log(s->log);
+    if (result) return write_outcome(s, result, stderr, err);
+    return terminated ? PSI_OK : status;
 }
 
 /* A database takes --kind, as a check. */
@@ -66,7 +111,6 @@ static psi_status run(const arguments *args, psi_error *err) {
     OWNED(psi_set, set);
     OWNED(psi_db, db);
     OWNED(psi_listener, listener);
-    OWNED(psi_result, result);
     uint64_t mebibytes = ((uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20) / 4 * 3;
     (void)signal(SIGPIPE, SIG_IGN); /* a script may read the port and then stop listening */
     PSI_TRY(check_flags(args, err));
@@ -77,14 +121,12 @@ static psi_status run(const arguments *args, psi_error *err) {
     if ((file ? psi_file_read(file, &set, err) : open_database(&db, args, err)) != PSI_OK)
         return withdraw(args, err);
 
-    server s = {args, file, set};
+    server s = {args, file, set, db, NULL};
     psi_cap_memory(mebibytes << 20);
+    stop_on_sigterm();
     PSI_TRY(start_listening(&listener, args, err));
     psi_warn_of_risks(listener, args->cfg, stderr);
-    if (!args->values[FLAG_ONCE])
-        return psi_serve_clients(listener, set, db, log_outcome, &s, args->cfg, err);
-    PSI_TRY(serve_once(&result, listener, set, db, args, err));
-    return write_outcome(&s, result, err);
+    return serve(&s, listener, err);
 }
 
 const command serve_command = {

@@ -33,20 +33,22 @@ void hide_progress(void) {
     last_drawn = 0;
 }
 
-void show_tally(const char *path, psi_tally t) {
+void write_tally(FILE *file, const char *path, psi_tally t) {
     psi_error name; /* as in an error, so that it cannot drive a terminal */
     psi_describe(&name, PSI_OK, "%s", psi_file_name(path));
-    (void)fprintf(stderr, "%s: %" PRIu64 " rows, %" PRIu64 " distinct keys, %" PRIu64 " skipped",
+    (void)fprintf(file, "%s: %" PRIu64 " rows, %" PRIu64 " distinct keys, %" PRIu64 " skipped",
                   name.message, t.rows, t.distinct, t.empty + t.invalid);
     if (t.invalid > 0)
-        (void)fprintf(stderr, " (%" PRIu64 " invalid, the first on line %" PRIu64 ")", t.invalid,
+        (void)fprintf(file, " (%" PRIu64 " invalid, the first on line %" PRIu64 ")", t.invalid,
                       t.first_invalid);
     else if (t.empty > 0)
-        (void)fputs(" as empty", stderr);
-    if (t.header > 1) (void)fprintf(stderr, "; the header is line %" PRIu64, t.header);
-    if (t.encoding_overruled) (void)fputs("; it is Unicode, so --encoding did not apply", stderr);
-    (void)fputs("\n", stderr);
+        (void)fputs(" as empty", file);
+    if (t.header > 1) (void)fprintf(file, "; the header is line %" PRIu64, t.header);
+    if (t.encoding_overruled) (void)fputs("; it is Unicode, so --encoding did not apply", file);
+    (void)fputs("\n", file);
 }
+
+void show_tally(const char *path, psi_tally tally) { write_tally(stderr, path, tally); }
 
 void show_error(const psi_error *err) {
     hide_progress();

@@ -9,5 +9,6 @@ void show_progress(psi_config *cfg);
 void show_phase(const char *phase);
 void hide_progress(void);
 
+void write_tally(FILE *file, const char *path, psi_tally tally);
 void show_tally(const char *path, psi_tally tally);
 void show_error(const psi_error *err);

@@ -28,7 +28,8 @@ static psi_status group_by_bin(server *s, psi_error *err) {
     PSI_TRY(PSI_NEW(run->party.arena, s->masks[s->z], run->server_size, err));
     PSI_TRY(PSI_NEW(run->party.arena, s->starts[s->z], psi_part_count(parts_of(s)) + 1, err));
     PSI_TRY(psi_encrypt_set(run, s->work, &s->f.item_key, err));
-    PSI_TRY(psi_parallel(run->party.pool, run->server_size, make_inputs, s, err));
+    PSI_TRY(
+        psi_parallel_steps(run->party.pool, run->server_size, PSI_LIGHT_STEP, make_inputs, s, err));
     return psi_partition_vartime(run->party.pool, s->masks[s->z], s->starts[s->z], s->work,
                                  run->server_size, parts_of(s), err);
 }
@@ -64,7 +65,8 @@ static psi_status receive_stash_keys(const psi_stash_state *f, psi_error *err) {
 static psi_status compute_stash_masks(server *s, psi_error *err) {
     const psi_run *run = s->f.run;
     PSI_TRY(psi_encrypt_set(run, s->work, &s->f.item_key, err));
-    return psi_parallel(run->party.pool, run->server_size, mask_for_stash, s, err);
+    return psi_parallel_steps(run->party.pool, run->server_size, PSI_LIGHT_STEP, mask_for_stash, s,
+                              err);
 }
 
 static psi_status absorb_chunks(void *context, psi_slice slice, psi_error *err) {

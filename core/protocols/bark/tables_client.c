@@ -37,7 +37,7 @@ static psi_status allocate(client *c, psi_error *err) {
 static psi_status cuckoo_hash(client *c, psi_error *err) {
     const psi_run *run = c->t->run;
     c->y = psi_pages_lend(c->pages);
-    PSI_TRY(psi_parallel(run->party.pool, run->client_size, permute, c, err));
+    PSI_TRY(psi_parallel_steps(run->party.pool, run->client_size, PSI_LIGHT_STEP, permute, c, err));
     return psi_cuckoo_place_vartime(run->party.pool, c->occupants, c->t->bins, c->y,
                                     run->client_size, err);
 }

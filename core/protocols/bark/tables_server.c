@@ -35,7 +35,8 @@ static psi_status scatter_items_vartime(void *context, psi_slice slice, psi_erro
 
 static psi_status group_by_bin(server *s, psi_error *err) {
     const psi_run *run = s->t->run;
-    return psi_parallel(run->party.pool, run->server_size, scatter_items_vartime, s, err);
+    return psi_parallel_steps(run->party.pool, run->server_size, PSI_LIGHT_STEP,
+                              scatter_items_vartime, s, err);
 }
 
 static psi_status absorb_chunks(void *context, psi_slice slice, psi_error *err) {

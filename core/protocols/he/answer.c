@@ -91,7 +91,7 @@ static psi_status raise_powers(psi_he_evaluator *a, const uint8_t *query, psi_er
         for (size_t i = 0; depth == 0 && i < count; i++)
             PSI_TRY(psi_ciphertext_read(a->r, a->level[i]->ciphertext, a->r->narrow, &query,
                                         &a->uniforms, err));
-        PSI_TRY(psi_parallel(a->pool, count, raise_level, a, err));
+        PSI_TRY(psi_parallel_steps(a->pool, count, 1, raise_level, a, err));
     }
     return PSI_OK;
 }

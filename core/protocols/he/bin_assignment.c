@@ -20,6 +20,7 @@ static psi_status count_bins(const psi_bin_assignment *s, uint32_t *counts, cons
     PSI_TRY(psi_aes_new(&salt, &scratch, party->be, &p->salt, 1, err));
     PSI_TRY(PSI_NEW(&scratch, hashes, BATCH, err));
     for (size_t first = 0; first < s->entries.count; first += BATCH) {
+        PSI_TRY(psi_check_stop(err));
         const size_t n = (size_t)psi_min(BATCH, s->entries.count - first);
         for (size_t i = 0; i < n; i++) hashes[i] = psi_record_key(s->entries, first + i);
         PSI_TRY(psi_he_bin_hashes(salt, hashes, hashes, n, err));
@@ -68,6 +69,7 @@ static bool join(const psi_he_plan *p, const workspace *r, size_t partition,
 }
 
 static psi_status separate_bin(collision_job *job, const workspace *r, size_t bin, psi_error *err) {
+    PSI_TRY(psi_check_stop(err));
     const psi_bin_assignment *s = job->assignment;
     const psi_he_plan *p = s->plan;
     const size_t count = job->counts[bin];

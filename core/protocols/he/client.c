@@ -131,6 +131,7 @@ static psi_status exchange_bundles(client *c, psi_error *err) {
 /* ---- After hanging up, so that the server hears nothing of the result, nor of a failure ---- */
 
 static psi_status decrypt(client *c, const uint8_t **reply, psi_error *err) {
+    PSI_TRY(psi_check_stop(err));
     const double noise = psi_bfv_decrypt(&c->owner, c->slots, *reply);
     *reply += psi_reply_size(&c->setup.plan.params);
     if (noise < PSI_MAX_NOISE) return PSI_OK;

@@ -77,6 +77,7 @@ static psi_status interpolate_strips(void *context, psi_slice slice, psi_error *
                                   psi_he_polynomials(p) - 1, err));
     for (size_t first = slice.begin * PSI_STRIP; first < slice.end * PSI_STRIP;
          first += PSI_STRIP) {
+        PSI_TRY(psi_check_stop(err));
         s.bins = b->bins + first;
         s.width = (size_t)psi_min(PSI_STRIP, b->bin_count - first);
         PSI_TRY(gather(b, &s, err));
@@ -92,6 +93,7 @@ static psi_status convert_plaintexts(const block *b, psi_slice slice, bool encod
     uint64_t *slots;
     PSI_TRY(PSI_NEW(&scratch, slots, r->n, err));
     for (size_t i = slice.begin; i < slice.end; i++) {
+        PSI_TRY(psi_check_stop(err));
         int32_t *plaintext = b->plaintexts + i * r->n;
         r->k->lift(&r->plain, slots, plaintext);
         if (encoding) {

@@ -132,8 +132,8 @@ static psi_status work_on_lanes(void *context, psi_slice slice, psi_error *err) 
 static psi_status work_on(server *s, size_t first, size_t count, group_work *work, psi_error *err) {
     s->first = first;
     s->count = count;
-    return psi_parallel(s->run->party.pool, (size_t)psi_ceil_div(count, LANES), work_on_lanes,
-                        &(job){s, work}, err);
+    return psi_parallel_steps(s->run->party.pool, (size_t)psi_ceil_div(count, LANES), 1,
+                              work_on_lanes, &(job){s, work}, err);
 }
 
 /* ---- The phases ---- */

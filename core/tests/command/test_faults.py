@@ -26,7 +26,7 @@ from peers import (
 GONE = "closed the connection|lost the connection"
 GARBAGE = random.Random(1).randbytes(4096)
 OPENINGS = {
-    "nothing": (b"", GONE),
+    "only a preamble": (preamble(), GONE),
     "half a preamble": (preamble()[:4], "truncated"),
     "garbage": (GARBAGE, "does not speak"),
     "another service": (b"HTTP/1.1 400 Bad Request\r\n\r\n", "does not speak"),
@@ -128,6 +128,7 @@ def test_damage_to_any_message(psi, sets, protocol, victim, damage):
 
 def test_a_connection_that_is_reset(psi, sets, victim):
     with mock_peer(psi, victim, sets) as (party, sock):
+        sock.sendall(preamble())
         assert sock.recv(1)
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         sock.close()

@@ -10,17 +10,12 @@ from command import Psi
 from peers import connect
 
 
-def test_a_stalled_client_holds_up_no_other(psi, sets):
-    with psi.serve(sets, "--timeout", 1000) as server, connect(server.address) as stalled:
+def test_a_connection_takes_no_place_before_its_hello(psi, sets):
+    with (
+        psi.serve(sets, "--max-clients", 1, "--timeout", 1000) as server,
+        connect(server.address) as stalled,
+    ):
         assert stalled.recv(1)
-        assert psi.query(sets, server.address).result() == sets.expected
-
-
-def test_clients_beyond_the_limit_wait_for_a_place(psi, sets):
-    with psi.serve(sets, "--max-clients", 1, "--timeout", 1000) as server:
-        with connect(server.address) as stalled:
-            assert stalled.recv(1)
-            psi.query(sets, server.address, "--timeout", 0.5).assert_fails(1, "may be busy")
         assert psi.query(sets, server.address).result() == sets.expected
 
 
@@ -31,7 +26,9 @@ def test_a_crowd_gets_right_results_and_whole_records(psi, sets, protocol, tmp_p
         query = ["query", "--set", sets.client, "--connect", server.address]
         clients = [stack.enter_context(Psi("gcc").start(*query)) for _ in range(6)]
         assert [client.finish().result() for client in clients] == [sets.expected] * 6
-        summaries = [[server.next_line().split()[0] for _ in range(7)] for _ in clients]
+        summaries = [
+            [server.next_line().split()[0 if line else 2] for line in range(7)] for _ in clients
+        ]
     assert (
         summaries
         == [["served", protocol, "base", "setup", "online", "total", f"{sets.server}:"]] * 6

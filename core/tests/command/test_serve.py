@@ -61,7 +61,7 @@ def test_a_server_keeps_a_record_for_each_client(psi, sets, tmp_path):
         for items in (b"a\n", b"a\nb\n"):
             sets.client.write_bytes(items)
             psi.query(sets, server.address).result()
-            assert any(line.startswith("served") for line in iter(server.next_line, ""))
+            assert any(" served " in line for line in iter(server.next_line, ""))
     assert [json.loads(line)["client_size"] for line in stats.read_text().splitlines()] == [1, 2]
 
 

@@ -138,10 +138,10 @@ def test_a_flipped_bit_is_an_error(psi, sets, keys):
 
 def test_a_silent_peer_times_out_in_the_handshake(psi, sets, keys):
     with (
-        psi.serve(sets, "--once", "--timeout", 2, *keys.own("server")) as server,
+        psi.serve(sets, "--timeout", 2, *keys.own("server")) as server,
         connect(server.address),
     ):
-        server.finish().assert_fails(1, "timed out", "TLS handshake")
+        assert "timed out: the client began no TLS handshake" in server.next_line()
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,46 @@ static void parties_that_wait_for_each_other_time_out(void) {
     CHECK(server_of(d)->status != PSI_OK && client_of(d)->status != PSI_OK);
 }
 
+typedef struct slow_peer {
+    bool queuing;
+    double queue; /* that the waiting party allows */
+} slow_peer;
+
+static double a_moment(const void *context) {
+    (void)context;
+    return 0.6;
+}
+
+static psi_status reply_late(const psi_party *party, void *context, psi_error *err) {
+    const struct timespec pause = psi_timespec(1);
+    psi_channel_set_queuing(party->ch, ((slow_peer *)context)->queuing);
+    CHECK(nanosleep(&pause, NULL) == 0);
+    return psi_send(party->ch, "!", 1, err);
+}
+
+static psi_status wait_a_moment(const psi_party *party, void *context, psi_error *err) {
+    psi_channel_limit(party->ch, (psi_time_limits){.allowance = a_moment,
+                                                   .queue = ((slow_peer *)context)->queue});
+    return wait_for_a_byte(party, NULL, err);
+}
+
+static void check_wait(slow_peer peer, const char *cause) {
+    PSI_SCRATCH(arena);
+    two_party *d = new_bare_two_party(&arena, 0);
+    run_roles(d, reply_late, wait_a_moment, &peer);
+    CHECK(client_of(d)->status == (cause ? PSI_ERR_TIMEOUT : PSI_OK));
+    CHECK(!cause || strstr(client_of(d)->err.message, cause));
+}
+
+static void only_a_wait_for_a_place_is_outside_the_allowance(void) {
+    check_wait((slow_peer){.queuing = true, .queue = 60}, NULL);
+    check_wait((slow_peer){.queuing = true, .queue = 0.1}, "had no place");
+    check_wait((slow_peer){.queuing = true}, "stalled");
+    check_wait((slow_peer){.queue = 60}, "stalled");
+}
+
 int main(void) {
+    RUN(only_a_wait_for_a_place_is_outside_the_allowance);
     RUN(a_reader_waits_for_a_computing_peer);
     RUN(a_writer_waits_for_a_computing_peer);
     RUN(a_silent_peer_times_out);

@@ -1,7 +1,6 @@
 """The threaded code under ThreadSanitizer. `make test-thread` builds the program and runs these."""
 
 import json
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -23,7 +22,7 @@ def assert_survived(server):
     """A race ends a process at once, so a server that we have to end met none."""
     server.process.terminate()
     outcome = server.finish()
-    assert outcome.status == -signal.SIGTERM, outcome.err
+    assert outcome.status == 0, outcome.err
 
 
 def test_every_protocol_shares_its_work_among_threads(psi):

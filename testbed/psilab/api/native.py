@@ -33,7 +33,7 @@ class CError(ctypes.Structure):
     _fields_ = (("status", c_int), ("message", c_char * 512))
 
 
-OutcomeFunction = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, POINTER(CError))
+OutcomeFunction = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_void_p, POINTER(CError))
 
 _RETURNS = {
     "psi_result_flags": POINTER(c_bool),

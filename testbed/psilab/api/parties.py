@@ -1,11 +1,11 @@
 """The two parties, on two machines or in one call."""
 
 import json
-import logging
 import os
 import socket
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import wait as wait_for
 from contextlib import suppress
 from ctypes import c_double, c_uint64
 from functools import partial
@@ -13,9 +13,9 @@ from itertools import compress
 from typing import Any, Self
 
 from psilab.api.database import Database
+from psilab.api.log import logging_failures
 from psilab.api.native import (
     Handle,
-    OutcomeFunction,
     call,
     interruptibly,
     library,
@@ -88,10 +88,9 @@ def _refuse_op(options: dict[str, Option]) -> None:
         raise UsageError("only a Server takes op; to ask for one, call count or union")
 
 
-def _log_failure(_context: object, _result: object, failure: Any) -> None:
-    if failure:
-        message = failure.contents.message.decode(errors="replace")
-        logging.getLogger("psilab").warning("a run failed: %s", message)
+def _serve(function: str, *arguments: Any, config: Handle) -> None:
+    with logging_failures() as report:
+        call(function, *arguments, report, None, config)
 
 
 class Server:
@@ -117,25 +116,29 @@ class Server:
 
     def serve_one(self, timeout: float | None = None) -> dict[str, Any]:
         """Waits for a client, by default for ever, answers it, and returns the run's record."""
-        connection, wait = Handle("connection"), 0 if timeout is None else max(timeout, 1e-9)
-        interruptibly(
-            lambda: call("accept", self._listener, connection.out, c_double(wait)), self.close
-        )
-        function, held = ("serve_db", self._db) if self._db else ("serve", self._set)
-        return _record_of(_run(function, lambda: connection, held, self._config))
+        result, wait = Handle("result"), c_double(0 if timeout is None else max(timeout, 1e-9))
+        arguments = self._listener, result.out, self._set, self._db, wait
+        interruptibly(lambda: _serve("serve_one", *arguments, config=self._config), self._abort)
+        return _record_of(result)
 
     def serve_forever(self, max_clients: int | None = None) -> None:
         """Answers clients, several at once, until `close`. Each failure is logged to `psilab`."""
         limit = min(max_clients, 10_000) if max_clients else self._options.get("max_clients") or 8
         config = config_of({**self._options, "max_clients": limit})
-        arguments = self._listener, self._set, self._db, OutcomeFunction(_log_failure), None, config
-        loop = start(lambda: call("serve_clients", *arguments))  # it goes on until the runs end
+        arguments = self._listener, self._set, self._db
+        loop = start(lambda: _serve("serve_clients", *arguments, config=config))
         try:
             while not self._closed.wait(0.1):  # a signal may wake another thread than this
                 if loop.done():
                     loop.result()
-        finally:
-            self.close()
+        except BaseException:
+            self._abort()
+            raise
+        wait_for([loop], timeout=0.1)  # for its last entries; it goes on until the runs end
+
+    def _abort(self) -> None:
+        self._closed.set()
+        library().psi_listener_abort(self._listener)
 
     def close(self) -> None:
         """Stops listening. Any thread may call it, and runs that have begun go on."""
