@@ -41,55 +41,90 @@ static uint64_t read_number(const char *folder, const char *name, const char *ke
 
 /* ---- What processes share ---- */
 
-/* Only anonymous memory counts as used, as the kernel drops cached files before it kills. */
+/* What the cgroups leave: of memory, of swap, and of the two together. */
+typedef struct allowance {
+    uint64_t memory, swap, both;
+} allowance;
+
+static void limit_to(uint64_t *left, const char *folder, const char *name, uint64_t used) {
+    const uint64_t limit = read_number(folder, name, "", UINT64_MAX);
+    /* The first version writes "none" as a huge number. */
+    if (limit < UINT64_C(1) << 60) *left = psi_min(*left, left_of(limit, used));
+}
+
+static uint64_t statistic(const char *folder, const char *key) {
+    return read_number(folder, "memory.stat", key, 0);
+}
+
+/* The kernel drops cached files before it kills. It cannot drop anonymous memory, nor shared memory
+ * and the files of a tmpfs, although it counts those among the cache. */
+static void read_version_2(allowance *left, const char *folder) {
+    limit_to(&left->memory, folder, "memory.max",
+             statistic(folder, "anon ") + statistic(folder, "shmem "));
+    limit_to(&left->swap, folder, "memory.swap.max",
+             read_number(folder, "memory.swap.current", "", 0));
+}
+
+static void read_version_1(allowance *left, const char *folder) {
+    const uint64_t used = statistic(folder, "total_rss ") + statistic(folder, "total_shmem ");
+    limit_to(&left->memory, folder, "memory.limit_in_bytes", used);
+    limit_to(&left->both, folder, "memory.memsw.limit_in_bytes",
+             used + statistic(folder, "total_swap "));
+    /* A group with no swappiness does not swap at its limit. */
+    if (read_number(folder, "memory.swappiness", "", 1) == 0)
+        limit_to(&left->both, folder, "memory.limit_in_bytes", used);
+}
+
 static const struct hierarchy {
-    const char *controller, *mount, *limit, *used;
+    const char *controller, *mount;
+    void (*read)(allowance *left, const char *folder);
 } hierarchies[] = {
-    {"::", "/sys/fs/cgroup", "memory.max", "anon "},
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "},
+    {"::", "/sys/fs/cgroup", read_version_2},
+    {":memory:", "/sys/fs/cgroup/memory", read_version_1},
 };
 
 /* Every ancestor's limit holds too. A container may see only the last of them, at the mount. */
-static uint64_t left_in_group(const char *root, const struct hierarchy *h, const char *group) {
+static void read_group(allowance *left, const char *root, const struct hierarchy *h,
+                       const char *group) {
     char folder[PATH_SIZE];
-    uint64_t least = UINT64_MAX;
     const int length = (int)strcspn(group, "\n");
     if (snprintf(folder, sizeof folder, "%s%s%.*s", root, h->mount, length, group) >= PATH_SIZE ||
         strstr(group, "/.."))
-        return least;
+        return;
     for (char *below = folder + strlen(root) + strlen(h->mount);;) {
-        const uint64_t limit = read_number(folder, h->limit, "", UINT64_MAX);
-        if (limit < UINT64_C(1) << 60) /* the first version writes "none" as a huge number */
-            least = psi_min(least, left_of(limit, read_number(folder, "memory.stat", h->used, 0)));
+        h->read(left, folder);
         char *slash = strrchr(below, '/');
-        if (!slash) return least;
+        if (!slash) return;
         *slash = 0;
     }
 }
 
-static uint64_t left_in_groups(const char *root) {
+static allowance left_in_groups(const char *root) {
     FILE *file = open_in(root, "proc/self/cgroup");
-    uint64_t least = UINT64_MAX;
-    if (!file) return least;
+    allowance left = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    if (!file) return left;
     for (char line[PATH_SIZE]; fgets(line, sizeof line, file);) {
         const char *rest = line + strcspn(line, ":");
         for (const struct hierarchy *h = hierarchies; h < hierarchies + PSI_COUNT(hierarchies); h++)
             if (strncmp(rest, h->controller, strlen(h->controller)) == 0)
-                least = psi_min(least, left_in_group(root, h, rest + strlen(h->controller)));
+                read_group(&left, root, h, rest + strlen(h->controller));
     }
     (void)fclose(file);
-    return least;
+    return left;
+}
+
+static uint64_t with_swap(uint64_t memory, uint64_t swap) {
+    return memory + psi_min(swap, UINT64_MAX - memory);
 }
 
 psi_available_memory psi_available_shared_memory(const char *root) {
-    const psi_available_memory machine = {
-        read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX),
-        "available on this machine"};
-    psi_available_memory available =
-        tighter(machine, (psi_available_memory){left_in_groups(root), "within the cgroup's limit"});
-    if (available.bytes < UINT64_MAX)
-        available.bytes += read_number(root, "proc/meminfo", "SwapFree:", 0);
-    return available;
+    const uint64_t memory = read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX);
+    const uint64_t swap = read_number(root, "proc/meminfo", "SwapFree:", 0);
+    const allowance left = left_in_groups(root);
+    const uint64_t in_groups = with_swap(psi_min(memory, left.memory), psi_min(swap, left.swap));
+    return tighter(
+        (psi_available_memory){with_swap(memory, swap), "available on this machine"},
+        (psi_available_memory){psi_min(in_groups, left.both), "within the cgroup's limit"});
 }
 
 /* ---- What each process has to itself ---- */

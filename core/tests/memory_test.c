@@ -133,6 +133,43 @@ static void the_tightest_shared_limit_is_found(void) {
     CHECK(available_is(root, 2048, "cgroup"));
 }
 
+static const psi_folder *machine_with_swap(psi_arena *arena, const char *cgroup) {
+    const psi_folder *root = new_folder(arena);
+    put_file(root, "proc/meminfo", "MemAvailable: 1000 kB\nSwapFree: 100 kB\n");
+    put_file(root, "proc/self/cgroup", cgroup);
+    return root;
+}
+
+static void version_2_limits_swap_and_counts_shared_memory(void) {
+    PSI_SCRATCH(arena);
+    const psi_folder *root = machine_with_swap(&arena, "0::/a/b\n");
+    put_file(root, "sys/fs/cgroup/a/b/memory.max", "9000\n");
+    put_file(root, "sys/fs/cgroup/a/b/memory.swap.max", "max\n");
+    put_file(root, "sys/fs/cgroup/a/b/memory.stat",
+             "anon 1000\nfile 7000\nshmem_thp 1\nshmem 3000\n");
+    CHECK(available_is(root, 5000 + 102400, "cgroup"));
+    put_file(root, "sys/fs/cgroup/a/memory.swap.max", "500\n");
+    put_file(root, "sys/fs/cgroup/a/memory.swap.current", "200\n");
+    CHECK(available_is(root, 5300, "cgroup"));
+    put_file(root, "sys/fs/cgroup/a/b/memory.swap.max", "0\n");
+    CHECK(available_is(root, 5000, "cgroup"));
+    put_file(root, "sys/fs/cgroup/a/b/memory.max", "max\n");
+    CHECK(available_is(root, 1024000, "cgroup"));
+}
+
+static void version_1_limits_swap_and_counts_shared_memory(void) {
+    PSI_SCRATCH(arena);
+    const psi_folder *root = machine_with_swap(&arena, "4:memory:/a\n");
+    put_file(root, "sys/fs/cgroup/memory/a/memory.limit_in_bytes", "9000\n");
+    put_file(root, "sys/fs/cgroup/memory/a/memory.stat",
+             "total_rss 1000\ntotal_shmem 3000\ntotal_swapcached 1\ntotal_swap 200\n");
+    CHECK(available_is(root, 5000 + 102400, "cgroup"));
+    put_file(root, "sys/fs/cgroup/memory/a/memory.memsw.limit_in_bytes", "9500\n");
+    CHECK(available_is(root, 5300, "cgroup"));
+    put_file(root, "sys/fs/cgroup/memory/a/memory.swappiness", "0\n");
+    CHECK(available_is(root, 5000, "cgroup"));
+}
+
 static void a_need_beyond_reach_is_named(void) {
     psi_error err;
     CHECK_OK(psi_require_memory("it needs", 32 << 20, &err));
@@ -150,5 +187,7 @@ int main(void) {
     RUN(an_arena_may_own_itself);
     RUN(memory_is_wiped_before_it_is_freed);
     RUN(the_tightest_shared_limit_is_found);
+    RUN(version_2_limits_swap_and_counts_shared_memory);
+    RUN(version_1_limits_swap_and_counts_shared_memory);
     RUN(a_need_beyond_reach_is_named);
 }
