@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -23,7 +24,7 @@ static int delete_entry(const char *path, const struct stat *about, int kind, st
     return 0;
 }
 
-/* In a session of its own, so that a Ctrl-C does not end it too. */
+/* With every signal blocked and in a session of its own, so that what ends psi does not end it. */
 _Noreturn static void clean_up_after(const char *path, const int leash[2]) {
     (void)setsid();
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) close(fd);
@@ -40,8 +41,8 @@ static void release(void *object) {
     (void)waitpid(f->cleaner, NULL, 0);
 }
 
-psi_status make_scratch_folder(const char **out, psi_arena *arena, const char *parent,
-                               psi_error *err) {
+static psi_status make_with_cleaner(const char **out, psi_arena *arena, const char *parent,
+                                    psi_error *err) {
     folder *f;
     PSI_TRY(PSI_NEW(arena, f, 1, err));
     if (!parent) parent = getenv("TMPDIR");
@@ -62,4 +63,15 @@ psi_status make_scratch_folder(const char **out, psi_arena *arena, const char *p
     close(leash[1]);
     (void)rmdir(f->path);
     return psi_fail(err, PSI_ERR_MEMORY, "cannot start a process");
+}
+
+psi_status make_scratch_folder(const char **out, psi_arena *arena, const char *parent,
+                               psi_error *err) {
+    sigset_t all;
+    sigset_t before;
+    (void)sigfillset(&all);
+    (void)pthread_sigmask(SIG_BLOCK, &all, &before);
+    const psi_status status = make_with_cleaner(out, arena, parent, err);
+    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
 }

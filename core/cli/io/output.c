@@ -8,12 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/io/draft.h"
+
 typedef struct output {
     FILE *file;
     const char *name;
-    int cause; /* of a write that failed */
-    char target[PATH_MAX];
-    char draft[PATH_MAX + 16]; /* empty if the target is written in place */
+    int cause;   /* of a write that failed */
+    draft draft; /* which has no file if the target is written in place */
 } output;
 
 static psi_status cannot_write(const char *name, int cause, psi_error *err) {
@@ -31,49 +32,40 @@ static bool is_written_in_place(const char *path) {
            (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
 }
 
-/* Opens a new file beside the target, with the target's permissions. Returns 0 or an errno. */
-static int open_draft(output *o, const char *path) {
-    if (!realpath(path, o->target)) (void)snprintf(o->target, sizeof o->target, "%s", path);
-    struct stat about;
-    const bool exists = stat(o->target, &about) == 0;
-    if (exists && S_ISDIR(about.st_mode)) return EISDIR;
-    if (exists && access(o->target, W_OK) != 0) return errno;
-
-    const char *slash = strrchr(o->target, '/');
-    (void)snprintf(o->draft, sizeof o->draft, "%.*s.psi-XXXXXX",
-                   slash ? (int)(slash + 1 - o->target) : 0, o->target);
-    const int fd = mkostemp(o->draft, O_CLOEXEC);
-    if (fd < 0) return errno;
-    const mode_t mask = umask(0);
-    (void)umask(mask);
-    (void)fchmod(fd, exists ? about.st_mode & 0777 : 0666 & ~mask);
-    o->file = fdopen(fd, "w");
-    if (o->file) return 0;
-    close(fd);
-    (void)unlink(o->draft);
-    return ENOMEM;
+/* The buffer holds a whole record, which thus goes in one write that no signal divides. */
+static FILE *open_in_place(const char *path) {
+    static char buffer[1 << 16];
+    const int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
+    if (file) (void)setvbuf(file, buffer, _IOFBF, sizeof buffer);
+    if (fd >= 0 && !file) (void)close(fd);
+    return file;
 }
 
 static psi_status begin(output *o, const char *path, bool append, psi_error *err) {
     *o = (output){.name = path};
     int cause = 0;
-    if (is_standard(path))
+    if (is_standard(path)) {
         *o = (output){.file = stdout, .name = "standard output"};
-    else if (!append && !is_written_in_place(path))
-        cause = open_draft(o, path);
-    else if (!(o->file = fopen(path, "ae")))
+    } else if (!append && !is_written_in_place(path)) {
+        cause = open_draft(&o->draft, path);
+        o->file = o->draft.file;
+    } else if (!(o->file = open_in_place(path))) {
         cause = errno;
+    }
     return o->file ? PSI_OK : cannot_write(path, cause, err);
 }
 
 /* cause is the errno of a write that has already failed, or 0. */
 static psi_status finish(output *o, int cause, psi_error *err) {
-    const bool drafted = o->draft[0];
-    if (cause == 0 && (fflush(o->file) != 0 || (drafted && fsync(fileno(o->file)) != 0)))
-        cause = errno;
-    if (o->file != stdout && fclose(o->file) != 0 && cause == 0) cause = errno;
-    if (drafted && cause == 0 && rename(o->draft, o->target) != 0) cause = errno;
-    if (drafted && cause != 0) (void)unlink(o->draft);
+    if (!o->draft.file) {
+        if ((o->file == stdout ? fflush(stdout) : fclose(o->file)) != 0 && cause == 0)
+            cause = errno;
+    } else if (cause == 0) {
+        cause = publish_draft(&o->draft);
+    } else {
+        discard_draft(&o->draft);
+    }
     return cause == 0 ? PSI_OK : cannot_write(o->name, cause, err);
 }
 
@@ -163,13 +155,12 @@ static psi_status check_output(const arguments *args, flag f, psi_error *err) {
         return psi_fail(err, PSI_ERR_USAGE, "--%s would overwrite %s, a file of --%s", flag_name(f),
                         path, flag_name(store));
 
-    output o = {0};
-    const int cause = open_draft(&o, path);
-    if (!o.file)
+    draft trial;
+    const int cause = open_draft(&trial, path);
+    if (!trial.file)
         return psi_fail(err, cause == ENOSPC ? PSI_ERR_IO : PSI_ERR_USAGE, "cannot write %s: %s",
                         path, strerror(cause));
-    (void)fclose(o.file);
-    (void)unlink(o.draft);
+    discard_draft(&trial);
     return PSI_OK;
 }
 
