@@ -1,13 +1,14 @@
 """Fixtures for the tests of the psi command. `make pytest` builds the programs and runs them."""
 
 import os
+import subprocess
 
 import pytest
 
 pytest.register_assert_rewrite("command", "peers", "service")
 
 from certificates import make_keys  # noqa: E402 (the line above must come first)
-from command import FAMILIES, Psi  # noqa: E402
+from command import ENVIRONMENT, FAMILIES, TOP, Psi  # noqa: E402
 from service import Database  # noqa: E402
 from sets import write_random  # noqa: E402
 
@@ -42,3 +43,17 @@ def keys(tmp_path_factory):
 def db(release, tmp_path):
     """A database that is yet to be built."""
     return Database(release, tmp_path / "db")
+
+
+@pytest.fixture(scope="session")
+def odd_system(tmp_path_factory):
+    """Gives the environment for the settings of odd_system.c, as `odd_system(locks="off")`."""
+    library = tmp_path_factory.mktemp("odd") / "odd_system.so"
+    source = TOP / "core/tests/command/odd_system.c"
+    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
+
+    def environment(**settings):
+        odd = {f"ODD_{name.upper()}": str(value) for name, value in settings.items()}
+        return {**ENVIRONMENT, "LD_PRELOAD": str(library), **odd}
+
+    return environment

@@ -19,6 +19,7 @@ const command *const commands[] = {&local_command,     &serve_command,     &quer
 static psi_status run_command(const command *cmd, char **words, psi_error *err) {
     OWNED(psi_config, cfg);
     PSI_TRY(psi_config_new(&cfg, err));
+    psi_config_on_notice(cfg, show_notice, NULL);
     arguments args = {.cfg = cfg};
     PSI_TRY(parse_flags(&args, cmd, words, err));
     if (args.help) {

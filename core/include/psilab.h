@@ -38,7 +38,7 @@ typedef enum psi_status {
     PSI_ERR_INPUT = 2,   /* a set or a store cannot be read, or is past a limit */
     PSI_ERR_MEMORY = 3,  /* memory or threads ran out */
     PSI_ERR_IO = 4,      /* the network or a file failed, or the peer went away */
-    PSI_ERR_TIMEOUT = 5, /* no connection, or a peer that was silent or stalled for too long */
+    PSI_ERR_TIMEOUT = 5, /* no connection, a silent or stalling peer, or a lock held too long */
     PSI_ERR_PEER = 6,    /* the peer disagreed, broke the protocol or gave up */
     PSI_ERR_CRYPTO = 7   /* randomness, a self-check or a library failed, or a 2^-40 event */
 } psi_status;
@@ -113,6 +113,11 @@ bool psi_option_at(psi_option_info *out, size_t i);
 /* Calls report on the thread that runs the party, as the run's traffic passes. */
 typedef void psi_progress_fn(void *context, const char *phase, double fraction);
 void psi_config_on_progress(psi_config *cfg, psi_progress_fn *report, void *context);
+/* A notice is a line for people, such as that a call is waiting for a lock. It goes to standard
+ * error, or else to this function, on any thread. A store that was opened or served with these
+ * options may call it until the store is freed. */
+typedef void psi_notice_fn(void *context, const char *line);
+void psi_config_on_notice(psi_config *cfg, psi_notice_fn *notify, void *context);
 void psi_config_free(psi_config *cfg);
 
 /* From now on a call fails with PSI_ERR_MEMORY if it would have the library hold so many bytes more
@@ -303,7 +308,8 @@ PSI_MUST_USE psi_status psi_result_check(const psi_result *result, psi_error *er
 /* ---- Databases: a server's set, encoded once for many clients (docs/service.md) ---- */
 
 /* Any number of threads and processes may serve and change one database at once. A change is on the
- * disk when its function returns, and one that fails changes nothing. */
+ * disk when its function returns, and one that fails changes nothing. A call that has to wait for
+ * its turn gives a notice, and fails with PSI_ERR_TIMEOUT after the option "timeout". */
 typedef struct psi_db psi_db;
 
 /* Makes the folder if need be. The protocol is "oprf" unless the options name another. */
@@ -315,7 +321,10 @@ typedef psi_status psi_feed_fn(void *context, psi_set_builder *builder, psi_erro
 PSI_MUST_USE psi_status psi_db_build_from(const char *folder, uint64_t *size, psi_values *seconds,
                                           psi_set_builder *builder, psi_feed_fn *feed,
                                           void *context, const psi_config *cfg, psi_error *err);
+/* Calls that take no options wait as the opening did, which without any is by the defaults. */
 PSI_MUST_USE psi_status psi_db_open(psi_db **out, const char *folder, psi_error *err);
+PSI_MUST_USE psi_status psi_db_open_with(psi_db **out, const char *folder, const psi_config *cfg,
+                                         psi_error *err);
 /* Checks every byte of the database, and gives what `psi db info` prints. */
 PSI_MUST_USE psi_status psi_db_describe(psi_db *db, psi_values *out, psi_error *err);
 /* Checks the bytes that a server would send. */
@@ -323,7 +332,9 @@ PSI_MUST_USE psi_status psi_db_check(psi_db *db, psi_error *err);
 /* Gives the options the database's protocol, its options and its kind of key, so that sets made
  * with them suit it. Fails if they differ from it in what cannot change. */
 PSI_MUST_USE psi_status psi_config_use_db(psi_config *cfg, const psi_db *db, psi_error *err);
-/* Each counts the items that were not already as they should be. Adding replaces a label. */
+/* Each counts the items that were not already as they should be. Adding replaces a label. What
+ * is removed leaves the disk within the option "erase-after" if the database is changed or served
+ * by then. With 0, all that was ever removed is gone when the call returns. */
 PSI_MUST_USE psi_status psi_db_add(psi_db *db, uint64_t *added, const psi_set *set,
                                    const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status psi_db_remove(psi_db *db, uint64_t *removed, const psi_set *set,
@@ -332,6 +343,10 @@ PSI_MUST_USE psi_status psi_db_remove(psi_db *db, uint64_t *removed, const psi_s
 PSI_MUST_USE psi_status psi_db_rotate(psi_db *db, const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status psi_serve_db(psi_connection *connection, psi_result **out, psi_db *db,
                                      const psi_config *cfg, psi_error *err);
+/* Erases the removed items that are due, and leaves a thread to do so until the database is freed.
+ * Serving starts that thread too, so this is for a server whose first client may be long in coming.
+ * A failure to erase is a notice. */
+PSI_MUST_USE psi_status psi_db_keep_erasing(psi_db *db, const psi_config *cfg, psi_error *err);
 void psi_db_free(psi_db *db);
 
 /* Whether a database or a state has, or could make, a file of this name in its folder. */
@@ -363,8 +378,11 @@ void psi_warn_of_risks(const psi_listener *listener, const psi_config *cfg, FILE
 
 typedef struct psi_state psi_state;
 
-/* Makes the folder if need be, and waits until no other handle has it open. */
+/* Makes the folder if need be, and waits until no other handle has it open, as a database waits for
+ * its turn. A forked child neither holds its parent's state nor can use it. */
 PSI_MUST_USE psi_status psi_state_open(psi_state **out, const char *folder, psi_error *err);
+PSI_MUST_USE psi_status psi_state_open_with(psi_state **out, const char *folder,
+                                            const psi_config *cfg, psi_error *err);
 /* Brings the state up to date, and readies it for this many items. The result holds no match. */
 PSI_MUST_USE psi_status psi_prepare(psi_connection *connection, psi_result **out, psi_state *state,
                                     uint64_t items, const psi_config *cfg, psi_error *err);

@@ -18,6 +18,11 @@ typedef struct psi_storage {
     psi_status (*describe)(psi_run *run, psi_values *out, const psi_db_header *header,
                            psi_error *err);
 
+    /* For a database in which a removed item outlasts `change`, which must then see that it is gone
+     * within run->erase_after. The first gives the seconds until the second has work to do. */
+    psi_status (*time_to_erasure)(psi_run *run, double *seconds, psi_error *err);
+    psi_status (*erase_due)(psi_run *run, psi_error *err);
+
     /* Fails if a run cannot use its client's state as it is asked to. Without this function, a
      * state goes with a server's database, and with nothing else. */
     psi_status (*check_state)(const psi_run *run, psi_error *err);

@@ -5,6 +5,7 @@
 #include "net/link.h"
 #include "net/tls.h"
 #include "protocols/table.h"
+#include "store/wait.h"
 
 struct psi_config {
     const psi_protocol *protocol; /* NULL unless one was named */
@@ -22,10 +23,18 @@ struct psi_config {
     bool profile;
     psi_progress_fn *report_progress;
     void *progress_context;
+    psi_notice_fn *notify; /* NULL for standard error */
+    void *notice_context;
+    bool yields; /* for work that nobody waits for: see psi_wait_rules */
+    double erase_after;
 
     /* After psi_config_use_db. */
     char db_folder[256], db_item_kind[PSI_NAME_SIZE];
 };
+
+static inline psi_wait_rules psi_config_wait_rules(const psi_config *cfg) {
+    return (psi_wait_rules){cfg->timeout, cfg->notify, cfg->notice_context, cfg->yields};
+}
 
 /* The protocol that a server with these options runs. */
 const psi_protocol *psi_config_protocol(const psi_config *cfg);

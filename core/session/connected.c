@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "net/connection.h"
+#include "session/eraser.h"
 #include "session/session.h"
 
 static psi_status run_secured(psi_stream stream, const char *host, psi_result **out,
@@ -65,6 +66,7 @@ psi_status psi_serve_db(psi_connection *connection, psi_result **out, psi_db *db
     psi_config ours = *cfg;
     *out = NULL;
     PSI_TRY(psi_config_use_db(&ours, db, err));
+    PSI_TRY(psi_start_eraser(db, cfg, err));
     return run_connected(connection, out, (psi_party_input){.role = PSI_SERVER, .db = db}, &ours,
                          err);
 }

@@ -1,8 +1,27 @@
 /* Building, changing and describing a database, through its protocol's storage. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/secret.h"
 #include "session/session.h"
+
+/* ---- Opening a store by the caller's rules for waiting ---- */
+
+psi_status psi_db_open_with(psi_db **out, const char *folder, const psi_config *cfg,
+                            psi_error *err) {
+    PSI_SCRATCH(scratch);
+    *out = NULL;
+    PSI_TRY(psi_wait_by(&scratch, psi_config_wait_rules(cfg), err));
+    return psi_db_open(out, folder, err);
+}
+
+psi_status psi_state_open_with(psi_state **out, const char *folder, const psi_config *cfg,
+                               psi_error *err) {
+    PSI_SCRATCH(scratch);
+    *out = NULL;
+    PSI_TRY(psi_wait_by(&scratch, psi_config_wait_rules(cfg), err));
+    return psi_state_open(out, folder, err);
+}
 
 /* ---- A database's options ---- */
 
@@ -72,11 +91,13 @@ static void wipe_stack(void *unused) {
     psi_wipe_stack();
 }
 
-/* Without a database, the options name the protocol or leave the default. */
+/* Without a database, the options name the protocol or leave the default. Without a timeout, the
+ * work waits as the database's opener did. */
 static psi_status begin_work(psi_run **out, psi_arena *arena, psi_db *db, const psi_config *given,
                              psi_error *err) {
     psi_config cfg = *given;
     psi_case c;
+    if (cfg.timeout > 0) PSI_TRY(psi_wait_by(arena, psi_config_wait_rules(&cfg), err));
     if (db) PSI_TRY(psi_config_use_db(&cfg, db, err));
     if (!cfg.protocol) cfg.protocol = psi_default_db_protocol;
     PSI_TRY(psi_require_storable(cfg.protocol, err));
@@ -91,7 +112,8 @@ static psi_status begin_work(psi_run **out, psi_arena *arena, psi_db *db, const 
                      .stored = true,
                      .db = db,
                      .report_progress = cfg.report_progress,
-                     .progress_context = cfg.progress_context};
+                     .progress_context = cfg.progress_context,
+                     .erase_after = cfg.erase_after};
     memcpy(run->options, c.options, sizeof c.options);
     PSI_TRY(psi_defer(arena, wipe_stack, NULL, err));
     return psi_pool_new(&run->party.pool, arena, cfg.threads, err);
@@ -166,6 +188,28 @@ psi_status psi_db_rotate(psi_db *db, const psi_config *cfg, psi_error *err) {
     psi_run *run;
     PSI_TRY(begin_work(&run, &arena, db, cfg, err));
     return run->protocol->storage->rotate(run, err);
+}
+
+psi_status psi_db_time_to_erasure(psi_db *db, double *seconds, const psi_config *cfg,
+                                  psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_run *run;
+    bool has_other_files;
+    PSI_TRY(begin_work(&run, &arena, db, cfg, err));
+    PSI_TRY(psi_db_has_other_files(db, &has_other_files, err));
+    const psi_storage *storage = run->protocol->storage;
+    *seconds = has_other_files ? 0 : INFINITY;
+    if (has_other_files || !storage->time_to_erasure) return PSI_OK;
+    return storage->time_to_erasure(run, seconds, err);
+}
+
+psi_status psi_db_erase_due(psi_db *db, const psi_config *cfg, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_run *run;
+    PSI_TRY(begin_work(&run, &arena, db, cfg, err));
+    const psi_storage *storage = run->protocol->storage;
+    return storage->erase_due ? storage->erase_due(run, err)
+                              : psi_db_begin(&(psi_db_writer *){0}, &arena, db, err);
 }
 
 psi_status psi_db_describe(psi_db *db, psi_values *out, psi_error *err) {

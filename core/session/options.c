@@ -103,9 +103,12 @@ static const entry table[] = {
                    .range = {1, PSI_MAX_THREADS, true}}, FIELD(threads)},
     {"run", "LINK", {"link", .help = "emulate a named link, or RATE,RTT as 100mbit,20ms"},
      .set = set_link, .choices = links},
-    {"run", "SECONDS", {"timeout", "wait for a connection or a silent peer (default: 30)",
+    {"run", "SECONDS", {"timeout", "wait for a connection, a silent peer or a lock (default: 30)",
                         .range = {0.25, 1e6, false}}, FIELD(timeout)},
     {"run", NULL, {"profile", .help = "add each phase's time by kernel to the record"}, FIELD(profile)},
+
+    {"removal", "SECONDS", {"erase-after", "leave no trace on the disk by then; 0 is now (default: 86400)",
+                            .range = {0, 1e9, false}}, FIELD(erase_after)},
 
     {"tls", "FILE", {"tls-cert", .help = "this party's certificate and its chain, as PEM"},
      FIELD(tls.cert)},
@@ -147,8 +150,11 @@ static psi_status check_protocols(psi_error *err) {
 }
 
 psi_status psi_config_new(psi_config **out, psi_error *err) {
-    psi_config cfg = {
-        .keys.kind = PSI_KIND_TEXT, .threads = 1, .budget = {INFINITY, INFINITY}, .timeout = 30};
+    psi_config cfg = {.keys.kind = PSI_KIND_TEXT,
+                      .threads = 1,
+                      .budget = {INFINITY, INFINITY},
+                      .timeout = PSI_DEFAULT_TIMEOUT,
+                      .erase_after = 86400};
     *out = NULL;
     PSI_TRY(check_protocols(err));
     PSI_TRY(psi_backend_open(&cfg.backend, "auto", err));
@@ -163,6 +169,11 @@ void psi_config_free(psi_config *cfg) { free(cfg); }
 void psi_config_on_progress(psi_config *cfg, psi_progress_fn *report, void *context) {
     cfg->report_progress = report;
     cfg->progress_context = context;
+}
+
+void psi_config_on_notice(psi_config *cfg, psi_notice_fn *notify, void *context) {
+    cfg->notify = notify;
+    cfg->notice_context = context;
 }
 
 static psi_status set_field(psi_config *cfg, const entry *e, const char *text, psi_error *err) {

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/pool.h"
+#include "session/eraser.h"
 #include "session/places.h"
 
 /* In seconds: between reviews of the clients, and between looks at a queued one's peer. */
@@ -208,6 +209,7 @@ static const char *reason_to_leave(const server *s, const psi_client *c) {
 
 static psi_status serve(server *s, bool single, psi_error *err) {
     if (!s->set == !s->db) return psi_fail(err, PSI_ERR_USAGE, "a server has a set or a database");
+    if (s->db) PSI_TRY(psi_start_eraser(s->db, s->cfg, err));
     s->places = psi_places_for(s->cfg, s->db, single);
     s->last_shortage = -INFINITY;
     (void)pthread_mutex_init(&s->reporting, NULL);

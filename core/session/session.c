@@ -178,6 +178,7 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_party_
                  .cfg = cfg};
     *out = NULL;
     PSI_TRY(check_input(input, cfg, err));
+    PSI_TRY(psi_wait_by(&arena, psi_config_wait_rules(cfg), err));
     PSI_TRY(PSI_NEW(&kept, result, 1, err));
     if (cfg->profile) PSI_TRY(psi_profile_kernels(&s.run.party.be, &arena, err));
     PSI_TRY(psi_channel_new(&s.run.party.ch, &arena,

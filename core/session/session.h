@@ -18,3 +18,8 @@ PSI_MUST_USE psi_status psi_require_party_fits(psi_role role, uint64_t bytes, ps
 PSI_MUST_USE psi_status psi_db_build_timed(const char *folder, uint64_t *size,
                                            double seconds[PSI_STEPS], const psi_item_source *items,
                                            const psi_config *cfg, psi_error *err);
+
+/* The seconds until a database's folder holds a removed item that it should not, and erasing it. */
+PSI_MUST_USE psi_status psi_db_time_to_erasure(psi_db *db, double *seconds, const psi_config *cfg,
+                                               psi_error *err);
+PSI_MUST_USE psi_status psi_db_erase_due(psi_db *db, const psi_config *cfg, psi_error *err);

@@ -43,5 +43,9 @@ PSI_MUST_USE psi_status psi_bulk_check(psi_view view, uint64_t offset, uint64_t 
 /* Deletes the folder's other bulk files, and touches nothing else. The caller holds its lock, as
  * must the writer of every draft until a ledger names it. */
 void psi_bulk_sweep(const psi_folder *folder, const psi_bulk *keep, size_t count);
+/* Whether the folder holds a bulk file that is not among these, and whether it lacks one that is.
+ */
+bool psi_bulk_any_other(const psi_folder *folder, const psi_bulk *files, size_t count);
+bool psi_bulk_any_missing(const psi_folder *folder, const psi_bulk *files, size_t count);
 /* Whether the folder holds any bulk file, finished or not. */
 PSI_MUST_USE psi_status psi_bulk_any(bool *out, const psi_folder *folder, psi_error *err);

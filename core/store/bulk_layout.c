@@ -5,9 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "store/ledger.h"
-#include <unistd.h>
+#include "store/lock.h"
 
 psi_bulk_header psi_bulk_header_of(const psi_bulk *file) {
     psi_bulk_header header = {.magic = "PSIBULK", .version = PSI_BULK_VERSION, .file = *file};
@@ -69,6 +70,26 @@ void psi_bulk_sweep(const psi_folder *folder, const psi_bulk *keep, size_t count
     (void)closedir(listing);
 }
 
+bool psi_bulk_any_other(const psi_folder *folder, const psi_bulk *files, size_t count) {
+    DIR *listing = open_listing(folder);
+    if (!listing) return false;
+    const char *name = next_bulk_name(listing);
+    while (name && is_among(name, files, count)) name = next_bulk_name(listing);
+    const bool found = name;
+    (void)closedir(listing);
+    return found;
+}
+
+bool psi_bulk_any_missing(const psi_folder *folder, const psi_bulk *files, size_t count) {
+    for (const psi_bulk *file = files; file < files + count; file++)
+        if (file->kind[0] &&
+            faccessat(folder->descriptor, psi_bulk_name_of(file).text, F_OK, AT_EACCESS) != 0 &&
+            errno == ENOENT)
+            return true;
+    return false;
+}
+
 bool psi_is_store_file(const char *name) {
-    return strstr(name, PSI_LEDGER_FILE) == name || psi_is_bulk_name(name);
+    return strstr(name, PSI_LEDGER_FILE) == name || strcmp(name, PSI_LOCK_FILE) == 0 ||
+           psi_is_bulk_name(name);
 }

@@ -1,6 +1,9 @@
 #include "store/db.h"
 
+#include <openssl/crypto.h>
+
 #include "base/secret.h"
+#include "store/lock.h"
 
 static const psi_ledger_format format = {
     .name = "database",
@@ -114,14 +117,64 @@ psi_status psi_db_check(psi_db *db, psi_error *err) {
     return psi_db_check_files(db, &(psi_db_header){0}, false, err);
 }
 
-/* ---- Writing ---- */
+psi_status psi_db_has_other_files(psi_db *db, bool *out, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    psi_db_header *h;
+    PSI_TRY(PSI_NEW(&scratch, h, 1, err));
+    PSI_TRY(psi_ledger_read(db->ledger, psi_db_get_header, h, err));
+    *out = psi_bulk_any_other(db->folder, h->base.files, PSI_DB_FILES);
+    return PSI_OK;
+}
 
-/* Whether the writer succeeded or not, the ledger knows which files count. */
-static void sweep(void *object) {
-    psi_db_writer *w = object;
-    psi_error err;
-    if (psi_ledger_read(w->db->ledger, psi_db_get_header, &w->header, &err) == PSI_OK)
-        psi_bulk_sweep(w->db->folder, w->header.base.files, PSI_DB_FILES);
+/* ---- Writing. A file system may grant the folder's lock to two at once, so none relies on it.
+ * ----
+ */
+
+static psi_status overtaken(const psi_db *db, const char *outcome, psi_error *err) {
+    return psi_fail(err, PSI_ERR_IO,
+                    "another writer changed %s at the same time, so its file system's locks do not "
+                    "work; %s",
+                    db->folder->path, outcome);
+}
+
+typedef struct sweeping {
+    const psi_folder *folder;
+    psi_db_header header;
+    bool lacks_a_file;
+} sweeping;
+
+static psi_status delete_other_files(psi_ledger *ledger, void *context, psi_error *err) {
+    sweeping *s = context;
+    PSI_TRY(psi_db_get_header(ledger, &s->header, err));
+    psi_bulk_sweep(s->folder, s->header.base.files, PSI_DB_FILES);
+    return PSI_OK;
+}
+
+static psi_status find_files(psi_ledger *ledger, void *context, psi_error *err) {
+    sweeping *s = context;
+    PSI_TRY(psi_db_get_header(ledger, &s->header, err));
+    s->lacks_a_file = psi_bulk_any_missing(s->folder, s->header.base.files, PSI_DB_FILES);
+    return PSI_OK;
+}
+
+/* Deletes what the ledger does not name, in a transaction so that nobody names it meanwhile. Where
+ * SQLite's locks fail too somebody can, so it looks again. What it cannot do, the next one does. */
+static psi_status sweep(const psi_db *db, psi_error *err) {
+    sweeping s = {.folder = db->folder};
+    if (psi_ledger_write(db->ledger, delete_other_files, &s, err) == PSI_OK)
+        (void)!psi_ledger_read(db->ledger, find_files, &s, err);
+    psi_wipe(&s.header, sizeof s.header);
+    return s.lacks_a_file ? overtaken(db, "check it with psi db info", err) : PSI_OK;
+}
+
+static bool has_new_files(const psi_db_writer *w) {
+    return memcmp(w->header.base.files, w->stored.base.files, sizeof w->header.base.files) != 0;
+}
+
+/* Only the ledger knows whether a commit that failed took effect. */
+static void sweep_after_failure(void *writer) {
+    const psi_db_writer *w = writer;
+    if (has_new_files(w)) (void)sweep(w->db, &(psi_error){0});
 }
 
 static psi_status begin_locked(psi_db_writer **out, psi_arena *arena, psi_db *db, psi_error *err) {
@@ -129,12 +182,13 @@ static psi_status begin_locked(psi_db_writer **out, psi_arena *arena, psi_db *db
     psi_db_writer *w = *out;
     *w = (psi_db_writer){.db = db, .arena = arena};
     PSI_TRY(psi_db_open_files(db, &w->header, w->files, 1, arena, err));
-    psi_bulk_sweep(db->folder, w->header.base.files, PSI_DB_FILES);
-    return psi_defer(arena, sweep, w, err);
+    w->stored = w->header;
+    if (psi_bulk_any_other(db->folder, w->header.base.files, PSI_DB_FILES)) PSI_TRY(sweep(db, err));
+    return psi_defer(arena, sweep_after_failure, w, err);
 }
 
 psi_status psi_db_begin(psi_db_writer **out, psi_arena *arena, psi_db *db, psi_error *err) {
-    PSI_TRY(psi_folder_lock(db->folder, arena, err));
+    PSI_TRY(psi_folder_lock(&(const psi_lock *){0}, arena, db->folder, err));
     return begin_locked(out, arena, db, err);
 }
 
@@ -143,7 +197,7 @@ psi_status psi_db_begin_new(psi_db_writer **out, psi_arena *arena, const char *p
     psi_db *db;
     PSI_TRY(PSI_NEW(arena, db, 1, err));
     PSI_TRY(psi_folder_open(&db->folder, arena, path, true, err));
-    PSI_TRY(psi_folder_lock(db->folder, arena, err));
+    PSI_TRY(psi_folder_lock(&(const psi_lock *){0}, arena, db->folder, err));
     PSI_TRY(psi_ledger_open(&db->ledger, arena, db->folder, &format, true, err));
     PSI_TRY(begin_locked(out, arena, db, err));
     if ((*out)->header.parameters.protocol[0])
@@ -159,23 +213,39 @@ psi_status psi_db_next_version(psi_db_writer *w, const psi_rng *rng, psi_error *
 }
 
 typedef struct commit {
-    const psi_db_header *header;
+    const psi_db_writer *writer;
     psi_transaction *update;
     void *context;
 } commit;
 
+static psi_status require_sole_writer(psi_ledger *ledger, const psi_db_writer *w, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    psi_db_header *present;
+    PSI_TRY(PSI_NEW(&scratch, present, 1, err));
+    PSI_TRY(psi_db_get_header(ledger, present, err));
+    if (CRYPTO_memcmp(present, &w->stored, sizeof *present) != 0 ||
+        psi_bulk_any_missing(w->db->folder, w->header.base.files, PSI_DB_FILES))
+        return overtaken(w->db, "this change was not made", err);
+    return PSI_OK;
+}
+
 static psi_status write_rows(psi_ledger *ledger, void *context, psi_error *err) {
     const commit *c = context;
-    PSI_TRY(keep_identity(ledger, c->header->version.key_id, err));
+    const psi_db_header *h = &c->writer->header;
+    PSI_TRY(require_sole_writer(ledger, c->writer, err));
+    PSI_TRY(keep_identity(ledger, h->version.key_id, err));
     if (c->update) {
         PSI_TRY(c->update(ledger, c->context, err));
     } else {
         PSI_TRY(psi_ledger_forget(ledger, PSI_DB_UPDATES, 0, err));
         PSI_TRY(psi_ledger_forget(ledger, PSI_DB_PRECOMPUTATIONS, 0, err));
     }
-    return psi_ledger_put(ledger, PSI_DB_HEADER, (psi_block){0}, c->header, sizeof *c->header, err);
+    return psi_ledger_put(ledger, PSI_DB_HEADER, (psi_block){0}, h, sizeof *h, err);
 }
 
 psi_status psi_db_commit(psi_db_writer *w, psi_transaction *update, void *context, psi_error *err) {
-    return psi_ledger_write(w->db->ledger, write_rows, &(commit){&w->header, update, context}, err);
+    PSI_TRY(psi_ledger_write(w->db->ledger, write_rows, &(commit){w, update, context}, err));
+    const bool replaced_files = has_new_files(w);
+    w->stored = w->header;
+    return replaced_files ? sweep(w->db, err) : PSI_OK;
 }

@@ -5,6 +5,8 @@
  * docs/formats.md gives the layout. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/key_pair.h"
 #include "base/random.h"
 #include "base/setting.h"
@@ -47,6 +49,7 @@ struct psi_db {
     psi_folder *folder;
     psi_ledger *ledger;
     psi_db_parameters parameters;
+    _Atomic pid_t erasing_process; /* that has a thread to erase removed items, or 0 */
 };
 
 /* Of its bulk files, in bytes. */
@@ -72,6 +75,10 @@ PSI_MUST_USE psi_status psi_db_check_files(psi_db *db, psi_db_header *out, bool 
 PSI_MUST_USE psi_status psi_db_open_files(psi_db *db, psi_db_header *header, psi_view *views,
                                           size_t copies, psi_arena *arena, psi_error *err);
 
+/* Whether the folder has bulk files that the header does not name: a writer's, or if it died, ones
+ * that may hold what it removed. The next writer deletes them. */
+PSI_MUST_USE psi_status psi_db_has_other_files(psi_db *db, bool *out, psi_error *err);
+
 /* ---- A writer makes any new bulk files, and then takes effect in one transaction. ---- */
 
 typedef struct psi_db_writer {
@@ -79,6 +86,7 @@ typedef struct psi_db_writer {
     psi_arena
         *arena; /* holds the folder's lock. Releasing it deletes the files that nothing names. */
     psi_db_header header;
+    psi_db_header stored;         /* what the ledger must still hold at a commit */
     psi_view files[PSI_DB_FILES]; /* as they were at the start */
 } psi_db_writer;
 
@@ -89,6 +97,6 @@ PSI_MUST_USE psi_status psi_db_begin_new(psi_db_writer **out, psi_arena *arena, 
                                          const psi_db_parameters *parameters, psi_error *err);
 PSI_MUST_USE psi_status psi_db_next_version(psi_db_writer *w, const psi_rng *rng, psi_error *err);
 /* Writes the header, together with what `update` adds to the log. Without an update, the log and
- * the precomputations are forgotten. */
+ * the precomputations are forgotten. Fails if another writer has been at work despite the lock. */
 PSI_MUST_USE psi_status psi_db_commit(psi_db_writer *w, psi_transaction *update, void *context,
                                       psi_error *err);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -63,18 +62,6 @@ psi_status psi_folder_open(psi_folder **out, psi_arena *arena, const char *path,
 
 static psi_status folder_failed(psi_error *err, const char *verb, const psi_folder *folder) {
     return psi_fail(err, PSI_ERR_IO, "cannot %s %s: %s", verb, folder->path, strerror(errno));
-}
-
-psi_status psi_folder_lock(const psi_folder *folder, psi_arena *arena, psi_error *err) {
-    int *descriptor = NULL;
-    PSI_TRY(PSI_NEW(arena, descriptor, 1, err));
-    /* A lock belongs to one opening of the folder, so threads that shared one would all hold it. */
-    *descriptor = openat(folder->descriptor, ".", AS_FOLDER);
-    if (*descriptor < 0) return folder_failed(err, "lock", folder);
-    PSI_TRY(psi_defer(arena, close_descriptor, descriptor, err));
-    while (flock(*descriptor, LOCK_EX) != 0)
-        if (errno != EINTR) return folder_failed(err, "lock", folder);
-    return PSI_OK;
 }
 
 psi_status psi_folder_require_space(const psi_folder *folder, uint64_t bytes, psi_error *err) {

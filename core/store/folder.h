@@ -12,10 +12,6 @@ typedef struct psi_folder {
 PSI_MUST_USE psi_status psi_folder_open(psi_folder **out, psi_arena *arena, const char *path,
                                         bool create, psi_error *err);
 
-/* Waits until no other thread or process holds the lock, and holds it until the arena is released
- * or the process ends. */
-PSI_MUST_USE psi_status psi_folder_lock(const psi_folder *folder, psi_arena *arena, psi_error *err);
-
 /* Fails, with both amounts, unless the disk has this many bytes free. */
 PSI_MUST_USE psi_status psi_folder_require_space(const psi_folder *folder, uint64_t bytes,
                                                  psi_error *err);

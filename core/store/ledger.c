@@ -3,10 +3,11 @@
 
 #include <pthread.h>
 
+#include "base/clock.h"
 #include "store/checksum.h"
 #include "store/ledger_file.h"
 
-enum { SHOW, BELOW, ABOVE, PUT, DELETE, FORGET, STATEMENTS };
+enum { SHOW, BELOW, ABOVE, PUT, DELETE, FORGET, CLEAR, STATEMENTS };
 
 /* Whether an entry of the index agrees with its row. */
 #define ENTRY_AGREES "SELECT e.key IS r.key FROM \"%s\" e LEFT JOIN \"%s\" r ON r.put = e.put"
@@ -20,10 +21,12 @@ static const char *const patterns[STATEMENTS] = {
     [DELETE] = "DELETE FROM \"%s\" WHERE key = ?",
     [FORGET] = ("DELETE FROM \"%s\""
                 " WHERE put <= (SELECT put FROM \"%s\" ORDER BY put DESC LIMIT 1 OFFSET ?)"),
+    [CLEAR] = "DELETE FROM \"%s\"",
 };
 
 struct psi_ledger {
     psi_sql sql;
+    psi_wait_rules rules;                    /* its opener's, for a thread that has none */
     pthread_mutex_t turn;                    /* held for the whole of a transaction */
     sqlite3_stmt *(*statements)[STATEMENTS]; /* by table */
     sqlite3_stmt *current;                   /* which may still be showing a row */
@@ -36,6 +39,7 @@ psi_status psi_ledger_open(psi_ledger **out, psi_arena *arena, const psi_folder 
     psi_ledger *ledger = NULL;
     PSI_TRY(PSI_NEW(arena, ledger, 1, err));
     *ledger = (psi_ledger){.sql = {.folder = folder, .format = format},
+                           .rules = psi_wait_rules_or(NULL),
                            .turn = PTHREAD_MUTEX_INITIALIZER};
     PSI_TRY(PSI_NEW(arena, ledger->statements, psi_table_count(format), err));
     PSI_TRY(psi_sql_open(&ledger->sql, arena, create, err));
@@ -63,13 +67,25 @@ static psi_status require_in_place(const psi_ledger *ledger, psi_error *err) {
                     ledger->sql.format->name, ledger->sql.folder->path);
 }
 
+static psi_status take_turn(psi_ledger *ledger, psi_error *err) {
+    psi_wait wait = {psi_wait_rules_or(&ledger->rules), .folder = ledger->sql.folder};
+    for (bool taken = pthread_mutex_trylock(&ledger->turn) == 0; !taken;) {
+        if (!psi_wait_goes_on(&wait)) return psi_wait_failed(&wait, err);
+        const struct timespec soon = psi_timespec(psi_clock(CLOCK_REALTIME) + 0.1);
+        taken = pthread_mutex_timedlock(&ledger->turn, &soon) == 0;
+    }
+    ledger->sql.wait = wait;
+    return PSI_OK;
+}
+
 static psi_status transact(psi_ledger *ledger, const char *begin, psi_transaction *body,
                            void *context, psi_error *err) {
-    (void)pthread_mutex_lock(&ledger->turn);
+    PSI_TRY(take_turn(ledger, err));
     psi_status status = require_in_place(ledger, err);
     if (status == PSI_OK) status = psi_sql_run(&ledger->sql, begin, err);
     if (status == PSI_OK) status = body(ledger, context, err);
     (void)switch_to(ledger, NULL);
+    ledger->sql.wait.began = 0; /* the body's work was no waiting */
     if (status == PSI_OK) status = psi_sql_run(&ledger->sql, "COMMIT", err);
     /* If this fails too, the journal stays, and whoever reads next rolls it back. */
     if (!sqlite3_get_autocommit(ledger->sql.db))
@@ -193,6 +209,9 @@ psi_status psi_ledger_delete(psi_ledger *ledger, unsigned table, psi_block key, 
 }
 
 psi_status psi_ledger_forget(psi_ledger *ledger, unsigned table, uint64_t rows, psi_error *err) {
+    if (rows == 0)
+        return require(ledger, sqlite3_step(switch_to(ledger, ledger->statements[table][CLEAR])),
+                       err);
     sqlite3_stmt *statement = switch_to(ledger, ledger->statements[table][FORGET]);
     const int64_t kept = (int64_t)psi_min(rows, INT64_MAX);
     PSI_TRY(require(ledger, sqlite3_bind_int64(statement, 1, kept), err));

@@ -15,7 +15,7 @@ typedef struct psi_ledger_format {
     const char *tables[5]; /* up to the first NULL */
 } psi_ledger_format;
 
-/* Any number of threads and processes may share a ledger. */
+/* Any number of threads and processes may share a ledger. They wait for it by store/wait.h. */
 typedef struct psi_ledger psi_ledger;
 
 /* One that is absent, damaged, newer or of another kind is PSI_ERR_INPUT, and is left as it was. A
@@ -45,6 +45,8 @@ PSI_MUST_USE psi_status psi_ledger_put(psi_ledger *ledger, unsigned table, psi_b
                                        const void *bytes, size_t size, psi_error *err);
 PSI_MUST_USE psi_status psi_ledger_delete(psi_ledger *ledger, unsigned table, psi_block key,
                                           psi_error *err);
-/* Deletes all but this many rows, those that were put last. It takes a pass over them. */
+/* Deletes all but this many rows, those that were put last. It takes a pass over them.
+ * SQLite zeroes a deleted row, but not the copies that it left when it moved the row between pages.
+ * Only keeping no row zeroes all of the table's pages. */
 PSI_MUST_USE psi_status psi_ledger_forget(psi_ledger *ledger, unsigned table, uint64_t rows,
                                           psi_error *err);

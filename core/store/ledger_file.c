@@ -11,7 +11,7 @@
 #define NEW_FILE PSI_LEDGER_FILE ".new"
 #define JOURNAL PSI_LEDGER_FILE "-journal"
 
-enum { PATIENCE_SECONDS = 120, SMALLEST_PAGE = 512 };
+enum { SMALLEST_PAGE = 512 };
 
 /* Deleting the journal is what commits, and only EXTRA syncs the folder after that. A journal that
  * is kept for reuse would keep old keys, and so would a temporary file or a freed page. */
@@ -41,7 +41,7 @@ psi_status psi_sql_status(const psi_sql *sql, int code, psi_error *err) {
     case SQLITE_DONE: return PSI_OK;
     case SQLITE_NOMEM: return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
     case SQLITE_FULL: return unusable(sql, strerror(ENOSPC), err);
-    case SQLITE_BUSY: return unusable(sql, "another process keeps it locked", err);
+    case SQLITE_BUSY: return psi_wait_failed(&sql->wait, err);
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN: return unusable(sql, cause ? strerror(cause) : sqlite3_errstr(code), err);
     /* Our statements suit a sound ledger, so one that is refused has met a changed schema. */
@@ -68,10 +68,10 @@ psi_status psi_sql_prepare(const psi_sql *sql, sqlite3_stmt **out, psi_arena *ar
 }
 
 /* SQLite's own handler backs off to 100 ms, and so loses every turn to a busy writer. */
-static int wait_for_turn(void *context, int tries) {
-    (void)context;
+static int wait_for_turn(void *wait, int tries) {
+    (void)tries;
     (void)usleep(1000);
-    return tries < PATIENCE_SECONDS * 1000;
+    return psi_wait_goes_on(wait);
 }
 
 static void disconnect(void *db) { (void)sqlite3_close(db); }
@@ -97,7 +97,7 @@ static psi_status connect_to(psi_sql *sql, psi_arena *arena, const char *file, p
     for (size_t i = 0; i < PSI_COUNT(switches); i++)
         PSI_TRY(psi_sql_status(
             sql, sqlite3_db_config(sql->db, switches[i][0], switches[i][1], (int *)NULL), err));
-    return psi_sql_status(sql, sqlite3_busy_handler(sql->db, wait_for_turn, NULL), err);
+    return psi_sql_status(sql, sqlite3_busy_handler(sql->db, wait_for_turn, &sql->wait), err);
 }
 
 /* Nothing reads the file before it is renamed, so it needs no journal on the disk. */
@@ -191,6 +191,7 @@ static psi_status check_length(const psi_sql *sql, psi_error *err) {
 }
 
 psi_status psi_sql_open(psi_sql *sql, psi_arena *arena, bool create, psi_error *err) {
+    sql->wait = (psi_wait){psi_wait_rules_or(NULL), .folder = sql->folder};
     PSI_TRY(find_file(sql, create, err));
     PSI_SCRATCH(opening); /* so that a refused ledger is unlocked at once */
     PSI_TRY(connect_to(sql, &opening, PSI_LEDGER_FILE, err));

@@ -5,11 +5,13 @@
 #include <sqlite3.h>
 
 #include "store/ledger.h"
+#include "store/wait.h"
 
 typedef struct psi_sql {
     sqlite3 *db;
     const psi_folder *folder;
     const psi_ledger_format *format;
+    psi_wait wait; /* for the lock that SQLite now wants */
 } psi_sql;
 
 /* Sets sql->db, which the arena closes, to a ledger of the right kind and version. */

@@ -43,7 +43,7 @@ psi_status psi_state_open(psi_state **out, const char *path, psi_error *err) {
     *out = NULL;
     PSI_TRY(PSI_NEW(&arena, state, 1, err));
     PSI_TRY(psi_folder_open(&state->folder, &arena, path, true, err));
-    PSI_TRY(psi_folder_lock(state->folder, &arena, err));
+    PSI_TRY(psi_folder_lock(&state->lock, &arena, state->folder, err));
     PSI_TRY(psi_ledger_open(&state->ledger, &arena, state->folder, &format, true, err));
     PSI_TRY(psi_ledger_check(state->ledger, err));
     psi_arena_adopt(&state->arena, &arena);
@@ -111,6 +111,9 @@ static void choose_place(psi_state *state, psi_server_name server) {
 psi_status psi_state_begin(psi_state *state, psi_view views[PSI_STATE_FILES], psi_arena *arena,
                            psi_server_name server, uint64_t items, psi_error *err) {
     const psi_state_header *h = &state->header;
+    if (psi_lock_is_parents(state->lock))
+        return psi_fail(err, PSI_ERR_USAGE, "a forked process must open %s for itself",
+                        state->folder->path);
     PSI_TRY(psi_ledger_read(state->ledger, get_entries, state, err));
     choose_place(state, server);
     for (size_t i = 0; i < PSI_STATE_FILES; i++)

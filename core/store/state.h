@@ -9,6 +9,7 @@
 #include "filters/filter.h"
 #include "store/bulk.h"
 #include "store/ledger.h"
+#include "store/lock.h"
 #include "store/sync_state.h"
 
 enum {
@@ -44,7 +45,8 @@ typedef struct psi_state_place {
 enum { PSI_STATE_PLACES = 16 };
 
 struct psi_state {
-    psi_arena arena; /* holds the folder's lock */
+    psi_arena arena;
+    const psi_lock *lock;
     psi_folder *folder;
     psi_ledger *ledger;
     struct psi_state_entry {

@@ -1,8 +1,11 @@
 /* Folders and bulk files. */
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "store/bulk_layout.h"
+#include "store/lock.h"
+#include "store/wait.h"
 #include "tests/folders.h"
 
 enum { MIB = 1 << 20 };
@@ -330,7 +333,7 @@ static void *lengthen_under_lock(void *folder) {
     for (int turn = 0; turn < 100; turn++) {
         PSI_SCRATCH(arena);
         psi_error err;
-        CHECK_OK(psi_folder_lock(folder, &arena, &err));
+        CHECK_OK(psi_folder_lock(&(const psi_lock *){0}, &arena, folder, &err));
         const uint64_t size = (uint64_t)facts_of(folder, "count").st_size;
         (void)sched_yield();
         resize(folder, "count", size + 1);
@@ -346,6 +349,25 @@ static void the_lock_excludes_threads(void) {
     CHECK(facts_of(folder, "count").st_size == 200);
 }
 
+static void a_forked_child_neither_holds_nor_frees_the_lock(void) {
+    PSI_SCRATCH(arena);
+    PSI_SCRATCH(holding);
+    psi_error err;
+    const psi_lock *lock;
+    int status;
+    const psi_folder *folder = new_folder(&arena);
+    CHECK_OK(psi_folder_lock(&lock, &holding, folder, &err));
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool parents = psi_lock_is_parents(lock);
+        psi_arena_release(&holding);
+        _Exit(!parents);
+    }
+    CHECK(waitpid(child, &status, 0) == child && status == 0 && !psi_lock_is_parents(lock));
+    CHECK_OK(psi_wait_by(&holding, (psi_wait_rules){.yields = true}, &err));
+    CHECK_FAILS(psi_folder_lock(&lock, &holding, folder, &err), PSI_ERR_TIMEOUT, "still locked");
+}
+
 int main(void) {
     RUN(what_was_put_comes_back);
     RUN(a_shared_draft_is_whole_or_absent);
@@ -358,5 +380,6 @@ int main(void) {
     RUN(a_sweep_takes_only_other_bulk_files);
     RUN(only_the_owner_has_rights);
     RUN(the_lock_excludes_threads);
+    RUN(a_forked_child_neither_holds_nor_frees_the_lock);
     return 0;
 }

@@ -103,6 +103,16 @@ FIELD(psi_update, changes_before, 16, 8);
 FIELD(psi_update, adding, 24, 8);
 FIELD(psi_update, count, 32, 8);
 
+SIZE(psi_deadline, 24);
+FIELD(psi_deadline, version, 0, 8);
+FIELD(psi_deadline, set, 8, 8);
+FIELD(psi_deadline, due, 16, 8);
+
+SIZE(psi_erasure_schedule, 784);
+FIELD(psi_erasure_schedule, version, 0, 8);
+FIELD(psi_erasure_schedule, has_digests, 8, 8);
+FIELD(psi_erasure_schedule, deadlines, 16, 768);
+
 SIZE(psi_precomputation_record, 88);
 FIELD(psi_precomputation_record, key_id, 0, 16);
 FIELD(psi_precomputation_record, seed, 16, 32);

@@ -109,7 +109,7 @@ static void a_ledger_that_was_replaced_is_not_used(void) {
 static psi_status change_nothing(psi_ledger *ledger, void *folder, psi_error *err) {
     PSI_TRY(psi_ledger_delete(ledger, KEYS, key(9), err));
     PSI_TRY(psi_ledger_forget(ledger, KEYS, 1, err));
-    PSI_TRY(psi_ledger_forget(ledger, LOG, 0, err));
+    PSI_TRY(psi_ledger_forget(ledger, LOG, 1, err));
     CHECK(faccessat(((psi_folder *)folder)->descriptor, JOURNAL, F_OK, 0) != 0);
     return PSI_OK;
 }

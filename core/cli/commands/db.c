@@ -32,7 +32,7 @@ static psi_status change(const arguments *args, bool adding, psi_error *err) {
     OWNED(psi_file, file);
     OWNED(psi_set, set);
     uint64_t changed;
-    PSI_TRY(psi_db_open(&db, args->values[FLAG_DB], err));
+    PSI_TRY(psi_db_open_with(&db, args->values[FLAG_DB], args->cfg, err));
     PSI_TRY(psi_config_use_db(args->cfg, db, err));
     PSI_TRY(open_input(&file, args, FLAG_SET, PSI_SERVER, err));
     PSI_TRY(psi_file_read(file, &set, err));
@@ -51,7 +51,7 @@ static psi_status take(const arguments *args, psi_error *err) { return change(ar
 
 static psi_status rotate(const arguments *args, psi_error *err) {
     OWNED(psi_db, db);
-    PSI_TRY(psi_db_open(&db, args->values[FLAG_DB], err));
+    PSI_TRY(psi_db_open_with(&db, args->values[FLAG_DB], args->cfg, err));
     show_progress(args->cfg);
     PSI_TRY(psi_db_rotate(db, args->cfg, err));
     hide_progress();
@@ -64,7 +64,7 @@ static psi_status rotate(const arguments *args, psi_error *err) {
 static psi_status describe(const arguments *args, psi_error *err) {
     OWNED(psi_db, db);
     psi_values facts;
-    PSI_TRY(psi_db_open(&db, args->values[FLAG_DB], err));
+    PSI_TRY(psi_db_open_with(&db, args->values[FLAG_DB], args->cfg, err));
     PSI_TRY(psi_db_describe(db, &facts, err));
     for (const psi_value *v = facts.at; v < facts.at + facts.count; v++) {
         const char *quote = isnan(v->number) ? "\"" : "";
@@ -87,7 +87,7 @@ const command db_build_command = {
         "  psi db build --db users --set users.txt\n",
     .required = FLAG(DB) | FLAG(SET),
     .optional = FILE_FLAGS | FLAG(LABEL_COLUMN) | FLAG(CPUS),
-    .options = "keys protocol work",
+    .options = "keys protocol work timeout",
     .run = build,
 };
 
@@ -99,18 +99,21 @@ const command db_add_command = {
         "succeeded, the change is on the disk, and every client that connects sees it.\n",
     .required = FLAG(DB) | FLAG(SET),
     .optional = FILE_FLAGS | FLAG(LABEL_COLUMN) | FLAG(CPUS),
-    .options = "keys work",
+    .options = "keys work timeout",
     .run = add,
 };
 
 const command db_remove_command = {
     .name = "db remove",
     .summary = "remove items from a database, likewise",
-    .details = "Items that are not there are ignored. Once this has succeeded, the change is on\n"
-               "the disk, and every client that connects sees it.\n",
+    .details =
+        "Items that are not there are ignored. Once this has succeeded, the change is on\n"
+        "the disk, and every client that connects sees it. The items' last traces leave the\n"
+        "disk within a day, if the database is served or changed. With --erase-after 0 they\n"
+        "go now, with those of all earlier removals, and clients fetch the whole filter.\n",
     .required = FLAG(DB) | FLAG(SET),
     .optional = FILE_FLAGS | FLAG(CPUS),
-    .options = "keys work",
+    .options = "keys work timeout removal",
     .run = take,
 };
 
@@ -121,7 +124,7 @@ const command db_rotate_command = {
                "by themselves.\n",
     .required = FLAG(DB),
     .optional = FLAG(CPUS),
-    .options = "work",
+    .options = "work timeout",
     .run = rotate,
 };
 
@@ -131,5 +134,6 @@ const command db_info_command = {
     .details = "Reads all of it, and fails if any part is damaged.\n",
     .required = FLAG(DB),
     .optional = FLAG(JSON),
+    .options = "timeout",
     .run = describe,
 };

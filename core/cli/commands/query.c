@@ -12,7 +12,8 @@ static psi_status ask_server(psi_result **out, const psi_set *set, uint64_t slot
     OWNED(psi_state, state);
     OWNED(psi_connection, connection);
     show_progress(args->cfg);
-    if (args->values[FLAG_STATE]) PSI_TRY(psi_state_open(&state, args->values[FLAG_STATE], err));
+    if (args->values[FLAG_STATE])
+        PSI_TRY(psi_state_open_with(&state, args->values[FLAG_STATE], args->cfg, err));
     show_phase("connect");
     PSI_TRY(connect_to_peer(&connection, NULL, args, err));
     if (!set) return psi_prepare(connection, out, state, slots, args->cfg, err);

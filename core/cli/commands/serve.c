@@ -1,5 +1,6 @@
 /* psi serve: the server. */
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -16,7 +17,6 @@ typedef struct server {
     const psi_file *file; /* both NULL with a database */
     const psi_set *set;
     psi_db *db;
-    server_log *log;
 } server;
 
 /* ---- SIGTERM ---- */
@@ -35,6 +35,33 @@ static void stop_on_sigterm(void) {
     const struct sigaction action = {.sa_handler = stop_listening,
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     (void)sigaction(SIGTERM, &action, NULL);
+}
+
+/* ---- The log. A notice may come on any thread, and before or after the serving. ---- */
+
+static pthread_mutex_t logging = PTHREAD_MUTEX_INITIALIZER;
+static server_log *present_log;
+
+static void use_log(server_log *log) {
+    (void)pthread_mutex_lock(&logging);
+    present_log = log;
+    (void)pthread_mutex_unlock(&logging);
+}
+
+static void log_entry(const char *peer, const char *text) {
+    (void)pthread_mutex_lock(&logging);
+    if (present_log)
+        write_log(present_log, peer, text);
+    else
+        (void)fputs(text, stderr);
+    (void)pthread_mutex_unlock(&logging);
+}
+
+static void log_notice(void *context, const char *line) {
+    (void)context;
+    char text[PIPE_BUF];
+    (void)snprintf(text, sizeof text, "%s\n", line);
+    log_entry("-", text);
 }
 
 /* ---- Outcomes ---- */
@@ -61,14 +88,16 @@ static void log_outcome(void *context, const char *peer, const psi_result *resul
         if (summary) (void)fclose(summary);
     }
     if (failure) (void)snprintf(text, sizeof text, "failed: %s\n", failure->message);
-    write_log(s->log, peer, text);
+    log_entry(peer, text);
 }
 
 static psi_status serve(server *s, psi_listener *listener, psi_error *err) {
     OWNED(psi_result, result);
     const arguments *args = s->args;
     const bool once = args->values[FLAG_ONCE];
-    PSI_TRY(open_log(&s->log, err));
+    server_log *log;
+    PSI_TRY(open_log(&log, err));
+    use_log(log);
     listening = listener;
     if (terminated) psi_listener_cancel(listener);
     if (once) show_progress(args->cfg);
@@ -78,7 +107,8 @@ static psi_status serve(server *s, psi_listener *listener, psi_error *err) {
              : psi_serve_clients(listener, s->set, s->db, log_outcome, s, args->cfg, err);
     listening = NULL;
     if (status != PSI_OK && terminated) log_outcome(s, psi_listener_address(listener), NULL, err);
-    close_log(s->log);
+    use_log(NULL);
+    close_log(log);
     if (result) return write_outcome(s, result, stderr, err);
     return terminated ? PSI_OK : status;
 }
@@ -101,7 +131,7 @@ static psi_status check_flags(const arguments *args, psi_error *err) {
 }
 
 static psi_status open_database(psi_db **out, const arguments *args, psi_error *err) {
-    PSI_TRY(psi_db_open(out, args->values[FLAG_DB], err));
+    PSI_TRY(psi_db_open_with(out, args->values[FLAG_DB], args->cfg, err));
     PSI_TRY(psi_config_use_db(args->cfg, *out, err));
     return psi_db_check(*out, err);
 }
@@ -113,6 +143,7 @@ static psi_status run(const arguments *args, psi_error *err) {
     OWNED(psi_listener, listener);
     uint64_t mebibytes = ((uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20) / 4 * 3;
     (void)signal(SIGPIPE, SIG_IGN); /* a script may read the port and then stop listening */
+    psi_config_on_notice(args->cfg, log_notice, NULL);
     PSI_TRY(check_flags(args, err));
     if (args->values[FLAG_MAX_MEMORY])
         PSI_TRY(parse_number(&mebibytes, args, FLAG_MAX_MEMORY, 1, 1000000000, err));
@@ -121,7 +152,7 @@ static psi_status run(const arguments *args, psi_error *err) {
     if ((file ? psi_file_read(file, &set, err) : open_database(&db, args, err)) != PSI_OK)
         return withdraw(args, err);
 
-    server s = {args, file, set, db, NULL};
+    server s = {args, file, set, db};
     psi_cap_memory(mebibytes << 20);
     stop_on_sigterm();
     PSI_TRY(start_listening(&listener, args, err));

@@ -50,6 +50,12 @@ void write_tally(FILE *file, const char *path, psi_tally t) {
 
 void show_tally(const char *path, psi_tally tally) { write_tally(stderr, path, tally); }
 
+void show_notice(void *context, const char *line) {
+    (void)context;
+    hide_progress();
+    (void)fprintf(stderr, "%s\n", line);
+}
+
 void show_error(const psi_error *err) {
     hide_progress();
     (void)fprintf(stderr, "psi: %s\n", err->message);

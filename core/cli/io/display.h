@@ -11,4 +11,5 @@ void hide_progress(void);
 
 void write_tally(FILE *file, const char *path, psi_tally tally);
 void show_tally(const char *path, psi_tally tally);
+psi_notice_fn show_notice;
 void show_error(const psi_error *err);

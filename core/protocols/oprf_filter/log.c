@@ -1,5 +1,8 @@
-/* Row v holds the update that made version v: a psi_update, its items, and their values. */
+/* Row v holds the update that made version v: a psi_update, its items, and their values. Once the
+ * base has an update, its items are never read again, and may be zeros. */
 #include "protocols/oprf_filter/log.h"
+
+#include "base/clock.h"
 
 enum { MAX_BYTES = 32 << 20, MAX_UPDATES = 1 << 16 };
 
@@ -95,4 +98,65 @@ psi_status psi_log_append(const psi_log *log, const psi_update *update, const vo
     PSI_TRY(psi_ledger_put(log->db->ledger, PSI_DB_UPDATES, (psi_block){h->version.number, 0}, row,
                            (size_t)size, err));
     return trim(log, err);
+}
+
+/* ---- Erasing ---- */
+
+static const psi_block schedule_key = {0, 1};
+
+psi_status psi_log_get_schedule(const psi_log *log, psi_erasure_schedule *out, psi_error *err) {
+    const psi_db_header *h = log->header;
+    PSI_TRY(psi_ledger_get(log->db->ledger, out, sizeof *out, PSI_DB_UPDATES, schedule_key, err));
+    if (out->version > h->version.number) out->version = 0;
+    for (const psi_deadline *d = out->deadlines; d < out->deadlines + PSI_MAX_DEADLINES; d++)
+        if (d->version > h->version.number)
+            return psi_damaged(err, log->db->folder, PSI_LEDGER_FILE, "its log does not add up");
+    for (uint64_t v = h->version.number; v > psi_max(out->version, h->log_start); v--) {
+        psi_update update;
+        PSI_TRY(describe(log, &update, v - 1, err));
+        if (update.adding) continue;
+        psi_schedule_erasure(out, v, psi_clock(CLOCK_REALTIME), 0);
+        break;
+    }
+    return PSI_OK;
+}
+
+/* Writes the rows into an emptied table, since changing them in place could leave old copies. */
+static psi_status rewrite_rows(const psi_log *log, psi_error *err) {
+    PSI_SCRATCH(scratch);
+    const psi_db_header *h = log->header;
+    psi_item *rows;
+    const uint64_t count = h->version.number - h->log_start;
+    PSI_TRY(PSI_NEW(&scratch, rows, count, err));
+    for (uint64_t i = 0, version = h->log_start + 1; i < count; i++, version++) {
+        psi_update update;
+        const uint8_t *items;
+        uint8_t *row;
+        PSI_TRY(read_row(log, &update, &items, version, err));
+        const size_t size = sizeof update + (size_t)size_of(log, update.count);
+        PSI_TRY(PSI_NEW(&scratch, row, size, err));
+        rows[i] = (psi_item){memcpy(row, items - sizeof update, size), size};
+        if (version <= h->base.version)
+            memset(row + sizeof update, 0, (size_t)update.count * sizeof(psi_block));
+    }
+    PSI_TRY(psi_ledger_forget(log->db->ledger, PSI_DB_UPDATES, 0, err));
+    for (uint64_t i = 0; i < count; i++)
+        PSI_TRY(psi_ledger_put(log->db->ledger, PSI_DB_UPDATES,
+                               (psi_block){h->log_start + 1 + i, 0}, rows[i].bytes, rows[i].length,
+                               err));
+    return PSI_OK;
+}
+
+psi_status psi_log_erase(const psi_log *log, psi_erasure_schedule *schedule, uint64_t through,
+                         psi_error *err) {
+    psi_db_header *h = log->header;
+    const bool digests_can_go =
+        schedule->has_digests && psi_last_removal(schedule) <= h->base.version;
+    h->log_start = psi_max(h->log_start, through);
+    /* A log without a schedule may have traces of removals that it has long forgotten. */
+    if (through > 0 || digests_can_go || schedule->version == 0) PSI_TRY(rewrite_rows(log, err));
+    if (digests_can_go) schedule->has_digests = false;
+    schedule->version = h->version.number;
+    return psi_ledger_put(log->db->ledger, PSI_DB_UPDATES, schedule_key, schedule, sizeof *schedule,
+                          err);
 }

@@ -1,6 +1,7 @@
 /* A database's log of updates. Every function works within a transaction on its ledger. */
 #pragma once
 
+#include "protocols/oprf_filter/erasure.h"
 #include "protocols/oprf_filter/storage.h"
 
 typedef struct psi_log {
@@ -29,3 +30,11 @@ typedef struct psi_update {
  * long. What the base lacks stays. */
 PSI_MUST_USE psi_status psi_log_append(const psi_log *log, const psi_update *update,
                                        const void *items, const void *values, psi_error *err);
+
+/* A removal that was logged without a deadline is due. */
+PSI_MUST_USE psi_status psi_log_get_schedule(const psi_log *log, psi_erasure_schedule *out,
+                                             psi_error *err);
+/* Forgets the updates up to a version, which the base must have, or with 0 none. Erases the digests
+ * of removed items if the base no longer has them, and then stores the schedule. */
+PSI_MUST_USE psi_status psi_log_erase(const psi_log *log, psi_erasure_schedule *schedule,
+                                      uint64_t through, psi_error *err);

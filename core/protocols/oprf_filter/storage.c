@@ -1,6 +1,7 @@
 /* Building a database, changing its set, and changing its key. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "protocols/oprf_filter/log.h"
 #include "sort/sorter.h"
 
@@ -15,19 +16,24 @@ typedef struct writer {
     psi_changes items, values; /* since the base */
     psi_update update;
     psi_records changed_items, changed_values;
+    psi_erasure_schedule schedule;
+    uint64_t erased; /* the version up to which the log is to be forgotten, or 0 */
 } writer;
 
 static psi_status read_log(psi_ledger *ledger, void *context, psi_error *err) {
     (void)ledger;
     writer *w = context;
+    PSI_TRY(psi_log_get_schedule(&w->log, &w->schedule, err));
     return psi_log_gather(&w->log, &w->items, &w->values, w->arena, w->header->base.version, err);
 }
 
-static psi_status append_to_log(psi_ledger *ledger, void *context, psi_error *err) {
+static psi_status write_log(psi_ledger *ledger, void *context, psi_error *err) {
     (void)ledger;
-    const writer *w = context;
-    return psi_log_append(&w->log, &w->update, w->changed_items.bytes, w->changed_values.bytes,
-                          err);
+    writer *w = context;
+    if (w->update.count > 0)
+        PSI_TRY(psi_log_append(&w->log, &w->update, w->changed_items.bytes, w->changed_values.bytes,
+                               err));
+    return psi_log_erase(&w->log, &w->schedule, w->erased, err);
 }
 
 static psi_status begin(writer *w, psi_run *run, psi_db_writer *db, psi_error *err) {
@@ -186,6 +192,7 @@ static psi_status read_after_update(writer *w, psi_reader *out, size_t file, psi
     const psi_records changed = file == PSI_DB_ITEMS ? w->changed_items : w->changed_values;
     const psi_records none = {changed.bytes, 0, changed.width};
     PSI_TRY(read_present(w, out, file, err));
+    if (w->update.count == 0) return PSI_OK;
     return psi_reader_changed(out, w->arena, *out, w->update.adding ? changed : none,
                               w->update.adding ? none : changed, err);
 }
@@ -203,6 +210,29 @@ static psi_status rewrite_base(writer *w, psi_error *err) {
     return store_values(w, values, err);
 }
 
+/* Commits the update, if there is one, and erases the removals that are due. */
+static psi_status commit(writer *w, psi_error *err) {
+    const psi_db_header *h = w->header;
+    w->erased = psi_take_due_erasures(&w->schedule, psi_clock(CLOCK_REALTIME));
+    if (w->update.count == 0 && w->erased == 0) return PSI_OK;
+    if (w->erased > h->base.version || h->changes - h->base.changes > psi_merge_threshold(h->size))
+        PSI_TRY(rewrite_base(w, err));
+    return psi_db_commit(w->db, write_log, w, err);
+}
+
+static psi_status make_update(writer *w, bool adding, psi_error *err) {
+    psi_db_header *h = w->header;
+    const uint64_t count = w->changed_items.count;
+    w->update = (psi_update){h->version.id, h->changes, adding, count};
+    h->size = adding ? h->size + count : h->size - count;
+    h->changes += count;
+    if (h->size > PSI_MAX_ITEMS)
+        return psi_fail(err, PSI_ERR_INPUT, "that makes %" PRIu64 " items; the limit is %" PRIu64,
+                        h->size, PSI_MAX_ITEMS);
+    PSI_TRY(psi_db_next_version(w->db, w->run->party.rng, err));
+    return encode_changed_items(w, err);
+}
+
 static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi_set *set,
                          psi_error *err) {
     PSI_SCRATCH(arena);
@@ -215,21 +245,40 @@ static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi
     psi_records_append(&w->changed_items, set->items, set->size);
     PSI_TRY(drop_unchanged_items(w, adding, err));
     const uint64_t count = w->changed_items.count;
-    if (count == 0) return PSI_OK;
-
-    psi_db_header *h = w->header;
-    w->update = (psi_update){h->version.id, h->changes, adding, count};
-    h->size = adding ? h->size + count : h->size - count;
-    h->changes += count;
-    if (h->size > PSI_MAX_ITEMS)
-        return psi_fail(err, PSI_ERR_INPUT, "that makes %" PRIu64 " items; the limit is %" PRIu64,
-                        h->size, PSI_MAX_ITEMS);
-    PSI_TRY(psi_db_next_version(w->db, w->run->party.rng, err));
-    PSI_TRY(encode_changed_items(w, err));
-    if (h->changes - h->base.changes > psi_merge_threshold(h->size)) PSI_TRY(rewrite_base(w, err));
-    PSI_TRY(psi_db_commit(db, append_to_log, w, err));
+    if (count > 0) PSI_TRY(make_update(w, adding, err));
+    /* The items may have been removed before, and then an erasure that is to be at once is theirs.
+     */
+    const uint64_t removal = count > 0 ? w->header->version.number : psi_last_removal(&w->schedule);
+    if (!adding && removal > 0 && (count > 0 || run->erase_after == 0))
+        psi_schedule_erasure(&w->schedule, removal, psi_clock(CLOCK_REALTIME), run->erase_after);
+    PSI_TRY(commit(w, err));
     *changed = count;
     return PSI_OK;
+}
+
+/* ---- Erasing removed items, when nothing else changes ---- */
+
+static psi_status read_schedule(psi_ledger *ledger, void *context, psi_error *err) {
+    writer *w = context;
+    PSI_TRY(psi_db_get_header(ledger, w->log.header, err));
+    return psi_log_get_schedule(&w->log, &w->schedule, err);
+}
+
+static psi_status time_to_erasure(psi_run *run, double *seconds, psi_error *err) {
+    writer w = {.log = {run->db, .value_size = psi_encoder_of(run).side.oprf->value_size}};
+    PSI_TRY(PSI_NEW(run->party.arena, w.log.header, 1, err));
+    PSI_TRY(psi_ledger_read(run->db->ledger, read_schedule, &w, err));
+    *seconds = psi_seconds_to_erasure(&w.schedule, psi_clock(CLOCK_REALTIME));
+    return PSI_OK;
+}
+
+static psi_status erase_due(psi_run *run, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_db_writer *db;
+    writer w;
+    PSI_TRY(psi_db_begin(&db, &arena, run->db, err));
+    PSI_TRY(begin(&w, run, db, err));
+    return commit(&w, err);
 }
 
 static psi_status describe(psi_run *run, psi_values *out, const psi_db_header *h, psi_error *err) {
@@ -249,5 +298,10 @@ static const char *budget_weakness(const psi_case *c) {
            "budget";
 }
 
-const psi_storage psi_oprf_filter_storage = {build, change, rotate, describe,
+const psi_storage psi_oprf_filter_storage = {build,
+                                             change,
+                                             rotate,
+                                             describe,
+                                             time_to_erasure,
+                                             erase_due,
                                              .budget_weakness = budget_weakness};

@@ -2,12 +2,15 @@
 
 import json
 import shutil
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
+from command import PATIENCE
 from sets import lines
 
 LEDGER = "ledger.sqlite"
+LOCK = "ledger.lock"  # which is empty, and which the functions below leave out
 
 
 def numbered(first, end):
@@ -15,12 +18,12 @@ def numbered(first, end):
 
 
 def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.name != LOCK}
 
 
 def kinds(folder):
     """A store's files, without the random part of a bulk file's name."""
-    names = (file.name for file in folder.iterdir())
+    names = (file.name for file in folder.iterdir() if file.name != LOCK)
     return sorted(name if name.startswith(LEDGER) else name.partition("-")[0] for name in names)
 
 
@@ -124,3 +127,25 @@ class Client:
         return SimpleNamespace(
             **record["service"], **phases, total=record["bytes"], said=outcome.err
         )
+
+
+def records(bulk_file, count):
+    """Its contents, in so many equal parts."""
+    data = bulk_file.read_bytes()
+    size = int.from_bytes(data[48:56], "little")
+    return {data[at : at + size // count] for at in range(4096, 4096 + size, size // count)}
+
+
+def found_in(folder, secrets):
+    """Those that lie anywhere in its files, which a server may be rewriting."""
+    while True:
+        with suppress(FileNotFoundError):
+            everything = b"".join(contents(folder).values())
+            return {secret for secret in secrets if secret in everything}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import signal
+import stat
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -9,6 +11,7 @@ import pytest
 
 from command import Psi
 from peers import closed_port
+from service import wait_until
 from sets import write_random
 
 either_flag = pytest.mark.parametrize("flag", ["--out", "--stats"])
@@ -87,3 +90,46 @@ def test_a_write_that_fails_halfway_leaves_no_file(psi, sets, tmp_path, flag):
     before = snapshot(tmp_path)
     limited.local(sets, flag, tmp_path / "file", stdout=DEVNULL).assert_fails(1, "too large")
     assert snapshot(tmp_path) == before
+
+
+@either_flag
+@pytest.mark.parametrize(
+    ("older", "mode"), [(None, 0o600), (0o644, 0o600), (0o600, 0o600), (0o640, 0o640)]
+)
+def test_a_file_is_never_for_everyone(release, sets, tmp_path, flag, older, mode):
+    file = tmp_path / "file"
+    if older:
+        file.touch()
+        file.chmod(older)
+    release.local(sets, flag, file, umask=0).result()
+    assert stat.S_IMODE(file.stat().st_mode) == mode
+
+
+def test_a_servers_records_are_for_its_owner_alone(release, sets, tmp_path):
+    stats = tmp_path / "stats"
+    with release.serve(sets, "--stats", stats, umask=0) as server:
+        release.query(sets, server.address).result()
+        wait_until(stats.exists)
+    assert stat.S_IMODE(stats.stat().st_mode) == 0o600
+
+
+@either_flag
+@pytest.mark.parametrize(
+    ("blow", "no_tmpfile"),
+    [(signal.SIGKILL, 0), (signal.SIGINT, 0), (signal.SIGTERM, 1), (signal.SIGUSR1, 1)],
+)
+def test_a_signal_leaves_no_part_behind(
+    release, sets, tmp_path, odd_system, flag, blow, no_tmpfile
+):
+    (tmp_path / "older").write_text("older\n")
+    before = snapshot(tmp_path)
+    env = odd_system(signal=blow, no_tmpfile=no_tmpfile)
+    assert release.local(sets, flag, tmp_path / "older", env=env).status == -blow
+    assert snapshot(tmp_path) == before
+
+
+def test_a_file_system_without_nameless_files_gets_the_result(release, sets, tmp_path, odd_system):
+    out = tmp_path / "out"
+    release.local(sets, "--out", out, env=odd_system(no_tmpfile=1), umask=0).result()
+    assert (out.read_bytes(), stat.S_IMODE(out.stat().st_mode)) == (sets.expected, 0o600)
+    assert set(snapshot(tmp_path)) == {"server.txt", "client.txt", "out"}

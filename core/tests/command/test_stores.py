@@ -4,13 +4,13 @@ import os
 import signal
 import stat
 import subprocess
-import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from command import PATIENCE, PHASES, Psi
-from service import LEDGER, Client, back_up, contents, file_of, kinds, numbered
+from command import PHASES, Psi
+from service import LEDGER, Client, back_up, contents, file_of, kinds, numbered, wait_until
 from watch import Watch
 
 PAGE = 4096
@@ -232,13 +232,6 @@ def test_a_benchmark_measures_a_whole_life_and_leaves_nothing(psi, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
 def test_a_benchmark_that_is_cut_short_leaves_nothing(release, tmp_path, blow):
     bench = ["bench", "--protocol", "gc", "--server-size", 100, "--client-size", 1]
@@ -246,4 +239,17 @@ def test_a_benchmark_that_is_cut_short_leaves_nothing(release, tmp_path, blow):
     with release.start(*bench, *slow, start_new_session=True) as running:
         wait_until(lambda: list(tmp_path.glob("*/client/slots-*")))
         (os.kill if blow == signal.SIGKILL else os.killpg)(running.process.pid, blow)
+        wait_until(lambda: not list(tmp_path.iterdir()))
+
+
+def test_a_benchmark_whose_every_process_is_terminated_leaves_nothing(release, tmp_path):
+    bench = ["bench", "--protocol", "gc", "--server-size", 100, "--client-size", 1]
+    slow = ["--prepared", 1000, "--link", "1mbit,1ms", "--scratch", tmp_path]
+    with release.start(*bench, *slow) as running:
+        wait_until(lambda: list(tmp_path.glob("*/client/**/slots-*")))
+        pid = running.process.pid
+        children = subprocess.check_output(["ps", "-o", "pid=", "--ppid", str(pid)]).split()
+        for process in [*map(int, children), pid]:
+            with suppress(ProcessLookupError):
+                os.kill(process, signal.SIGTERM)
         wait_until(lambda: not list(tmp_path.iterdir()))

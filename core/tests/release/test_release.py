@@ -3,8 +3,10 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,7 @@ import history
 import psilab
 from command import TOP, assert_intersects
 from history import ADDED, ADDED_LATER, BUDGET, CASES, KEPT, REMOVED, STRANGER
-from service import Client, Database, contents, numbered
+from service import LEDGER, Client, Database, contents, found_in, numbered, wait_until
 from sets import lines, write_items
 
 ASKED = [KEPT, REMOVED, ADDED, ADDED_LATER]
@@ -60,6 +62,19 @@ def test_a_database_and_its_client_carry_on(release, copy_of, name):
 
         db.rotate()
         assert client.query([*ASKED, STRANGER]).whole_filter == has_filter
+
+
+@pytest.mark.parametrize("name", ["oprf", "gc", "rsa", "dh"])
+def test_what_the_release_removed_is_erased_by_serving(release, copy_of, name):
+    db = CASES[name].database(release, copy_of(name))
+    with closing(sqlite3.connect(db.path / LEDGER)) as ledger:
+        rows = [row for (row,) in ledger.execute("SELECT bytes FROM updates")]
+    (removal,) = (row for row in rows if not any(row[24:32]))
+    traces = {removal[40:56], removal[56:]}  # the digest, and the value
+    assert found_in(db.path, traces) == traces
+    with db.serve():
+        wait_until(lambda: not found_in(db.path, traces))
+    assert db.info()["items"] == len(CASES[name].last_items)
 
 
 def test_a_database_keeps_its_kind_of_key(release, copy_of):

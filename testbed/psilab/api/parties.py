@@ -35,12 +35,12 @@ def _run(
     function: str, connect: Callable[[], Handle], *arguments: Any, state: bytes | None = None
 ) -> Handle:
     """Hangs up before it returns, so that the peer cannot time what follows. The state is opened
-    first, as a server would not wait while another run holds it."""
+    first, as a server would not wait while another run holds it. The options come last."""
     result, turn, cancelled = Handle("result"), threading.Lock(), threading.Event()
     connections: list[Handle] = []
 
     def run() -> None:
-        states = [new("state", "state_open", state)] if state else []
+        states = [new("state", "state_open_with", state, arguments[-1])] if state else []
         try:
             connections.append(connect())
             if not cancelled.is_set():
@@ -109,6 +109,8 @@ class Server:
         self._options, self._config = options, config_of(options)
         self._db = items.handle if isinstance(items, Database) else None
         self._set = None if isinstance(items, Database) else set_of(items, options, labels)
+        if self._db:
+            interruptibly(lambda: call("db_keep_erasing", self._db, self._config))
         self._listener = new("listener", "listen", string(listen))
         self._closed = threading.Event()
         self.address: str = library().psi_listener_address(self._listener).decode()

@@ -1,13 +1,14 @@
 """Options and items, as the C library takes them."""
 
 import ctypes
+import logging
 import os
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
-from psilab.api.native import CItem, Handle, call, new, string
+from psilab.api.native import CItem, Handle, call, library, new, string
 from psilab.errors import InputError
 
 Item = TypeVar("Item", bound=str | bytes)
@@ -17,8 +18,14 @@ Labels = Iterable[str | bytes] | None
 """One for each item, in the items' order."""
 
 
+@ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p)
+def _log_notice(_context: object, line: bytes) -> None:
+    logging.getLogger("psilab").warning("%s", line.decode(errors="replace"))
+
+
 def config_of(options: Mapping[str, Option]) -> Handle:
     config = new("config", "config_new")
+    library().psi_config_on_notice(config, _log_notice, None)
     for name, value in options.items():
         if value is None:
             continue
