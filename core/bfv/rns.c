@@ -6,6 +6,12 @@ unsigned psi_secure_bits(uint32_t degree) {
     return degree == 2048 ? 54 : degree == 4096 ? 109 : degree == 8192 ? 218 : 0;
 }
 
+/* The same for attacks as they are now estimated, from HomomorphicEncryption.org's tables for the
+ * Security Guidelines for Implementing Homomorphic Encryption. */
+unsigned psi_recommended_bits(uint32_t degree) {
+    return degree == 2048 ? 53 : degree == 4096 ? 106 : degree == 8192 ? 214 : 0;
+}
+
 /* Primes of these sizes exist for every degree, and those of q exceed any centred plaintext. */
 bool psi_bfv_params_valid(const psi_bfv_params *s) {
     const uint64_t t = s->plain_modulus;

@@ -17,6 +17,8 @@ typedef struct psi_bfv_params {
 
 /* The most bits that q and the special prime may have together, or 0 for a degree that we lack. */
 unsigned psi_secure_bits(uint32_t degree);
+/* The few bits less that new parameters keep to. Published and stored ones may have the above. */
+unsigned psi_recommended_bits(uint32_t degree);
 bool psi_bfv_params_valid(const psi_bfv_params *params);
 size_t psi_narrow_limbs(const psi_bfv_params *params);
 size_t psi_wide_limbs(const psi_bfv_params *params);

@@ -46,7 +46,7 @@ uint64_t psi_he_query_size(const psi_he_plan *p);
 uint64_t psi_he_replies_size(const psi_he_plan *p);
 uint64_t psi_he_bundle_size(const psi_he_plan *p);
 
-/* Whether a party can follow it, at 128 bits of security. It is the same on every machine. */
+/* Whether a party can follow it, within psi_secure_bits. It is the same on every machine. */
 bool psi_he_plan_valid(const psi_he_plan *p);
 /* On the chance that any of so many items matches falsely. */
 double psi_he_false_positive_bound(const psi_he_plan *p, uint64_t client_items);

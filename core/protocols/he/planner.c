@@ -61,7 +61,7 @@ static double traffic_cost(const search *s) {
 static bool fit_modulus(psi_he_plan *p, const unsigned depths[2]) {
     psi_bfv_params *s = &p->params;
     const bool multiplies = depths[0] > 0 || p->low_degree < p->partition_size;
-    const unsigned most = psi_secure_bits(s->degree);
+    const unsigned most = psi_recommended_bits(s->degree);
     const unsigned plain_bits = psi_floor_log2(s->plain_modulus);
     for (s->modulus_bits = 2 * plain_bits; s->modulus_bits + 18 * multiplies <= most;) {
         const unsigned limb = psi_limb_bits(s, psi_narrow_limbs(s) - 1);
@@ -187,7 +187,7 @@ psi_status psi_he_choose_plan(psi_he_plan *out, const psi_he_requirements *requi
                 .plan = {.labeled = requirements->labeled, .label_size = requirements->label_size},
                 .best_cost = INFINITY};
     if (requirements->named) fill_named(&s.best, requirements);
-    for (uint32_t degree = 2048; !requirements->named && psi_secure_bits(degree); degree *= 2)
+    for (uint32_t degree = 2048; !requirements->named && psi_recommended_bits(degree); degree *= 2)
         try_degree(&s, degree);
     *out = s.best;
     if (psi_he_plan_valid(out)) return PSI_OK;

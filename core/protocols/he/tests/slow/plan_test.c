@@ -50,6 +50,10 @@ static void chosen_plans_hold_their_bounds(void) {
         const double one_root = 1.0 / (p.params.plain_modulus - 1);
         CHECK((double)w.query_size * p.partitions * pow(p.partition_size * one_root, p.parts) <=
               0x1p-40);
+        const uint32_t degree = p.params.degree;
+        CHECK(p.params.modulus_bits + p.params.special_bits <= (degree == 2048   ? 53U
+                                                                : degree == 4096 ? 106U
+                                                                                 : 214U));
         CHECK(psi_he_capacity(&p) >= w.query_size && margin_of(&p) >= 1);
         CHECK(p.functions == 1 || psi_table_bins(&p) >= psi_cuckoo_bins(w.query_size));
     }
