@@ -181,23 +181,24 @@ static psi_status receive_filter(server *s, psi_block salt_key, psi_error *err) 
     return PSI_OK;
 }
 
-/* A factor is a 1, eight zero bytes and a key. Each key encrypts one item, so its nonce may be
- * zero.
- */
+/* A factor is a 1, eight zero bytes and a key. Each key encrypts one item, but under a common nonce
+ * one AES call would test a guess against all the keys, as the padding is known. */
 static psi_status encrypt_items(const server *s, size_t first, size_t n, psi_error *err) {
     PSI_SCRATCH(scratch);
     const psi_party *party = &s->run->party;
     const size_t size = (size_t)s->item_size;
     psi_aes *aes;
     psi_block *keys;
-    PSI_TRY(PSI_NEW(&scratch, keys, n, err));
-    PSI_TRY(psi_random(party->rng, keys, n * sizeof *keys, err));
+    PSI_TRY(PSI_NEW(&scratch, keys, 2 * (uint64_t)n, err));
+    PSI_TRY(psi_random(party->rng, keys, 2 * n * sizeof *keys, err));
+    const psi_block *nonces = keys + n;
     PSI_TRY(psi_aes_new(&aes, &scratch, party->be, keys, 1, err));
     memset(s->randoms, 0, n * PSI_UNION_FACTOR_SIZE);
     for (size_t i = 0; i < n; i++) {
         uint8_t *factor = s->randoms + i * PSI_UNION_FACTOR_SIZE;
         factor[0] = 1;
         memcpy(factor + PSI_UNION_FACTOR_SIZE - sizeof *keys, &keys[i], sizeof *keys);
+        memcpy(s->encrypted_items + i * size, &nonces[i], PSI_NONCE_SIZE);
         PSI_TRY(psi_encrypt_label(aes, s->encrypted_items + i * size, size, keys[i],
                                   psi_texts_at(s->run->set->keys, s->positions[first + i]), err));
     }

@@ -125,12 +125,12 @@ static void replies_are_randomised_over_the_whole_group(void) {
     }
 }
 
-static void a_union_gives_each_new_item_under_a_key_of_its_own(void) {
+static void a_union_gives_each_new_item_under_its_own_key_and_nonce(void) {
     two_party *d = finished_run("union", 9230);
     const psi_result *result = client_of(d)->result;
     const span encrypted = payload_of(&server_of(d)->tap, ENCRYPTED_ITEMS);
     CHECK(encrypted.size == (size_t)SERVER * (PSI_UNION_PADDING + PSI_LABEL_OVERHEAD));
-    CHECK(count_repeats(encrypted, 16, 1) == 0);
+    CHECK(count_repeats(encrypted, PSI_NONCE_SIZE, 1) == 0); /* so no nonce serves twice either */
     uint64_t seen = 0;
     for (size_t i = 0; i < psi_result_item_count(result); i++) {
         char text[8] = "";
@@ -212,7 +212,7 @@ int main(void) {
     RUN(replies_are_randomised_over_the_whole_group);
     RUN(a_reply_is_a_match_or_uniform);
     RUN(matches_come_at_any_position);
-    RUN(a_union_gives_each_new_item_under_a_key_of_its_own);
+    RUN(a_union_gives_each_new_item_under_its_own_key_and_nonce);
     RUN(the_preset_rate_holds_for_the_whole_run);
     RUN(a_loose_filter_errs_at_its_rate);
     RUN(damage_is_refused_and_decrypting_follows_the_hang_up);
