@@ -6,7 +6,8 @@ static const psi_oprf *const prfs[] = {&psi_oprf_garbled, &psi_oprf_garbled_two_
 
 const psi_protocol psi_protocol_gc = {
     .name = "gc",
-    .summary = "garbled AES and a filter; for a small client and a large server",
+    .summary =
+        "garbled AES, at about 117 bits, and a filter; for a small client and a large server",
     .paper = "Kiss, Liu, Schneider, Asokan and Pinkas 2017",
     .offerings = PSI_OFFERINGS(
         {"intersect", PSI_GUARDED_ADVERSARY, PSI_INTERSECTION_LEAKAGE, PSI_OPRF_FILTER_ROLES}),

@@ -126,6 +126,13 @@ def test_the_protocols_are_listed(psi):
     assert [name for name in released if protocols[name]["insecure"]] == ["naive"]
 
 
+def test_gc_states_its_level_of_security_wherever_it_is_described(release):
+    assert release.bench("gc", 4, 1)["parameters"]["security_bits"] == 117
+    summary = release.run("bench", "--protocol", "gc", "--server-size", 4, "--client-size", 1)
+    assert "about 117 bits of security" in summary.err + summary.result().decode()
+    assert re.search(rb"^gc: .*about 117 bits", release.run("protocols").result(), re.MULTILINE)
+
+
 def test_a_back_end_runs_exactly_if_it_is_listed_as_available(psi, sets):
     backends = listing(psi, "backends")
     assert set(backends) == {"portable", "aesni", "vaes", "vaes512", "armv8", "openssl", "ipp"}
