@@ -215,7 +215,7 @@ PSI_MUST_USE psi_status psi_connection_of_socket(psi_connection **out, int socke
  * bytes are those that TCP would carry, so the peer may use either.
  *
  * read and write may block for as long as they like: the option "timeout" holds all the same. Each
- * has a thread of its own, from psi_connection_new to psi_connection_free, so neither may hold up
+ * has a thread of its own, from psi_connection_new until stop, so neither may hold up
  * the other. Each returns how many bytes it moved, which may be fewer than size, or -1 with the
  * cause in errno. After a failure other than EINTR it is not called again. */
 typedef struct psi_transport {
@@ -227,7 +227,9 @@ typedef struct psi_transport {
      * It may be NULL, but the peer's run then ends up to two seconds later. */
     void (*finish)(void *context);
     /* Makes the three above return promptly, now and from now on, without losing what was written.
-     * psi_connection_free calls it once, on the caller's thread. */
+     * It is called once, on the caller's thread: by a client's run before it looks for its matches,
+     * or else by psi_connection_free. It should end the connection for good, since whatever the
+     * server sees of it later tells how long that search took. */
     void (*stop)(void *context);
     void *context;
 } psi_transport;

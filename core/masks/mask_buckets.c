@@ -66,12 +66,17 @@ static size_t queries_passed(merge g, size_t steps) {
 }
 
 /* There are as many steps as blocks, and no branches, whatever matches. Each step waits for the one
- * before it, so several stretches of the merge go side by side. They may overlap. */
-static void find_equals(uint8_t *found, merge g) {
+ * before it, so several stretches of the merge go side by side. They may overlap.
+ *
+ * A query meets its equal in the step that passes it, which is the last to write its flag. Each
+ * stretch has flags of its own, so no step reads one: a load that follows a store to the same byte
+ * could take another time. Query i's are the bytes of found[i]. */
+static void find_equals(uint32_t *found, merge g) {
+    _Static_assert(CHAINS == sizeof *found, "a byte for each stretch");
     const size_t length = (size_t)psi_ceil_div(g.m + g.n, CHAINS);
     size_t first[CHAINS];
     size_t at[CHAINS];
-    memset(found, 0, g.m);
+    memset(found, 0, g.m * sizeof *found);
     for (size_t c = 0; c < CHAINS; c++) {
         first[c] = (size_t)psi_min(c * length, g.m + g.n - length);
         at[c] = queries_passed(g, first[c]);
@@ -81,7 +86,7 @@ static void find_equals(uint8_t *found, merge g) {
             const psi_block difference =
                 psi_xor(g.queries[at[c]], g.masks[first[c] + step - at[c]]);
             const size_t passes = query_is_next(g, first[c] + step, at[c]);
-            found[at[c]] |= (difference.hi | difference.lo >> 31) == 0;
+            ((uint8_t *)&found[at[c]])[c] = (difference.hi | difference.lo >> 31) == 0;
             at[c] += passes;
         }
     }
@@ -93,7 +98,7 @@ static psi_status match_buckets(void *context, psi_slice slice, psi_error *err) 
     PSI_SCRATCH(scratch);
     psi_bucket_sorter sorter;
     psi_block *masks;
-    uint8_t *found;
+    uint32_t *found;
     PSI_TRY(psi_bucket_sorter_new(&sorter, &scratch, j.largest_bucket, err));
     PSI_TRY(PSI_NEW(&scratch, masks, j.largest_part + 1, err));
     PSI_TRY(PSI_NEW(&scratch, found, j.largest_bucket + 1, err));
@@ -107,7 +112,7 @@ static psi_status match_buckets(void *context, psi_slice slice, psi_error *err) 
         for (size_t i = 0; form.wide && i < n; i++) masks[i] = psi_query_of(form, masks[i], 0);
         sorter.sorted[m] = masks[n] = (psi_block){UINT64_MAX, UINT64_MAX};
         find_equals(found, (merge){sorter.sorted, masks, m, n});
-        for (size_t i = 0; i < m; i++) j.found[(uint32_t)sorter.sorted[i].lo] = found[i];
+        for (size_t i = 0; i < m; i++) j.found[(uint32_t)sorter.sorted[i].lo] = found[i] != 0;
     }
     return PSI_OK;
 }

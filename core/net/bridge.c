@@ -46,10 +46,12 @@ static size_t account(direction *l, ptrdiff_t moved, size_t size) {
 }
 
 /* Returns once the direction has ended, or has moved nothing for this long. */
-static void await_direction(const psi_bridge *b, const direction *l, double linger) {
+static void await_direction(const psi_bridge *b, const direction *l, double linger,
+                            const bool *cancelled) {
     const struct timespec nap = psi_timespec(0.001);
     unsigned calls = l->calls;
     for (double moved = psi_now(); !l->ended && !b->stopping && psi_now() < moved + linger;) {
+        if (cancelled && __atomic_load_n(cancelled, __ATOMIC_SEQ_CST)) return;
         (void)nanosleep(&nap, NULL);
         if (calls == l->calls) continue;
         calls = l->calls;
@@ -112,7 +114,7 @@ static void *carry_out(void *argument) {
     if (!l->cause && !b->stopping && b->transport.finish) b->transport.finish(b->transport.context);
     l->ended = true;
     if (l->cause) {
-        await_direction(b, &b->inward, last_words);
+        await_direction(b, &b->inward, last_words, NULL);
         (void)shutdown(b->inner, SHUT_RDWR);
     }
     return NULL;
@@ -169,9 +171,9 @@ void psi_bridge_explain(const psi_bridge *b, psi_error *err) {
         blame(err, "write", b->outward.cause);
 }
 
-void psi_bridge_close(psi_bridge *b, double linger) {
+void psi_bridge_close(psi_bridge *b, double linger, const bool *cancelled) {
     (void)shutdown(b->party, SHUT_RDWR);
-    await_direction(b, &b->outward, linger);
+    await_direction(b, &b->outward, linger, cancelled);
     b->stopping = true;
     b->transport.stop(b->transport.context);
     pthread_join(b->outward.thread, NULL);

@@ -341,6 +341,9 @@ void psi_channel_hang_up(psi_channel *ch) {
     ch->hung_up = true;
     finish_frame(&ch->wire, closing_deadline(ch));
     ch->wire.stream.finish(ch->wire.stream.context);
+    set_waiting_since(ch, psi_now());
+    if (ch->wire.failure.status == PSI_OK && !ch->wire.ended)
+        drain(&ch->wire.stream, closing_deadline(ch));
 }
 
 void psi_channel_close(psi_channel *ch, const char *reason) {
@@ -348,8 +351,6 @@ void psi_channel_close(psi_channel *ch, const char *reason) {
     set_waiting_since(ch, psi_now());
     if (reason && !ch->hung_up) send_abort(&ch->wire, reason, closing_deadline(ch));
     psi_channel_hang_up(ch);
-    if (ch->wire.failure.status == PSI_OK && !ch->wire.ended)
-        drain(&ch->wire.stream, closing_deadline(ch));
 }
 
 const char *psi_channel_peer(const psi_channel *ch) { return ch->wire.peer; }

@@ -50,8 +50,8 @@ double psi_waiting_since(const psi_peer_watch *watch);
 /* Whether the peer has sent a byte. */
 bool psi_was_heard(const psi_peer_watch *watch);
 
-/* Says that this party will send nothing more, keep-alives included. What it does after that, and
- * how long it takes, the peer cannot see. */
+/* Says that this party will send nothing more, and waits briefly for the peer to say the same. The
+ * channel never touches its stream again, not even as it is closed, so the stream may go. */
 void psi_channel_hang_up(psi_channel *ch);
 /* Ends the conversation. A reason, if there is one, goes to the peer as an abort frame and must
  * say nothing of the party's set. After this, the channel touches no posted memory. */

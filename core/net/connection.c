@@ -1,6 +1,7 @@
 #include "net/connection.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -46,7 +47,24 @@ void psi_cancel_socket(int socket, pid_t owner, bool *cancelled) {
 }
 
 void psi_connection_cancel(psi_connection *connection) {
-    psi_cancel_socket(connection->socket, connection->owner, &connection->cancelled);
+    __atomic_add_fetch(&connection->cancelling, 1, __ATOMIC_SEQ_CST);
+    psi_cancel_socket(__atomic_load_n(&connection->socket, __ATOMIC_SEQ_CST), connection->owner,
+                      &connection->cancelled);
+    __atomic_sub_fetch(&connection->cancelling, 1, __ATOMIC_SEQ_CST);
+}
+
+/* Once the socket is closed its number may be reused, so no cancelling thread may still have it. */
+void psi_connection_close(psi_connection *connection, double linger) {
+    const int socket = __atomic_exchange_n(&connection->socket, -1, __ATOMIC_SEQ_CST);
+    /* A forked child has none of its parent's threads, and must not stop the transport. */
+    const bool owned = getpid() == connection->owner;
+    while (owned && __atomic_load_n(&connection->cancelling, __ATOMIC_SEQ_CST) > 0)
+        (void)sched_yield();
+    if (connection->bridge && owned)
+        psi_bridge_close(connection->bridge, linger, &connection->cancelled);
+    else if (socket >= 0)
+        close(socket);
+    connection->bridge = NULL;
 }
 
 psi_status psi_connection_conclude(psi_connection *connection, psi_status status, double timeout,
@@ -61,11 +79,6 @@ psi_status psi_connection_conclude(psi_connection *connection, psi_status status
 
 void psi_connection_free(psi_connection *connection) {
     if (!connection) return;
-    /* A forked child has none of the bridge's threads, and must not stop its transport. */
-    if (connection->bridge && getpid() == connection->owner)
-        psi_bridge_close(connection->bridge,
-                         psi_is_cancelled(&connection->cancelled) ? 0 : connection->linger);
-    else
-        close(connection->socket);
+    psi_connection_close(connection, connection->linger);
     free(connection);
 }

@@ -8,7 +8,8 @@
 enum { PSI_HOST_SIZE = 256 };
 
 struct psi_connection {
-    int socket;
+    int socket;               /* -1 once it is closed */
+    unsigned cancelling;      /* calls that may be using the socket's number; atomic */
     char host[PSI_HOST_SIZE]; /* as a client dialled it; otherwise empty */
     bool cancelled;           /* read and written atomically */
     psi_bridge *bridge;       /* NULL over TCP */
@@ -27,6 +28,9 @@ struct psi_connection {
 /* Takes over the socket, even on failure. */
 PSI_MUST_USE psi_status psi_connection_adopt(psi_connection **out, int socket, const char *host,
                                              psi_error *err);
+/* Closes the socket, or stops the transport after `linger` seconds for each write that is due. The
+ * connection can still be cancelled, concluded and freed. */
+void psi_connection_close(psi_connection *connection, double linger);
 /* Takes the outcome of a run that had this timeout, and returns it with its true cause. */
 PSI_MUST_USE psi_status psi_connection_conclude(psi_connection *connection, psi_status status,
                                                 double timeout, psi_error *err);

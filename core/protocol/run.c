@@ -31,17 +31,26 @@ void psi_enter(psi_run *run, psi_phase phase) {
     run->bytes_before_phase = bytes;
 }
 
+/* The wait for the peer to hang up too is no part of any phase. */
+static void leave(psi_run *run, psi_closer closer) {
+    psi_enter(run, run->phase);
+    psi_channel_hang_up(run->party.ch);
+    if (closer.close) closer.close(closer.context);
+    if (run->measures.profiled) psi_meter_drain(&(psi_profile){0});
+    run->phase_began = psi_now();
+}
+
 psi_status psi_send_ack(psi_run *run, psi_error *err) {
     run->measures.rounds = psi_channel_traffic(run->party.ch).flights;
     PSI_TRY(psi_send(run->party.ch, &(uint8_t){0}, 1, err));
-    psi_channel_hang_up(run->party.ch);
+    leave(run, run->closer);
     return PSI_OK;
 }
 
 psi_status psi_receive_ack(psi_run *run, psi_error *err) {
     run->measures.rounds = psi_channel_traffic(run->party.ch).flights;
     PSI_TRY(psi_recv(run->party.ch, &(uint8_t){0}, 1, err));
-    psi_channel_hang_up(run->party.ch); /* so that the client's leaving stops no later work */
+    leave(run, (psi_closer){0}); /* so that the client's leaving stops no later work */
     return PSI_OK;
 }
 

@@ -27,8 +27,15 @@ typedef struct psi_case {
     size_t longest_text; /* of its labels, or of its items if it sends them */
 } psi_case;
 
+/* Closes all that lies under a run's channel, once that has hung up. */
+typedef struct psi_closer {
+    void (*close)(void *context); /* NULL if the stream is all there is */
+    void *context;
+} psi_closer;
+
 typedef struct psi_run {
     psi_party party;
+    psi_closer closer;
     const psi_protocol *protocol;
     const struct psi_offering *offering;
     const psi_operation *operation;
@@ -90,9 +97,10 @@ static inline void psi_note(psi_run *run, const char *name, double value) {
     psi_add_number(&run->measures.parameters, name, value);
 }
 
-/* The client acknowledges that everything arrived, and hangs up. A protocol does so before any work
- * whose time depends on the matches, which the server could otherwise measure. The acknowledgement
- * is always the same byte, and no part of the rounds, since no result waits for it. */
+/* The client acknowledges that everything arrived, and closes the connection for good. A protocol
+ * does so before any work whose time depends on the matches, which the server could otherwise
+ * measure. The acknowledgement is always the same byte, and no part of the rounds, since no result
+ * depends on it. */
 PSI_MUST_USE psi_status psi_send_ack(psi_run *run, psi_error *err);
 PSI_MUST_USE psi_status psi_receive_ack(psi_run *run, psi_error *err);
 

@@ -19,10 +19,23 @@ static psi_status run_secured(psi_stream stream, const char *host, psi_result **
     return err->status;
 }
 
+typedef struct carrier {
+    psi_arena *emulated_link;
+    psi_connection *connection;
+    double timeout;
+} carrier;
+
+static void close_carrier(void *context) {
+    const carrier *c = context;
+    psi_arena_release(c->emulated_link);
+    psi_connection_close(c->connection, c->timeout);
+}
+
 static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_party_input input,
                              const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_stream stream;
+    input.closer = (psi_closer){close_carrier, &(carrier){&scratch, connection, cfg->timeout}};
     PSI_TRY(psi_shape(&stream, &scratch, &connection->socket, &cfg->link, input.role == PSI_SERVER,
                       err));
     return psi_tls_wanted(&cfg->tls)

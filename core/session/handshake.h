@@ -13,6 +13,7 @@ typedef struct psi_party_input {
     uint64_t slots;             /* that a client prepares */
     psi_block peer;             /* who its certificate says that it is, or zero */
     psi_connection *connection; /* NULL over a bare stream */
+    psi_closer closer;
 } psi_party_input;
 
 /* Both parties speak at once, and both check the same two hellos, so a mismatch gets the same error

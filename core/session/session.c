@@ -166,6 +166,7 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_party_
     const double cpu_began = psi_clock(CLOCK_PROCESS_CPUTIME_ID);
     psi_result *result;
     session s = {.run = {.party = {.arena = &arena, .be = &cfg->backend, .rng = rng},
+                         .closer = input->closer,
                          .set = input->set,
                          .kept = &kept,
                          .measures.profiled = cfg->profile,

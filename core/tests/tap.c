@@ -5,7 +5,10 @@
 
 enum { HEAD = sizeof(psi_frame), MOST = 1 << 18 };
 
-static psi_stream socket_of(tap *t) { return psi_socket_stream(&t->socket); }
+static psi_stream socket_of(tap *t) {
+    CHECK(!t->forbidden);
+    return psi_socket_stream(&t->socket);
+}
 
 static ssize_t tap_read(void *context, void *out, size_t size) {
     tap *t = context;

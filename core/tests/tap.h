@@ -9,6 +9,7 @@ typedef struct tap {
     size_t most;    /* bytes that one read or write may move */
     size_t cut_at;  /* the connection breaks when this many have been written */
     size_t flip_at; /* a byte of some payload, whose low bit is flipped */
+    bool forbidden; /* any further use of the stream fails the test */
 
     buffer *log; /* without keep-alive frames, which depend on the clock */
     size_t next_frame;

@@ -5,8 +5,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "masks/mask_buckets.h"
 #include "net/connection.h"
 #include "tests/fixtures.h"
 
@@ -28,7 +30,8 @@ typedef struct end {
     bool serves, over_socket, without_finish;
     const char *options[7]; /* names and values */
     habit reading, writing;
-    int socket;
+    int socket, adopted; /* the second is the connection's copy of the first */
+    bool closed_at_last_match;
     atomic_int finishes, stops;
     psi_connection *connection;
     psi_error err;
@@ -94,8 +97,9 @@ static void connect_end(end *e, int socket) {
     const psi_transport transport = {read_end, write_end, e->without_finish ? NULL : finish_end,
                                      stop_end, e};
     e->socket = socket;
+    e->adopted = e->over_socket ? dup(socket) : -1;
     if (e->over_socket)
-        CHECK_OK(psi_connection_adopt(&e->connection, dup(socket), "", &err));
+        CHECK_OK(psi_connection_adopt(&e->connection, e->adopted, "", &err));
     else
         CHECK_OK(psi_connection_new(&e->connection, &transport, &err));
 }
@@ -115,6 +119,29 @@ static psi_config *config_of(const end *e) {
     return cfg;
 }
 
+static _Thread_local end *current_end;
+
+/* Another thread may have taken the number of a descriptor that was closed. */
+static bool is_closed(const end *e) {
+    struct stat ours;
+    struct stat adopted;
+    if (!e->over_socket) return e->stops == 1;
+    CHECK(fstat(e->socket, &ours) == 0);
+    return fstat(e->adopted, &adopted) != 0 || adopted.st_ino != ours.st_ino;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__typeof__(psi_mask_list_match_vartime) __real_psi_mask_list_match_vartime,
+    __wrap_psi_mask_list_match_vartime;
+
+psi_status __wrap_psi_mask_list_match_vartime(const psi_mask_list *list, psi_pool *pool,
+                                              uint8_t *found, const psi_paged_buckets *queries,
+                                              unsigned bits, psi_error *err) {
+    current_end->closed_at_last_match = is_closed(current_end);
+    return __real_psi_mask_list_match_vartime(list, pool, found, queries, bits, err);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 /* The client's first SHARED items are the server's last. */
 static void run_parties(end *e) {
     psi_error err;
@@ -124,6 +151,7 @@ static void run_parties(end *e) {
         numbers[i] = e->serves ? i : i + ITEMS - SHARED;
         items[i] = (psi_item){&numbers[i], sizeof *numbers};
     }
+    current_end = e;
     psi_config *cfg = config_of(e);
     psi_set *set;
     psi_result *result;
@@ -167,6 +195,7 @@ static void check_runs(end server, end client) {
     run(&server, &client);
     check_ended(&server, PSI_OK, "");
     check_ended(&client, PSI_OK, "");
+    CHECK(client.closed_at_last_match);
     CHECK(client.finishes == !(client.over_socket || client.without_finish));
     CHECK(client.over_socket || client.writing.moved > ITEMS);
 }
@@ -184,6 +213,7 @@ static void meets_a_peer_on_a_plain_socket(void) {
 
 static void runs_under_an_emulated_link(void) {
     check_runs((end){0}, (end){.options = {"link", "wifi"}});
+    check_runs((end){0}, (end){.options = {"link", "wifi"}, .over_socket = true});
 }
 
 static void runs_without_finish(void) {
@@ -219,6 +249,8 @@ static void tls_checks_the_name_that_it_is_given(void) {
     write_identity(pem);
     const end secure = {.options = {"tls-cert", pem, "tls-key", pem}, .writing.most = 700};
     check_runs(secure, (end){.options = {"tls-ca", pem, "tls-name", "psi.example"}});
+    check_runs(secure,
+               (end){.options = {"tls-ca", pem, "tls-name", "psi.example"}, .over_socket = true});
 
     end server = secure;
     end misled = {.options = {"tls-ca", pem, "tls-name", "other.example"}};
