@@ -43,9 +43,9 @@ psi_status psi_aes_encrypt(psi_aes *aes, size_t index, psi_block *out, const psi
                    err);
 }
 
-psi_status psi_aes_prg(psi_aes *aes, size_t first, size_t keys, psi_block *out, uint64_t counter,
+psi_status psi_aes_prg(psi_aes *aes, size_t first, size_t keys, psi_block *out, psi_block start,
                        size_t blocks, psi_error *err) {
-    const bool ok = aes->be->symmetric->prg(schedule(aes, first), keys, out, counter, blocks);
+    const bool ok = aes->be->symmetric->prg(schedule(aes, first), keys, out, start, blocks);
     return outcome(aes, ok, "expand a seed", err);
 }
 

@@ -28,10 +28,11 @@
     KERNEL(symmetric, bool, encrypt, \
            (void *schedule, psi_block *out, const psi_block *in, size_t n), \
            (schedule, out, in, n), aes, n, "blocks", 16) \
-    /* out[k * n + j] = AES under the k-th of the adjacent schedules of {.lo = counter + j}. */ \
+    /* out[k * n + j] = AES under the k-th of the adjacent schedules of \
+     * {start.lo + j, start.hi + k}: a counter, and a nonce for each key. */ \
     KERNEL(symmetric, bool, prg, \
-           (void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t n), \
-           (schedules, keys, out, counter, n), prg, (uint64_t)keys * n, "blocks", 16) \
+           (void *schedules, size_t keys, psi_block *out, psi_block start, size_t n), \
+           (schedules, keys, out, start, n), prg, (uint64_t)keys * n, "blocks", 16) \
     /* 128 columns of n blocks each, one after another, become 128 n rows of one block: bit c of \
      * rows[r] is bit r of column c. The two do not overlap. */ \
     KERNEL(symmetric, void, transpose, (psi_block *rows, const psi_block *columns, size_t n), \

@@ -26,9 +26,10 @@ PSI_MUST_USE psi_status psi_aes_rekey(psi_aes *aes, size_t index, const psi_bloc
 
 PSI_MUST_USE psi_status psi_aes_encrypt(psi_aes *aes, size_t index, psi_block *out,
                                         const psi_block *in, size_t n, psi_error *err);
-/* The streams of keys first to first + keys - 1, `blocks` blocks of each from `counter` on. */
+/* The streams of keys first to first + keys - 1, `blocks` blocks of each. start.lo is the first
+ * counter. start.hi is the first key's nonce, and each key's is one more than the last's. */
 PSI_MUST_USE psi_status psi_aes_prg(psi_aes *aes, size_t first, size_t keys, psi_block *out,
-                                    uint64_t counter, size_t blocks, psi_error *err);
+                                    psi_block start, size_t blocks, psi_error *err);
 
 /* Both hash under key 0 of pi. */
 PSI_MUST_USE psi_status psi_garble(psi_aes *pi, const psi_circuits *circuits, psi_block *tables,

@@ -38,11 +38,13 @@ static void encrypt_batches(const void *schedule, psi_block *out, const psi_bloc
     }
 }
 
-static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
+static bool prg(void *schedules, size_t keys, psi_block *out, psi_block start, size_t blocks) {
     const size_t tail = blocks % BATCH_BLOCKS, whole = blocks - tail;
     psi_block *const round_keys = schedules;
-    for (size_t k = 0; k < keys; k++) {
-        vec next = vec_counters(counter);
+    const vec next_nonce = vec_broadcast(&(psi_block){.hi = 1});
+    vec first = vec_counters(start.lo) | vec_broadcast(&(psi_block){.hi = start.hi});
+    for (size_t k = 0; k < keys; k++, first = (vec)((vec64)first + (vec64)next_nonce)) {
+        vec next = first;
         for (size_t j = 0; j < whole; j += BATCH_BLOCKS) {
             vec x[BATCH_VECS];
             UNROLLED
@@ -55,7 +57,7 @@ static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, 
     }
     for (size_t k = 0; tail && k < keys; k++) {
         psi_block *const rest = &out[k * blocks + whole];
-        for (size_t j = 0; j < tail; j++) rest[j] = (psi_block){.lo = counter + whole + j};
+        for (size_t j = 0; j < tail; j++) rest[j] = (psi_block){start.lo + whole + j, start.hi + k};
         encrypt_blocks(&round_keys[k * ROUND_KEYS], rest, rest, tail);
     }
     return true;

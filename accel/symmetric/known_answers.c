@@ -35,8 +35,9 @@ static bool check_encrypt(const psi_symmetric_kernels *k, state *s) {
 }
 
 static bool check_prg(const psi_symmetric_kernels *k, state *s) {
-    return k->prg(s->schedules, KEYS, s->out, counter, BLOCKS) &&
-           gave(s, (size_t)KEYS * BLOCKS, 0x92b83771e02efe9e);
+    const psi_block start = {counter, UINT64_C(0x89abcdefffffffff)};
+    return k->prg(s->schedules, KEYS, s->out, start, BLOCKS) &&
+           gave(s, (size_t)KEYS * BLOCKS, 0x59064cbbe158bbbd);
 }
 
 static bool check_transpose(const psi_symmetric_kernels *k, state *s) {

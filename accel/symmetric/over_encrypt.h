@@ -8,15 +8,17 @@
 _Static_assert(sizeof(struct schedule) % 16 == 0, "adjacent schedules stay aligned");
 _Static_assert(VEC_BLOCKS == 1, "a vector here is one label");
 
-static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
-    psi_block counters[256];
-    for (size_t first = 0; first < blocks; first += PSI_COUNT(counters)) {
-        const size_t n = psi_min(blocks - first, PSI_COUNT(counters));
-        for (size_t j = 0; j < n; j++) counters[j] = (psi_block){.lo = counter + first + j};
-        for (size_t k = 0; k < keys; k++)
-            if (!encrypt_blocks((struct schedule *)schedules + k, &out[k * blocks + first],
-                                counters, n))
-                return false;
+static bool prg(void *schedules, size_t keys, psi_block *out, psi_block start, size_t blocks) {
+    enum { STRETCH = 256 }; /* counters that stay in the cache until they are encrypted */
+    for (size_t first = 0; first < blocks; first += STRETCH) {
+        const size_t n = psi_min(blocks - first, STRETCH);
+        for (size_t k = 0; k < keys; k++) {
+            psi_block *const stream = &out[k * blocks + first];
+            vec next = vec_broadcast(&(psi_block){start.lo + first, start.hi + k});
+            _Pragma("GCC unroll 4") for (size_t j = 0; j < n; j++, next = vec_advance(next, 1))
+                vec_store(&stream[j], next);
+            if (!encrypt_blocks((struct schedule *)schedules + k, stream, stream, n)) return false;
+        }
     }
     return true;
 }

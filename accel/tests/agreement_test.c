@@ -22,14 +22,15 @@ static outcome run_encrypt(psi_arena *arena, const psi_backend *be, size_t n) {
 }
 
 static outcome run_prg(psi_arena *arena, const psi_backend *be, size_t n) {
-    /* The counter carries into its upper half, or wraps round, in mid-stream. */
+    /* The counter carries into its upper half, or wraps round, in mid-stream. So does the nonce. */
     const uint64_t counter = (n % 2 ? UINT32_MAX : UINT64_MAX) - n / 2;
+    const psi_block start = {counter, (n % 4 < 2 ? UINT32_MAX : UINT64_MAX) - 1};
     const size_t keys = n == 32 ? 128 : 3;
     psi_error err = {0};
     psi_aes *const aes = new_aes(arena, be, new_blocks(arena, keys + 1, n), keys + 1);
     psi_block *const out = new_blocks(arena, keys * n + 1, 0);
-    CHECK_OK(psi_aes_prg(aes, 1, keys, out, counter, n, &err));
-    CHECK_OK(psi_aes_prg(aes, 0, 0, out, counter, n, &err));
+    CHECK_OK(psi_aes_prg(aes, 1, keys, out, start, n, &err));
+    CHECK_OK(psi_aes_prg(aes, 0, 0, out, start, n, &err));
     return (outcome){out, keys * n + 1};
 }
 

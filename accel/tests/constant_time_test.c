@@ -30,7 +30,7 @@ static unsigned leaks_in(const psi_backend *be) {
 
     psi_aes *const aes = new_aes(&arena, be, keys, 2);
     CHECK_OK(psi_aes_encrypt(aes, 0, out, in, BLOCKS, &err));
-    CHECK_OK(psi_aes_prg(aes, 0, 2, out, 0, BLOCKS, &err));
+    CHECK_OK(psi_aes_prg(aes, 0, 2, out, (psi_block){0}, BLOCKS, &err));
     be->symmetric->transpose(out, in, COLUMN);
     be->symmetric->hash_rows((const psi_hash_key *)keys, out, in, BLOCKS, BLOCKS);
     CHECK_OK(psi_garble(aes, &circuits, out, &keys[1], &err));

@@ -26,9 +26,8 @@ static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, 
     return correct->encrypt(schedule, out, in, n) && corrupt("encrypt", out, n);
 }
 
-static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
-    return correct->prg(schedules, keys, out, counter, blocks) &&
-           corrupt("prg", out, keys * blocks);
+static bool prg(void *schedules, size_t keys, psi_block *out, psi_block start, size_t blocks) {
+    return correct->prg(schedules, keys, out, start, blocks) && corrupt("prg", out, keys * blocks);
 }
 
 static void transpose(psi_block *rows, const psi_block *columns, size_t blocks) {
@@ -108,7 +107,7 @@ static void a_vendors_failure_is_reported(void) {
     CHECK_REPORTS(psi_aes_new(&unmade, &arena, &broken, blocks, 1, &err), "set an AES key");
     CHECK(!unmade);
     CHECK_REPORTS(psi_aes_encrypt(aes, 0, blocks, blocks, 1, &err), "encrypt");
-    CHECK_REPORTS(psi_aes_prg(aes, 0, 1, blocks, 0, 1, &err), "expand a seed");
+    CHECK_REPORTS(psi_aes_prg(aes, 0, 1, blocks, (psi_block){0}, 1, &err), "expand a seed");
     CHECK_REPORTS(psi_garble(aes, &empty, blocks, blocks, &err), "garble");
     CHECK_REPORTS(psi_evaluate(aes, &empty, blocks, &err), "evaluate");
     CHECK(psi_wrong_symmetric_kernel(&broken_table));

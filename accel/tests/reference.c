@@ -5,11 +5,11 @@ static bool encrypt_blocks(void *schedule, psi_block *out, const psi_block *in, 
     return true;
 }
 
-static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
+static bool prg(void *schedules, size_t keys, psi_block *out, psi_block start, size_t blocks) {
     for (size_t k = 0; k < keys; k++)
         for (size_t j = 0; j < blocks; j++)
             out[k * blocks + j] = reference_aes((uint8_t *)schedules + k * REFERENCE_SCHEDULE_SIZE,
-                                                (psi_block){.lo = counter + j});
+                                                (psi_block){start.lo + j, start.hi + k});
     return true;
 }
 

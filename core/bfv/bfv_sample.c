@@ -13,7 +13,8 @@ static psi_status draw_limb(psi_uniform_stream *from, uint64_t *out, const psi_p
     enum { BLOCKS = 128 };
     psi_block blocks[BLOCKS];
     for (size_t done = 0; done < p->n; from->counter += BLOCKS) {
-        PSI_TRY(psi_aes_prg(from->aes, 0, 1, blocks, from->counter, BLOCKS, err));
+        PSI_TRY(
+            psi_aes_prg(from->aes, 0, 1, blocks, (psi_block){.lo = from->counter}, BLOCKS, err));
         for (size_t i = 0; i < (size_t)2 * BLOCKS && done < p->n; i++) {
             out[done] = psi_load64((const char *)blocks + 8 * i) >> (64 - p->bits);
             done += out[done] < p->q;

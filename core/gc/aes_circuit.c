@@ -89,7 +89,7 @@ static psi_block output_colours(const state *s, const psi_labels *key) {
  * its own. */
 static psi_status make_hash_keys(psi_aes_circuit *c, const psi_garbling *garbling, psi_error *err) {
     PSI_TRY(psi_aes_rekey(c->pi, 0, &garbling->hash_key, err));
-    return psi_aes_prg(c->pi, 0, 1, c->hash_keys, 0, PSI_AES_ROUNDS, err);
+    return psi_aes_prg(c->pi, 0, 1, c->hash_keys, (psi_block){0}, PSI_AES_ROUNDS, err);
 }
 
 /* A table's index in its circuit is its tweak, so none is used twice under one key. */

@@ -57,8 +57,8 @@ static psi_status start_workers(psi_bark ***out, const psi_party *party, size_t 
         b->be = party->be;
         PSI_TRY(psi_aes_new(&b->code, party->arena, party->be, code_keys, PSI_ROW_BLOCKS, err));
         for (size_t m = 0; m < matrices; m++)
-            PSI_TRY(psi_matrix_new(&b->matrices[m], party->arena, party->be, seeds[m],
-                                   8 * code_size, err));
+            PSI_TRY(
+                psi_matrix_new(&b->matrices[m], party, "bark/rows", seeds[m], 8 * code_size, err));
     }
     return PSI_OK;
 }

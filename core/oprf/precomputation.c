@@ -30,7 +30,8 @@ psi_status psi_pads_of(const psi_pads *pads, psi_block *out, uint64_t slot, size
                        psi_error *err) {
     if (slot >> SLOT_BITS)
         return psi_fail(err, PSI_ERR_USAGE, "no precomputation has a slot %" PRIu64, slot);
-    return psi_aes_prg(pads->aes, 0, 1, out, pads->start + (slot << PAD_BITS), n, err);
+    const psi_block start = {.lo = pads->start + (slot << PAD_BITS)};
+    return psi_aes_prg(pads->aes, 0, 1, out, start, n, err);
 }
 
 static psi_status check_count(const psi_oprf_side *side, size_t n, psi_error *err) {

@@ -244,7 +244,7 @@ static psi_status start(psi_batched *oprf, const psi_party *party, bool sending,
     PSI_TRY(PSI_NEW(party->arena, p->workspaces, workers, err));
     for (workspace *w = p->workspaces; w < p->workspaces + workers; w++)
         for (size_t m = 0; m < (sending ? 1U : 2U); m++)
-            PSI_TRY(psi_matrix_new(&w->matrices[m], party->arena, party->be, seeds[m],
+            PSI_TRY(psi_matrix_new(&w->matrices[m], party, "pssz/rows", seeds[m],
                                    PSI_PSSZ_CODE_BITS, err));
     return PSI_OK;
 }

@@ -17,9 +17,14 @@ PSI_MUST_USE psi_ot_send psi_base_ot_send;
 PSI_MUST_USE psi_ot_receive psi_base_ot_receive;
 
 /* For a peer that may cheat. Such a peer can steer its own keys, but a sender learns no choice, and
- * a receiver only one key of each pair. */
-PSI_MUST_USE psi_ot_send psi_endemic_ot_send;
-PSI_MUST_USE psi_ot_receive psi_endemic_ot_receive;
+ * a receiver only one key of each pair. Each also gives a hash of the instance and its messages. */
+PSI_MUST_USE psi_status psi_endemic_ot_send(const psi_party *party, const char *label,
+                                            psi_block *keys0, psi_block *keys1,
+                                            uint8_t transcript[PSI_HASH_SIZE], size_t n,
+                                            psi_error *err);
+PSI_MUST_USE psi_status psi_endemic_ot_receive(const psi_party *party, const char *label,
+                                               psi_block *keys, uint8_t transcript[PSI_HASH_SIZE],
+                                               const void *choices, size_t n, psi_error *err);
 
 /* The bytes that n transfers send, in both directions. */
 uint64_t psi_base_ot_traffic(uint64_t n);

@@ -2,19 +2,13 @@
 
 #include "base/secret.h"
 
-/* Bit k of every column's hash, side by side, is of[k]. */
-typedef struct digest {
-    psi_ot_rows rows;
-    psi_block choices;
-} digest;
-
 struct psi_ot_check {
     const psi_party *party;
     psi_block challenge;
     psi_aes *expander;
     psi_block chi[128];      /* bit k of chi[i] says whether row i goes into bit k of the hash */
     psi_block sums[16][256]; /* [b][v] is the XOR of the rows whose chi has the value v in byte b */
-    digest own, claimed;
+    psi_ot_proof own, claimed;
 };
 
 psi_status psi_ot_check_new(psi_ot_check **out, const psi_party *party, psi_error *err) {
@@ -43,9 +37,9 @@ static void add_up_sums(psi_ot_check *c) {
 }
 
 /* The sender has no choices. */
-static psi_status hash(psi_ot_check *c, const psi_block *rows, const uint8_t *choices, size_t n,
-                       psi_error *err) {
-    PSI_TRY(psi_aes_rekey(c->expander, 0, &c->challenge, err));
+static psi_status hash(psi_ot_check *c, psi_block challenge, const psi_block *rows,
+                       const uint8_t *choices, size_t n, psi_error *err) {
+    PSI_TRY(psi_aes_rekey(c->expander, 0, &challenge, err));
     memset(c->sums, 0, sizeof c->sums);
     memcpy(&c->own.rows, rows + n, sizeof c->own.rows);
     c->own.choices = (psi_block){0};
@@ -53,7 +47,7 @@ static psi_status hash(psi_ot_check *c, const psi_block *rows, const uint8_t *ch
         ((uint8_t *)&c->own.choices)[k / 8] |= (uint8_t)(psi_bit(choices, n + k) << k % 8);
     for (size_t at = 0; at < n; at += 128) {
         const size_t count = (size_t)psi_min(n - at, 128);
-        PSI_TRY(psi_aes_prg(c->expander, 0, 1, c->chi, at, count, err));
+        PSI_TRY(psi_aes_prg(c->expander, 0, 1, c->chi, (psi_block){.lo = at}, count, err));
         add_rows(c, rows + at, count);
         if (choices) add_choices(c, choices + at / 8, count);
     }
@@ -61,18 +55,13 @@ static psi_status hash(psi_ot_check *c, const psi_block *rows, const uint8_t *ch
     return PSI_OK;
 }
 
-psi_status psi_ot_check_verify(psi_ot_check *c, const psi_block *q, const psi_block *delta,
-                               size_t n, psi_error *err) {
-    PSI_TRY(psi_random(c->party->rng, &c->challenge, sizeof c->challenge, err));
-    PSI_TRY(psi_send(c->party->ch, &c->challenge, sizeof c->challenge, err));
-    PSI_TRY(hash(c, q, NULL, n, err));
-    PSI_TRY(psi_recv(c->party->ch, &c->claimed, sizeof c->claimed, err));
-
+static psi_status compare(const psi_ot_check *c, const psi_ot_proof *claimed,
+                          const psi_block *delta, psi_error *err) {
     /* No early exit: where the first difference lies would tell more about delta. */
     uint64_t differences = 0;
     for (size_t k = 0; k < 128; k++) {
-        const psi_block offset = psi_ct_times(psi_bit(&c->claimed.choices, k), *delta);
-        const psi_block wrong = psi_xor(psi_xor(c->own.rows.of[k], c->claimed.rows.of[k]), offset);
+        const psi_block offset = psi_ct_times(psi_bit(&claimed->choices, k), *delta);
+        const psi_block wrong = psi_xor(psi_xor(c->own.rows.of[k], claimed->rows.of[k]), offset);
         differences |= wrong.lo | wrong.hi;
     }
     if (differences == 0) return PSI_OK;
@@ -81,11 +70,34 @@ psi_status psi_ot_check_verify(psi_ot_check *c, const psi_block *q, const psi_bl
                     psi_channel_peer(c->party->ch));
 }
 
+psi_status psi_ot_proof_make(psi_ot_check *c, psi_ot_proof *out, psi_block challenge,
+                             const psi_block *t, const void *choices, size_t n, psi_error *err) {
+    PSI_TRY(hash(c, challenge, t, choices, n, err));
+    *out = c->own;
+    return PSI_OK;
+}
+
+psi_status psi_ot_proof_verify(psi_ot_check *c, const psi_ot_proof *claimed, psi_block challenge,
+                               const psi_block *q, const psi_block *delta, size_t n,
+                               psi_error *err) {
+    PSI_TRY(hash(c, challenge, q, NULL, n, err));
+    return compare(c, claimed, delta, err);
+}
+
+psi_status psi_ot_check_verify(psi_ot_check *c, const psi_block *q, const psi_block *delta,
+                               size_t n, psi_error *err) {
+    PSI_TRY(psi_random(c->party->rng, &c->challenge, sizeof c->challenge, err));
+    PSI_TRY(psi_send(c->party->ch, &c->challenge, sizeof c->challenge, err));
+    PSI_TRY(hash(c, c->challenge, q, NULL, n, err));
+    PSI_TRY(psi_recv(c->party->ch, &c->claimed, sizeof c->claimed, err));
+    return compare(c, &c->claimed, delta, err);
+}
+
 psi_status psi_ot_check_prove(psi_ot_check *c, const psi_block *t, const void *choices, size_t n,
                               psi_error *err) {
     PSI_TRY(psi_recv(c->party->ch, &c->challenge, sizeof c->challenge, err));
-    PSI_TRY(hash(c, t, choices, n, err));
+    PSI_TRY(hash(c, c->challenge, t, choices, n, err));
     return psi_send(c->party->ch, &c->own, sizeof c->own, err);
 }
 
-uint64_t psi_ot_check_traffic(void) { return sizeof(psi_block) + sizeof(digest); }
+uint64_t psi_ot_check_traffic(void) { return sizeof(psi_block) + sizeof(psi_ot_proof); }

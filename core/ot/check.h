@@ -14,7 +14,13 @@ typedef struct psi_ot_rows {
     psi_block of[128];
 } psi_ot_rows;
 
-/* Scratch space, for any number of checks. Each draws a fresh challenge, and so needs no label. */
+/* What the receiver shows. Bit k of every column's hash, side by side, is rows.of[k]. */
+typedef struct psi_ot_proof {
+    psi_ot_rows rows;
+    psi_block choices;
+} psi_ot_proof;
+
+/* Scratch space, for any number of checks. Each has a fresh challenge, and so needs no label. */
 typedef struct psi_ot_check psi_ot_check;
 PSI_MUST_USE psi_status psi_ot_check_new(psi_ot_check **out, const psi_party *party,
                                          psi_error *err);
@@ -27,3 +33,12 @@ PSI_MUST_USE psi_status psi_ot_check_prove(psi_ot_check *c, const psi_block *t, 
                                            size_t n, psi_error *err);
 /* The bytes of that round trip. */
 uint64_t psi_ot_check_traffic(void);
+
+/* The same without the messages. The receiver must not be able to know the challenge until all that
+ * fixes the matrix is beyond its control. */
+PSI_MUST_USE psi_status psi_ot_proof_make(psi_ot_check *c, psi_ot_proof *out, psi_block challenge,
+                                          const psi_block *t, const void *choices, size_t n,
+                                          psi_error *err);
+PSI_MUST_USE psi_status psi_ot_proof_verify(psi_ot_check *c, const psi_ot_proof *claimed,
+                                            psi_block challenge, const psi_block *q,
+                                            const psi_block *delta, size_t n, psi_error *err);

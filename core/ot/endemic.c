@@ -74,12 +74,21 @@ static psi_status make_keys(state *s, psi_block *keys, psi_error *err) {
     return PSI_OK;
 }
 
+static psi_status hash_transcript(const state *s, uint8_t out[PSI_HASH_SIZE], psi_error *err) {
+    const psi_piece pieces[] = {PSI_TEXT("psilab/endemic-ot/transcript/v1"),
+                                {s->preimage.id, sizeof s->preimage.id},
+                                {s->a_g, sizeof *s->a_g},
+                                {s->r, s->n * sizeof *s->r}};
+    return psi_sha256(out, PSI_HASH_SIZE, pieces, PSI_COUNT(pieces), err);
+}
+
 psi_status psi_endemic_ot_send(const psi_party *party, const char *label, psi_block *keys0,
-                               psi_block *keys1, size_t n, psi_error *err) {
+                               psi_block *keys1, uint8_t transcript[PSI_HASH_SIZE], size_t n,
+                               psi_error *err) {
     PSI_SCRATCH(scratch);
     state *s;
     PSI_TRY(start(&s, &scratch, party, label, n, err));
-    if (n == 0) return PSI_OK;
+    if (n == 0) return hash_transcript(s, transcript, err);
     PSI_TRY(make_random_points(s, s->a_g, 1, err));
     PSI_TRY(psi_post(party->ch, s->a_g, sizeof *s->a_g, err));
     PSI_TRY(psi_recv(party->ch, s->r, n * sizeof *s->r, err));
@@ -94,15 +103,16 @@ psi_status psi_endemic_ot_send(const psi_party *party, const char *label, psi_bl
         PSI_TRY(psi_points_multiply(party->be, s->b, s->b, s->scalars, 0, n, err));
         PSI_TRY(make_keys(s, c ? keys1 : keys0, err));
     }
-    return PSI_OK;
+    return hash_transcript(s, transcript, err);
 }
 
 psi_status psi_endemic_ot_receive(const psi_party *party, const char *label, psi_block *keys,
-                                  const void *choices, size_t n, psi_error *err) {
+                                  uint8_t transcript[PSI_HASH_SIZE], const void *choices, size_t n,
+                                  psi_error *err) {
     PSI_SCRATCH(scratch);
     state *s;
     PSI_TRY(start(&s, &scratch, party, label, n, err));
-    if (n == 0) return PSI_OK;
+    if (n == 0) return hash_transcript(s, transcript, err);
     for (size_t i = 0; i < n; i++) s->c[i] = (uint8_t)psi_bit(choices, i);
     PSI_TRY(make_random_points(s, s->other, n, err));
     PSI_TRY(make_random_points(s, s->b, n, err));
@@ -117,7 +127,8 @@ psi_status psi_endemic_ot_receive(const psi_party *party, const char *label, psi
     PSI_TRY(psi_point_check(s->a_g, err));
     for (size_t i = 0; i < n; i++) s->b[i] = *s->a_g;
     PSI_TRY(psi_points_multiply(party->be, s->b, s->b, s->scalars, 1, n, err));
-    return make_keys(s, keys, err);
+    PSI_TRY(make_keys(s, keys, err));
+    return hash_transcript(s, transcript, err);
 }
 
 uint64_t psi_endemic_ot_traffic(uint64_t n) { return n ? (1 + 2 * n) * sizeof(psi_affine) : 0; }

@@ -10,9 +10,10 @@ psi_status psi_iknp_sender_new(psi_iknp_sender **out, const psi_party *party, co
     PSI_TRY(PSI_NEW(party->arena, *out, 1, err));
     PSI_TRY(PSI_NEW(party->arena, (*out)->rows, PSI_CHUNK, err));
     (*out)->delta = *delta;
-    PSI_TRY((malicious ? psi_endemic_ot_receive : psi_base_ot_receive)(party, label, seeds, delta,
-                                                                       PSI_BASE_OTS, err));
-    return psi_matrix_new(&(*out)->chosen, party->arena, party->be, seeds, PSI_BASE_OTS, err);
+    PSI_TRY(malicious ? psi_endemic_ot_receive(party, label, seeds, (*out)->transcript, delta,
+                                               PSI_BASE_OTS, err)
+                      : psi_base_ot_receive(party, label, seeds, delta, PSI_BASE_OTS, err));
+    return psi_matrix_new(&(*out)->chosen, party, label, seeds, PSI_BASE_OTS, err);
 }
 
 psi_status psi_iknp_receiver_new(psi_iknp_receiver **out, const psi_party *party, const char *label,
@@ -21,11 +22,11 @@ psi_status psi_iknp_receiver_new(psi_iknp_receiver **out, const psi_party *party
     psi_block(*seeds)[PSI_BASE_OTS];
     PSI_TRY(PSI_NEW(&scratch, seeds, 2, err));
     PSI_TRY(PSI_NEW(party->arena, *out, 1, err));
-    PSI_TRY((malicious ? psi_endemic_ot_send : psi_base_ot_send)(party, label, seeds[0], seeds[1],
-                                                                 PSI_BASE_OTS, err));
+    PSI_TRY(malicious ? psi_endemic_ot_send(party, label, seeds[0], seeds[1], (*out)->transcript,
+                                            PSI_BASE_OTS, err)
+                      : psi_base_ot_send(party, label, seeds[0], seeds[1], PSI_BASE_OTS, err));
     for (size_t b = 0; b < 2; b++)
-        PSI_TRY(
-            psi_matrix_new(&(*out)->both[b], party->arena, party->be, seeds[b], PSI_BASE_OTS, err));
+        PSI_TRY(psi_matrix_new(&(*out)->both[b], party, label, seeds[b], PSI_BASE_OTS, err));
     return PSI_OK;
 }
 

@@ -16,12 +16,14 @@ typedef struct psi_iknp_sender {
     psi_matrix chosen;
     psi_block *rows; /* a chunk of them */
     uint64_t rows_used;
+    uint8_t transcript[PSI_HASH_SIZE]; /* of the base OTs, if they are endemic */
 } psi_iknp_sender;
 
 typedef struct psi_iknp_receiver {
     psi_matrix both[2];
     psi_block last_rows[128];
     uint64_t rows_used;
+    uint8_t transcript[PSI_HASH_SIZE]; /* of the base OTs, if they are endemic */
 } psi_iknp_receiver;
 
 /* Both run base OTs under the label: endemic ones if the peer may cheat. */
@@ -40,8 +42,9 @@ PSI_MUST_USE psi_status psi_iknp_extend_receiver(psi_iknp_receiver *receiver, ps
 PSI_MUST_USE psi_status psi_iknp_extend_sender(psi_iknp_sender *sender, psi_block *q,
                                                const psi_block *u, size_t n, psi_error *err);
 
-/* The transfers of base.h, by OT extension: IKNP's, hashed to break their correlation. They cost
- * 128 base OTs, one more flight, and 16 bytes each. */
+/* The transfers of base.h, by OT extension: IKNP's, checked, and hashed to break their correlation.
+ * They hold against a peer that cheats, as endemic ones do. They cost 128 of those, one more
+ * flight, 4 KiB for the check, and 16 bytes each. */
 PSI_MUST_USE psi_ot_send psi_random_ot_send;
 PSI_MUST_USE psi_ot_receive psi_random_ot_receive;
 /* The bytes that both parties send for n transfers. */

@@ -1,7 +1,10 @@
-/* OT extension's pseudorandom bit matrix, with one seed a column, read by rows. */
+/* OT extension's pseudorandom bit matrix, with one seed a column, read by rows.
+ *
+ * Each column has a nonce of its own. If they all encrypted the same counters, one AES call would
+ * test a guess against every seed at once, in this run and in any other. */
 #pragma once
 
-#include "accel/kernels.h"
+#include "net/party.h"
 
 enum { PSI_CHUNK_LOG = 12, PSI_CHUNK = 1 << PSI_CHUNK_LOG }; /* the most rows read at once */
 
@@ -9,10 +12,13 @@ typedef struct psi_matrix {
     const psi_backend *be;
     psi_aes *seeds;
     size_t width;
+    uint64_t nonce; /* the first column's */
     psi_block *columns;
 } psi_matrix;
 
-PSI_MUST_USE psi_status psi_matrix_new(psi_matrix *m, psi_arena *arena, const psi_backend *be,
+/* The nonces follow from the run and the label. Both parties' matrices of one extension have the
+ * same label, and no other extension's may. */
+PSI_MUST_USE psi_status psi_matrix_new(psi_matrix *m, const psi_party *party, const char *label,
                                        const psi_block *seeds, size_t width, psi_error *err);
 
 /* Writes n rows, rounded up to a multiple of 128, from row `first`, a multiple of 128. Columns 128

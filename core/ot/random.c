@@ -1,6 +1,36 @@
+/* Without the check, a receiver could give each column of a row another choice bit, read delta off
+ * the keys, and so get both keys of every pair.
+ *
+ * The challenge is a hash of the base OTs' messages and of u, which together fix the matrix (Fiat
+ * and Shamir). So the proof travels with u, and costs no flight. That is sound because the check
+ * has 128 bits: trying one u after another, a receiver needs about 2^115 of them before two unequal
+ * columns have the same hash. */
+#include "ot/check.h"
 #include "ot/iknp.h"
 
-enum { BATCH = 512 };
+enum { BATCH = 512, SPENT = 128 /* transfers that the check uses up */ };
+
+/* The receiver's one message. */
+typedef struct request {
+    psi_ot_proof proof;
+    psi_block u[];
+} request;
+
+static uint64_t rows_size(size_t n) { return ((uint64_t)n + SPENT) * sizeof(psi_block); }
+static uint64_t request_size(size_t n) { return sizeof(request) + rows_size(n); }
+
+static psi_status new_request(request **out, psi_arena *arena, size_t n, psi_error *err) {
+    *out = psi_alloc(arena, request_size(n), 1, err);
+    return *out ? PSI_OK : PSI_ERR_MEMORY;
+}
+
+static psi_status derive_challenge(psi_block *out, const uint8_t transcript[PSI_HASH_SIZE],
+                                   const request *m, size_t n, psi_error *err) {
+    const psi_piece pieces[] = {PSI_TEXT("psilab/random-ot/challenge/v1"),
+                                {transcript, PSI_HASH_SIZE},
+                                {m->u, (size_t)rows_size(n)}};
+    return psi_sha256(out, sizeof *out, pieces, PSI_COUNT(pieces), err);
+}
 
 /* keys[i] = H(i, keys[i]), where H is keyed for this instance. */
 static psi_status hash_in_place(const psi_party *party, const char *label, psi_block *keys,
@@ -25,28 +55,62 @@ psi_status psi_random_ot_send(const psi_party *party, const char *label, psi_blo
                               psi_block *keys1, size_t n, psi_error *err) {
     psi_block *delta;
     psi_iknp_sender *sender;
+    psi_ot_check *check;
+    request *m;
+    psi_block challenge;
     PSI_TRY(PSI_NEW(party->arena, delta, 1, err));
+    PSI_TRY(psi_ot_check_new(&check, party, err));
+    PSI_TRY(new_request(&m, party->arena, n, err));
     PSI_TRY(psi_random(party->rng, delta, sizeof *delta, err));
-    PSI_TRY(psi_iknp_sender_new(&sender, party, label, delta, false, err));
+    PSI_TRY(psi_iknp_sender_new(&sender, party, label, delta, true, err));
 
-    PSI_TRY(psi_recv(party->ch, keys0, (uint64_t)n * sizeof *keys0, err));
-    PSI_TRY(psi_iknp_extend_sender(sender, keys0, keys0, n, err));
-    for (size_t i = 0; i < n; i++) keys1[i] = psi_xor(keys0[i], *delta);
+    PSI_TRY(psi_recv(party->ch, m, request_size(n), err));
+    PSI_TRY(derive_challenge(&challenge, sender->transcript, m, n, err));
+    psi_block *q = m->u;
+    PSI_TRY(psi_iknp_extend_sender(sender, q, m->u, n + SPENT, err));
+    PSI_TRY(psi_ot_proof_verify(check, &m->proof, challenge, q, delta, n, err));
+    for (size_t i = 0; i < n; i++) {
+        keys0[i] = q[i];
+        keys1[i] = psi_xor(q[i], *delta);
+    }
     PSI_TRY(hash_in_place(party, label, keys0, n, err));
     return hash_in_place(party, label, keys1, n, err);
 }
 
+/* The caller's n bits, and then random ones for the check. */
+static psi_status pad_choices(uint8_t **out, psi_arena *arena, const psi_rng *rng,
+                              const uint8_t *choices, size_t n, psi_error *err) {
+    const size_t whole = n / 8;
+    const size_t padding = SPENT / 8 + 1;
+    PSI_TRY(PSI_NEW(arena, *out, whole + padding, err));
+    uint8_t *r = *out;
+    PSI_TRY(psi_random(rng, r + whole, padding, err));
+    memcpy(r, choices, whole);
+    if (n % 8) r[whole] = (uint8_t)(r[whole] << n % 8 | (choices[whole] & ((1U << n % 8) - 1)));
+    return PSI_OK;
+}
+
 psi_status psi_random_ot_receive(const psi_party *party, const char *label, psi_block *keys,
                                  const void *choices, size_t n, psi_error *err) {
-    psi_block *u;
+    PSI_SCRATCH(scratch);
+    uint8_t *r;
+    psi_block *t;
     psi_iknp_receiver *receiver;
-    PSI_TRY(PSI_NEW(party->arena, u, n, err));
-    PSI_TRY(psi_iknp_receiver_new(&receiver, party, label, false, err));
-    PSI_TRY(psi_iknp_extend_receiver(receiver, keys, u, choices, n, err));
-    PSI_TRY(psi_post(party->ch, u, (uint64_t)n * sizeof *u, err));
+    psi_ot_check *check;
+    request *m;
+    psi_block challenge;
+    PSI_TRY(PSI_NEW(&scratch, t, (uint64_t)n + SPENT, err));
+    PSI_TRY(psi_ot_check_new(&check, party, err));
+    PSI_TRY(new_request(&m, party->arena, n, err));
+    PSI_TRY(pad_choices(&r, &scratch, party->rng, choices, n, err));
+    PSI_TRY(psi_iknp_receiver_new(&receiver, party, label, true, err));
+
+    PSI_TRY(psi_iknp_extend_receiver(receiver, t, m->u, r, n + SPENT, err));
+    PSI_TRY(derive_challenge(&challenge, receiver->transcript, m, n, err));
+    PSI_TRY(psi_ot_proof_make(check, &m->proof, challenge, t, r, n, err));
+    PSI_TRY(psi_post(party->ch, m, request_size(n), err));
+    memcpy(keys, t, n * sizeof *keys);
     return hash_in_place(party, label, keys, n, err);
 }
 
-uint64_t psi_random_ot_traffic(size_t n) {
-    return psi_iknp_base_traffic(false) + (uint64_t)n * sizeof(psi_block);
-}
+uint64_t psi_random_ot_traffic(size_t n) { return psi_iknp_base_traffic(true) + request_size(n); }

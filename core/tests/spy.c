@@ -6,17 +6,15 @@
 
 static psi_symmetric_kernels sound, flawed;
 
-static bool zero_prg(void *schedules, size_t keys, psi_block *out, uint64_t counter,
-                     size_t blocks) {
-    const bool ok = sound.prg(schedules, keys, out, counter, blocks);
+static bool zero_prg(void *schedules, size_t keys, psi_block *out, psi_block start, size_t blocks) {
+    const bool ok = sound.prg(schedules, keys, out, start, blocks);
     memset(out, 0, keys * blocks * sizeof *out);
     return ok;
 }
 
-static bool rewinding_prg(void *schedules, size_t keys, psi_block *out, uint64_t counter,
+static bool rewinding_prg(void *schedules, size_t keys, psi_block *out, psi_block start,
                           size_t blocks) {
-    (void)counter;
-    return sound.prg(schedules, keys, out, 0, blocks);
+    return sound.prg(schedules, keys, out, (psi_block){.hi = start.hi}, blocks);
 }
 
 static void untagged_hash(const psi_hash_key *key, psi_block *out, const psi_block *planes,
@@ -60,9 +58,11 @@ static bool encrypt(void *schedule, psi_block *out, const psi_block *in, size_t 
     return ok;
 }
 
-static bool prg(void *schedules, size_t keys, psi_block *out, uint64_t counter, size_t blocks) {
-    const bool ok = watched.prg(schedules, keys, out, counter, blocks);
+static bool prg(void *schedules, size_t keys, psi_block *out, psi_block start, size_t blocks) {
+    const bool ok = watched.prg(schedules, keys, out, start, blocks);
     note(seen->streams, out, keys * blocks);
+    for (size_t k = 0; keys > 1 && k < keys; k++)
+        note(seen->column_inputs, &(psi_block){start.lo, start.hi + k}, 1);
     return ok;
 }
 
@@ -97,6 +97,7 @@ const observations *spy_on(psi_arena *arena, side *s) {
     *seen = (observations){.keys = new_buffer(arena),
                            .ciphertexts = new_buffer(arena),
                            .streams = new_buffer(arena),
+                           .column_inputs = new_buffer(arena),
                            .hashed = new_buffer(arena),
                            .tweaks = new_buffer(arena)};
     watching = watched = *s->cfg->backend.symmetric;

@@ -16,7 +16,8 @@ void inject_flaws(two_party *d, unsigned flaws);
 /* Blocks, in no order. */
 typedef struct observations {
     buffer *keys, *ciphertexts, *streams;
-    buffer *hashed; /* the first block of each hashed row */
+    buffer *column_inputs; /* the first that each key encrypts, in a call of prg with several */
+    buffer *hashed;        /* the first block of each hashed row */
     buffer
         *tweaks; /* the XOR of its others; or a garbled table's, beside a fingerprint of the key */
     psi_block delta;

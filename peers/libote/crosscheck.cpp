@@ -27,7 +27,7 @@ void check_aes(const psi_backend &be, oc::PRNG &prng) {
         psi_aes *aes;
         must(psi_aes_new, &aes, &arena, &be, key.data(), 1);
         must(psi_aes_encrypt, aes, 0, cipher.data(), plain.data(), n);
-        must(psi_aes_prg, aes, 0, 1, stream.data(), counter, n);
+        must(psi_aes_prg, aes, 0, 1, stream.data(), psi_block{counter, 0}, n);
         const oc::AES reference(theirs(key[0]));
         for (size_t i = 0; i < n; i++)
             require(theirs(cipher[i]) == reference.ecbEncBlock(theirs(plain[i])) &&

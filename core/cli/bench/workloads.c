@@ -60,7 +60,8 @@ static size_t run_aes(bench *b) {
 }
 
 static size_t run_prg(bench *b) {
-    return done(psi_aes_prg(b->keys, 0, KEYS, b->out, 0, PSI_CHUNK / KEYS, &b->err), PSI_CHUNK);
+    return done(psi_aes_prg(b->keys, 0, KEYS, b->out, (psi_block){0}, PSI_CHUNK / KEYS, &b->err),
+                PSI_CHUNK);
 }
 
 static size_t run_transpose(bench *b) {

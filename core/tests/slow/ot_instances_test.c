@@ -9,9 +9,19 @@ typedef struct kind {
     size_t large;
 } kind;
 
+static psi_status send_endemic(const psi_party *party, const char *label, psi_block *keys0,
+                               psi_block *keys1, size_t n, psi_error *err) {
+    return psi_endemic_ot_send(party, label, keys0, keys1, (uint8_t[PSI_HASH_SIZE]){0}, n, err);
+}
+
+static psi_status receive_endemic(const psi_party *party, const char *label, psi_block *keys,
+                                  const void *choices, size_t n, psi_error *err) {
+    return psi_endemic_ot_receive(party, label, keys, (uint8_t[PSI_HASH_SIZE]){0}, choices, n, err);
+}
+
 static const kind kinds[] = {
     {psi_base_ot_send, psi_base_ot_receive, 300},
-    {psi_endemic_ot_send, psi_endemic_ot_receive, 300},
+    {send_endemic, receive_endemic, 300},
     {psi_random_ot_send, psi_random_ot_receive, 70001},
 };
 

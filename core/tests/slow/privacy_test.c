@@ -99,6 +99,30 @@ static void no_key_or_key_stream_is_sent_or_drawn_twice(void) {
     }
 }
 
+/* The inputs that the columns of a party's OT matrices encrypt. */
+static span column_inputs(psi_arena *arena, psi_role role, uint64_t nonce_seed) {
+    two_party *d = prepare(arena, usual, 405);
+    client_of(d)->nonce_seed = nonce_seed;
+    const observations *seen = spy_on(arena, &d->sides[role]);
+    run_and_check(d);
+    return span_of(seen->column_inputs);
+}
+
+/* An extension's receiver has two seeds a column, of which the sender knows one. So a column is
+ * expanded three times in all, and no other column of any run shares its inputs. */
+static void each_column_of_an_ot_matrix_has_a_fresh_nonce(void) {
+    PSI_SCRATCH(arena);
+    buffer *inputs = new_buffer(&arena);
+    for (uint64_t nonce_seed = 1; nonce_seed <= 2; nonce_seed++) {
+        for (psi_role role = 0; role < 2; role++) {
+            const span seen = column_inputs(&arena, role, nonce_seed);
+            append(inputs, seen.bytes, seen.size);
+        }
+    }
+    const size_t all = inputs->size / BLOCK;
+    CHECK(all >= (size_t)2 * 3 * 128 && all == 3 * (all - count_repeated_blocks(span_of(inputs))));
+}
+
 static size_t windows_in_common(two_party *a, two_party *b) {
     PSI_SCRATCH(arena);
     return count_shared_windows(span_of(both_directions(&arena, a, AFTER_HELLO)),
@@ -187,8 +211,10 @@ int main(void) {
             RUN(no_item_or_unkeyed_hash_of_one_is_sent);
             RUN(two_runs_on_the_same_sets_share_nothing);
         }
-        if (strstr("bark gc nr pssz", protocol)) /* the others use no AES */
+        if (strstr("bark gc nr pssz", protocol)) { /* the others use no AES */
             RUN(no_key_or_key_stream_is_sent_or_drawn_twice);
+            RUN(each_column_of_an_ot_matrix_has_a_fresh_nonce);
+        }
         RUN(traffic_depends_on_the_sizes_alone);
         RUN(the_server_hides_its_order_and_is_told_no_result);
     }

@@ -231,7 +231,7 @@ static psi_block blinding_of(psi_arena *arena, const trial *t, two_party *d, siz
     const psi_block challenge = psi_load_block(payload_of(&server_of(d)->tap, 1 + 2 * slot).bytes);
     const uint8_t *proof = payload_of(&client_of(d)->tap, 2 + 2 * slot).bytes;
     CHECK_OK(psi_aes_new(&expander, arena, backends(), &challenge, 1, &err));
-    CHECK_OK(psi_aes_prg(expander, 0, 1, chi, 0, 128, &err));
+    CHECK_OK(psi_aes_prg(expander, 0, 1, chi, (psi_block){0}, 128, &err));
 
     psi_block rest = psi_load_block(proof + sizeof(psi_ot_rows));
     const psi_slot_ots *ots = (const psi_slot_ots *)t->slots + slot;
