@@ -91,7 +91,7 @@ PSI_MUST_USE psi_status psi_config_new(psi_config **out, psi_error *err);
 PSI_MUST_USE psi_status psi_config_set(psi_config *cfg, const char *name, const char *value,
                                        psi_error *err);
 /* The present value of a number, a choice or a switch that belongs to no protocol. A switch is 0 or
- * 1. Any other option gives an empty text. */
+ * 1. Any other option, and a limit that was not given, has an empty text. */
 psi_value psi_config_get(const psi_config *cfg, const char *name);
 
 /* Finds the mistakes in the options before any time is spent on a set, and reads TLS's files. `has`
@@ -183,7 +183,15 @@ void psi_set_builder_free(psi_set_builder *builder);
 /* The i-th column of an item that a set or a result shows, where keys have so many. */
 psi_item psi_item_column(psi_item item, size_t columns, size_t i);
 
-/* ---- Connections, which a run secures if its options ask for TLS ---- */
+/* ---- Connections (docs/tls.md) ---- */
+
+/* A run secures its connection if the options give "pair-key" or certificates. Otherwise it fails
+ * with PSI_ERR_USAGE if the peer's address is beyond loopback, unless "plaintext" is on. A Unix
+ * socket counts as loopback. */
+
+/* Writes a new key for "pair-key", to a file that only its owner can read. Fails if the file
+ * exists. */
+PSI_MUST_USE psi_status psi_keygen(const char *path, psi_error *err);
 
 typedef struct psi_listener psi_listener;
 typedef struct psi_connection psi_connection; /* carries one run */
@@ -193,6 +201,10 @@ typedef struct psi_connection psi_connection; /* carries one run */
 PSI_MUST_USE psi_status psi_listen(psi_listener **out, const char *address, psi_error *err);
 /* The numeric address that was bound. It lives as long as the listener. */
 const char *psi_listener_address(const psi_listener *listener);
+/* Fails if a server with these options would have to refuse clients that can reach the listener,
+ * for want of protection or of a "budget". Each run checks its own client all the same. */
+PSI_MUST_USE psi_status psi_listener_check(const psi_listener *listener, const psi_config *cfg,
+                                           psi_error *err);
 /* Waits up to timeout seconds for a client, or for ever if timeout is 0. */
 PSI_MUST_USE psi_status psi_accept(psi_listener *listener, psi_connection **out, double timeout,
                                    psi_error *err);
@@ -208,7 +220,7 @@ PSI_MUST_USE psi_status psi_connect(psi_connection **out, const char *address, d
                                     psi_error *err);
 
 /* Takes over a connected stream socket of any family, even on failure. There is no host for TLS to
- * check, so a client sets "tls-name". */
+ * check, so a client that takes certificates sets "tls-name". */
 PSI_MUST_USE psi_status psi_connection_of_socket(psi_connection **out, int socket, psi_error *err);
 
 /* The caller's own way to the peer: a reliable, ordered stream of bytes in each direction. The
@@ -235,7 +247,8 @@ typedef struct psi_transport {
 } psi_transport;
 
 /* Copies *transport, whose context must outlive the connection. On failure it has called nothing.
- * TLS needs "tls-name" here too. */
+ * Certificates need "tls-name" here too. The library cannot see where a transport leads, and treats
+ * it as loopback: the caller protects it and decides who may ask, or else sets "pair-key". */
 PSI_MUST_USE psi_status psi_connection_new(psi_connection **out, const psi_transport *transport,
                                            psi_error *err);
 
@@ -251,6 +264,8 @@ void psi_connection_free(psi_connection *connection);
 
 typedef struct psi_result psi_result;
 
+/* A server first charges the run to its client's budget (docs/service.md). A set keeps that count,
+ * in this process and until it is freed. */
 PSI_MUST_USE psi_status psi_serve(psi_connection *connection, psi_result **out, const psi_set *set,
                                   const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status psi_query(psi_connection *connection, psi_result **out, const psi_set *set,
@@ -373,7 +388,7 @@ PSI_MUST_USE psi_status psi_serve_clients(psi_listener *listener, const psi_set 
 PSI_MUST_USE psi_status psi_serve_one(psi_listener *listener, psi_result **out, const psi_set *set,
                                       psi_db *db, double timeout, psi_outcome_fn *report,
                                       void *context, const psi_config *cfg, psi_error *err);
-/* Writes a line for each risk of serving there with these options. */
+/* Writes a line for each safeguard that these options turn off, for a server there. */
 void psi_warn_of_risks(const psi_listener *listener, const psi_config *cfg, FILE *file);
 
 /* ---- A client's state: what it keeps of each server from one run to the next ---- */

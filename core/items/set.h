@@ -17,6 +17,7 @@ struct psi_set {
     psi_texts labels;   /* of the distinct items, if they have any */
     psi_texts keys;     /* likewise their own text, if an operation sends it */
     size_t first_label; /* 0, but in a set that is a stretch of another */
+    void *accounts; /* of its clients. store/budget.c changes them under a lock, even if const. */
 };
 
 static inline psi_text psi_label_of(const psi_set *set, size_t i) {

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "net/locality.h"
 
 enum { SOCKET_TYPE = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 
@@ -117,8 +118,7 @@ psi_status psi_listen(psi_listener **out, const char *address, psi_error *err) {
 const char *psi_listener_address(const psi_listener *listener) { return listener->address; }
 
 bool psi_listener_is_local(const psi_listener *listener) {
-    return strncmp(listener->address, "127.", 4) == 0 ||
-           strncmp(listener->address, "[::1]:", 6) == 0;
+    return psi_socket_is_local(listener->socket);
 }
 
 bool psi_listener_is_cancelled(const psi_listener *listener) {

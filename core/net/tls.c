@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "net/pair_key.h"
 
 struct psi_tls {
     SSL_CTX *context;
@@ -17,8 +18,12 @@ struct psi_tls {
     const psi_tls_options *options;
     const char *peer; /* "server" or "client" */
     psi_stream below;
+    bool secured; /* the handshake is over */
     psi_error failure;
+    psi_pair_key pair_key;
 };
+
+static bool is_paired(const psi_tls *tls) { return tls->options->pair_key[0]; }
 
 /* ---- Certificates ---- */
 
@@ -33,7 +38,7 @@ static psi_status require_file(bool ok, const char *option, const char *path, ps
 }
 
 static psi_status check_options(const psi_tls_options *o, bool at_server, psi_error *err) {
-    const char *const paths[] = {o->cert, o->key, o->ca};
+    const char *const paths[] = {o->pair_key, o->cert, o->key, o->ca};
     struct stat about;
     for (size_t i = 0; i < PSI_COUNT(paths); i++)
         if (strcmp(paths[i], "system") != 0 && stat(paths[i], &about) == 0 &&
@@ -41,12 +46,19 @@ static psi_status check_options(const psi_tls_options *o, bool at_server, psi_er
             return psi_fail(err, PSI_ERR_USAGE,
                             "%s must be a regular file, as TLS reads it for each connection",
                             paths[i]);
+    if (o->pair_key[0] && psi_tls_uses_certificates(o))
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "pair-key takes the place of certificates, and of all their options");
+    if (o->pair_key[0]) return PSI_OK;
     if (!o->cert[0] != !o->key[0] || (at_server && !o->cert[0]))
         return psi_fail(err, PSI_ERR_USAGE, "TLS needs both tls-cert and tls-key here");
     if (at_server && o->name[0])
         return psi_fail(err, PSI_ERR_USAGE, "tls-name does not apply to a server");
     if (o->clients && (!at_server || !o->ca[0]))
         return psi_fail(err, PSI_ERR_USAGE, "tls-clients applies only to a server with a tls-ca");
+    if (o->all_authorities && (!at_server || !o->ca[0]))
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "budget-per-subject applies only to a server with a tls-ca");
     if (at_server && strcmp(o->ca, "system") == 0)
         return psi_fail(err, PSI_ERR_USAGE,
                         "a server's tls-ca must be a file: anyone can get a public certificate");
@@ -76,6 +88,65 @@ static psi_status load_files(SSL_CTX *context, const psi_tls_options *o, psi_err
     return require_file(loaded == 1, "tls-ca", o->ca, err);
 }
 
+/* ---- A pair key, as an external PSK with ECDHE (RFC 8446, psk_dhe_ke) ---- */
+
+/* All keys go by one name, so that the clear text tells no pair from another. */
+static const unsigned char psk_name[] = "psilab pair key 1";
+enum { PSK_NAME_SIZE = sizeof psk_name - 1 };
+
+/* OpenSSL takes the session over. Its cipher stands for SHA-256, which both of our suites use. */
+static int new_psk_session(SSL *ssl, SSL_SESSION **out) {
+    const psi_tls *tls = SSL_get_app_data(ssl);
+    const SSL_CIPHER *cipher = SSL_CIPHER_find(ssl, (const unsigned char *)"\x13\x01");
+    SSL_SESSION *session = SSL_SESSION_new();
+    if (session && cipher &&
+        SSL_SESSION_set1_master_key(session, tls->pair_key.bytes, sizeof tls->pair_key) &&
+        SSL_SESSION_set_cipher(session, cipher) &&
+        SSL_SESSION_set_protocol_version(session, TLS1_3_VERSION)) {
+        *out = session;
+        return 1;
+    }
+    SSL_SESSION_free(session);
+    return 0;
+}
+
+static int offer_psk(SSL *ssl, const EVP_MD *digest, const unsigned char **name, size_t *size,
+                     SSL_SESSION **out) {
+    (void)digest;
+    *name = psk_name;
+    *size = PSK_NAME_SIZE;
+    return new_psk_session(ssl, out);
+}
+
+/* A server with certificates has this too, so that it can say what the client's mistake is. */
+static int find_psk(SSL *ssl, const unsigned char *name, size_t size, SSL_SESSION **out) {
+    psi_tls *tls = SSL_get_app_data(ssl);
+    *out = NULL;
+    if (size != PSK_NAME_SIZE || memcmp(name, psk_name, size) != 0) return 1;
+    if (is_paired(tls)) return new_psk_session(ssl, out);
+    psi_describe(&tls->failure, PSI_ERR_PEER,
+                 "the client has a --pair-key, and this server uses TLS certificates");
+    return 0;
+}
+
+/* A handshake cannot go on without the key: the server has no certificate, and the client trusts
+ * none. */
+static psi_status load_pair_key(psi_tls *tls, bool at_server, psi_error *err) {
+    SSL_CTX *context = tls->context;
+    PSI_TRY(psi_pair_key_read(&tls->pair_key, tls->options->pair_key, err));
+    if (!at_server) {
+        SSL_CTX_set_psk_use_session_callback(context, offer_psk);
+        SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    }
+    (void)SSL_CTX_clear_options(context, SSL_OP_ALLOW_NO_DHE_KEX); /* openssl.cnf may set it */
+    return PSI_OPENSSL(
+        SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256") &&
+            SSL_CTX_set1_groups_list(context, "X25519:P-256"),
+        "set up TLS 1.3", err);
+}
+
+/* ---- Either ---- */
+
 static void release(void *object) {
     const psi_tls *tls = object;
     SSL_free(tls->ssl);
@@ -99,10 +170,12 @@ psi_status psi_tls_new(psi_tls **out, psi_arena *arena, const psi_tls_options *o
     /* Every message's length is known, so the channel notices a cut without TLS's help. */
     (void)SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
     (void)SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE);
-    PSI_TRY(load_files(context, options, err));
+    if (at_server) SSL_CTX_set_psk_find_session_callback(context, find_psk);
+    PSI_TRY(is_paired(tls) ? load_pair_key(tls, at_server, err)
+                           : load_files(context, options, err));
 
     tls->ssl = SSL_new(context);
-    PSI_TRY(PSI_OPENSSL(tls->ssl, "set up TLS 1.3", err));
+    PSI_TRY(PSI_OPENSSL(tls->ssl && SSL_set_app_data(tls->ssl, tls), "set up TLS 1.3", err));
     if (at_server)
         SSL_set_accept_state(tls->ssl);
     else
@@ -156,7 +229,8 @@ static void make_bio_method(void) {
 static void refuse_plain_peer(psi_tls *tls) {
     char alert[8] = "\x15\x03\x03\x00\x02\x02\x46";
     (void)tls->below.write(tls->below.context, &(struct iovec){alert, sizeof alert}, 1);
-    psi_describe(&tls->failure, PSI_ERR_PEER, "the %s does not use TLS", tls->peer);
+    psi_describe(&tls->failure, PSI_ERR_PEER, "the %s does not use TLS%s", tls->peer,
+                 is_paired(tls) ? ": both parties need the same --pair-key" : "");
 }
 
 static void note_failure(psi_tls *tls) {
@@ -164,11 +238,20 @@ static void note_failure(psi_tls *tls) {
     const unsigned long code = ERR_get_error();
     const char *reason = ERR_reason_error_string(code);
     if (tls->failure.status != PSI_OK) return;
-    if (verdict != X509_V_OK)
+    const bool shaking_hands = !tls->secured;
+    if (shaking_hands && ERR_GET_REASON(code) == SSL_R_WRONG_VERSION_NUMBER)
+        refuse_plain_peer(tls);
+    else if (shaking_hands && is_paired(tls))
+        psi_describe(&tls->failure, PSI_ERR_PEER,
+                     "the %s has another --pair-key, or none (TLS: %s)", tls->peer,
+                     reason ? reason : "no reason given");
+    else if (verdict != X509_V_OK && !is_paired(tls))
         psi_describe(&tls->failure, PSI_ERR_PEER, "the %s's TLS certificate is refused: %s",
                      tls->peer, X509_verify_cert_error_string(verdict));
-    else if (ERR_GET_REASON(code) == SSL_R_WRONG_VERSION_NUMBER && !SSL_is_init_finished(tls->ssl))
-        refuse_plain_peer(tls);
+    else if (ERR_GET_REASON(code) == SSL_R_SSLV3_ALERT_HANDSHAKE_FAILURE &&
+             !SSL_is_server(tls->ssl))
+        psi_describe(&tls->failure, PSI_ERR_PEER,
+                     "the server refused the TLS handshake, as it does if it has a --pair-key");
     else
         psi_describe(&tls->failure, PSI_ERR_PEER, "TLS with the %s failed: %s", tls->peer,
                      reason ? reason : "no reason given");
@@ -268,32 +351,26 @@ psi_status psi_tls_secure(psi_tls *tls, psi_stream *stream, const char *host, do
     SSL_set_bio(tls->ssl, bio, bio);
 
     const char *name = tls->options->name[0] ? tls->options->name : host;
-    if (!SSL_is_server(tls->ssl) && !name[0])
+    const bool checks_name = !SSL_is_server(tls->ssl) && !is_paired(tls);
+    if (checks_name && !name[0])
         return psi_fail(err, PSI_ERR_USAGE, "this connection has no host, so TLS needs tls-name");
-    if (!SSL_is_server(tls->ssl) && !expect_host(tls->ssl, name))
+    if (checks_name && !expect_host(tls->ssl, name))
         return psi_fail(err, PSI_ERR_USAGE, "'%s' is no name for a TLS certificate", name);
     PSI_TRY(shake_hands(tls, timeout, err));
+    /* OpenSSL counts a handshake with a PSK as a resumption. */
+    if (is_paired(tls) && !SSL_session_reused(tls->ssl))
+        return psi_fail(err, PSI_ERR_PEER, "the %s did not use the --pair-key", tls->peer);
+    tls->secured = true;
     *stream = (psi_stream){tls_read, tls_write, tls_wait, tls_finish, tls};
     return PSI_OK;
 }
 
-psi_status psi_tls_identify(const psi_tls *tls, psi_block *out, psi_error *err) {
-    const X509 *certificate = SSL_get0_peer_certificate(tls->ssl);
-    *out = (psi_block){0};
-    if (!certificate) return PSI_OK;
-
-    /* The subject may be left empty where there are alternative names. */
-    const X509_NAME *subject = X509_get_subject_name(certificate);
-    const int at = X509_get_ext_by_NID(certificate, NID_subject_alt_name, -1);
-    if (X509_NAME_entry_count(subject) == 0 && at >= 0) {
-        const ASN1_STRING *names = X509_EXTENSION_get_data(X509_get_ext(certificate, at));
-        return psi_hash(out, sizeof *out, "psilab/client/names/v1", ASN1_STRING_get0_data(names),
-                        (size_t)ASN1_STRING_length(names), err);
-    }
-    const unsigned char *bytes;
-    size_t size;
-    PSI_TRY(PSI_OPENSSL(X509_NAME_get0_der(subject, &bytes, &size), "read a certificate", err));
-    return psi_hash(out, sizeof *out, "psilab/client/subject/v1", bytes, size, err);
+psi_status psi_tls_identify(const psi_tls *tls, psi_identity *out, psi_error *err) {
+    if (!is_paired(tls))
+        return psi_identify_by_certificate(tls->ssl, out, tls->options->all_authorities, err);
+    *out = (psi_identity){0};
+    return psi_hash(&out->name, sizeof out->name, "psilab/client/pair-key/v1", &tls->pair_key,
+                    sizeof tls->pair_key, err);
 }
 
 void psi_tls_explain(const psi_tls *tls, psi_error *err) {

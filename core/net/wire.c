@@ -55,7 +55,8 @@ static void check_preamble(psi_wire *wire) {
     const psi_preamble *theirs = &wire->in.head.preamble;
     if (memcmp(theirs->magic, "\x16\x03", 2) == 0 || memcmp(theirs->magic, "\x15\x03", 2) == 0)
         psi_describe(&wire->failure, PSI_ERR_PEER,
-                     "the %s uses TLS, and this side was given no tls- option", wire->peer);
+                     "the %s uses TLS, and this side was given no --pair-key or tls- option",
+                     wire->peer);
     else if (memcmp(theirs->magic, our_preamble.magic, sizeof theirs->magic) != 0)
         psi_describe(&wire->failure, PSI_ERR_PEER, "the %s does not speak psilab's protocol",
                      wire->peer);

@@ -6,7 +6,7 @@
 #include "protocol/measures.h"
 #include "protocol/operation.h"
 #include "protocol/option.h"
-#include "store/accounts.h"
+#include "store/db.h"
 #include "store/state.h"
 
 extern const char *const psi_role_names[2];
@@ -52,12 +52,15 @@ typedef struct psi_run {
     psi_arena *kept; /* for those two lists, which outlast the party's arena */
 
     bool stored, stateful;
-    bool preparing;      /* the client asks nothing, and its size is the slots that it wants */
-    psi_sync_state sync; /* the client's; at the server once the protocol has sent it */
-    psi_block database;  /* the identity of the server's, at both parties, or zero */
-    psi_db *db;          /* the server's three */
-    psi_budget budget;
-    psi_block client;
+    bool preparing;       /* the client asks nothing, and its size is the slots that it wants */
+    psi_sync_state sync;  /* the client's; at the server once the protocol has sent it */
+    psi_block database;   /* the identity of the server's, at both parties, or zero */
+    psi_db *db;           /* the server's three */
+    psi_block client;     /* the name of its identity, or zero */
+    uint64_t budget_left; /* the client's items after this run; UINT64_MAX without a limit */
+    /* A server sets this while it has sent only what any client may have for nothing. If the run
+     * fails meanwhile, it costs no budget. */
+    bool refundable;
     psi_state *state; /* the client's, with its files as they were at the start */
     psi_view views[PSI_STATE_FILES];
 

@@ -160,9 +160,10 @@ psi_status psi_config_check_party(const psi_config *cfg, psi_role role, unsigned
     if (role == PSI_CLIENT && cfg->operations & (cfg->operations - 1))
         return psi_fail(err, PSI_ERR_USAGE,
                         "a client asks for one op; only a server allows several");
-    if (isfinite(cfg->budget.items) && !stored)
-        return psi_fail(err, PSI_ERR_USAGE, "budget applies only to a server with a database");
-    if (isfinite(cfg->budget.seconds) && !isfinite(cfg->budget.items))
+    if (cfg->plaintext && psi_tls_wanted(&cfg->tls))
+        return psi_fail(err, PSI_ERR_USAGE, "plaintext does not go with pair-key or TLS");
+    if (isfinite(cfg->budget.seconds) && !isfinite(cfg->budget.items) &&
+        !isfinite(cfg->budget.runs) && !psi_tls_identifies(&cfg->tls))
         return psi_fail(err, PSI_ERR_USAGE, "budget-period needs a budget");
 
     /* A client's other options are for the handshake, which tells both parties of a mismatch. */
@@ -174,11 +175,15 @@ psi_status psi_config_check_party(const psi_config *cfg, psi_role role, unsigned
     return protocol->check(c.options, has & PSI_HAS_LABELS ? PSI_COLUMN_LABELS : 0, err);
 }
 
-psi_status psi_config_check(const psi_config *cfg, psi_role role, unsigned has, psi_error *err) {
+psi_status psi_config_check_tls(const psi_config *cfg, psi_role role, psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_tls *unused;
-    if (psi_tls_wanted(&cfg->tls))
-        PSI_TRY(psi_tls_new(&unused, &scratch, &cfg->tls, role == PSI_SERVER, err));
+    if (!psi_tls_wanted(&cfg->tls)) return PSI_OK;
+    return psi_tls_new(&unused, &scratch, &cfg->tls, role == PSI_SERVER, err);
+}
+
+psi_status psi_config_check(const psi_config *cfg, psi_role role, unsigned has, psi_error *err) {
+    PSI_TRY(psi_config_check_tls(cfg, role, err));
     PSI_TRY(psi_config_check_party(cfg, role, has, err));
     return role == PSI_CLIENT && cfg->protocol ? check_protocol(&(psi_case){0}, cfg, err) : PSI_OK;
 }

@@ -5,6 +5,7 @@
 #include "net/link.h"
 #include "net/tls.h"
 #include "protocols/table.h"
+#include "store/budget.h"
 #include "store/wait.h"
 
 struct psi_config {
@@ -18,7 +19,8 @@ struct psi_config {
     bool insecure; /* permits a protocol with a weakness */
     psi_link link;
     psi_tls_options tls;
-    psi_budget budget;
+    bool plaintext;    /* permits a connection beyond loopback without TLS */
+    psi_budget budget; /* each part is NAN unless it was given */
     double timeout;
     bool profile;
     psi_progress_fn *report_progress;
@@ -50,7 +52,8 @@ PSI_MUST_USE psi_status psi_config_case(psi_case *out, const psi_config *cfg,
 /* Fails if that run is insecure, and the options do not permit it. */
 PSI_MUST_USE psi_status psi_config_check_security(const psi_config *cfg, const psi_case *c,
                                                   psi_error *err);
-/* psi_config_check, which leaves TLS's files alone. */
+/* The two halves of psi_config_check. Only the first reads TLS's files. */
+PSI_MUST_USE psi_status psi_config_check_tls(const psi_config *cfg, psi_role role, psi_error *err);
 PSI_MUST_USE psi_status psi_config_check_party(const psi_config *cfg, psi_role role, unsigned has,
                                                psi_error *err);
 

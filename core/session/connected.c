@@ -4,18 +4,36 @@
 
 #include "base/clock.h"
 #include "net/connection.h"
+#include "net/locality.h"
+#include "session/access.h"
 #include "session/eraser.h"
 #include "session/session.h"
 
-static psi_status run_secured(psi_stream stream, const char *host, psi_result **out,
-                              psi_party_input input, const psi_config *cfg, psi_error *err) {
+/* Ends a conversation that has not begun. */
+static psi_status send_reason(psi_stream stream, psi_role role, const char *reason,
+                              const psi_config *cfg, psi_error *err) {
     PSI_SCRATCH(scratch);
-    psi_tls *tls;
-    PSI_TRY(psi_tls_new(&tls, &scratch, &cfg->tls, input.role == PSI_SERVER, err));
-    PSI_TRY(psi_tls_secure(tls, &stream, host, cfg->timeout, err));
-    PSI_TRY(psi_tls_identify(tls, &input.peer, err));
-    if (psi_session_run(stream, out, &input, cfg, &psi_os_random, err) == PSI_OK) return PSI_OK;
-    psi_tls_explain(tls, err);
+    psi_channel *ch;
+    PSI_TRY(psi_channel_new(&ch, &scratch, stream, psi_role_names[!role], cfg->timeout, err));
+    psi_channel_close(ch, reason);
+    return PSI_OK;
+}
+
+/* Secures the stream if that is wanted, or else leaves *tls NULL. It then finds out who the peer
+ * is, and turns away one that the options do not admit. */
+static psi_status admit(psi_tls **tls, psi_stream *stream, psi_party_input *input, psi_arena *arena,
+                        const psi_connection *connection, const psi_config *cfg, psi_error *err) {
+    const bool local = psi_socket_is_local(connection->socket);
+    const psi_role role = input->role;
+    *tls = NULL;
+    if (psi_tls_wanted(&cfg->tls)) {
+        PSI_TRY(psi_tls_new(tls, arena, &cfg->tls, role == PSI_SERVER, err));
+        PSI_TRY(psi_tls_secure(*tls, stream, connection->host, cfg->timeout, err));
+        PSI_TRY(psi_tls_identify(*tls, &input->peer, err));
+    }
+    if (local || psi_admit_remote_peer(cfg, role, psi_is_anonymous(input->peer), err) == PSI_OK)
+        return PSI_OK;
+    (void)!send_reason(*stream, role, err->message, cfg, &(psi_error){0});
     return err->status;
 }
 
@@ -33,14 +51,17 @@ static void close_carrier(void *context) {
 
 static psi_status run_shaped(psi_connection *connection, psi_result **out, psi_party_input input,
                              const psi_config *cfg, psi_error *err) {
+    PSI_SCRATCH(link);
     PSI_SCRATCH(scratch);
     psi_stream stream;
-    input.closer = (psi_closer){close_carrier, &(carrier){&scratch, connection, cfg->timeout}};
-    PSI_TRY(psi_shape(&stream, &scratch, &connection->socket, &cfg->link, input.role == PSI_SERVER,
-                      err));
-    return psi_tls_wanted(&cfg->tls)
-               ? run_secured(stream, connection->host, out, input, cfg, err)
-               : psi_session_run(stream, out, &input, cfg, &psi_os_random, err);
+    psi_tls *tls;
+    input.closer = (psi_closer){close_carrier, &(carrier){&link, connection, cfg->timeout}};
+    PSI_TRY(
+        psi_shape(&stream, &link, &connection->socket, &cfg->link, input.role == PSI_SERVER, err));
+    PSI_TRY(admit(&tls, &stream, &input, &scratch, connection, cfg, err));
+    if (psi_session_run(stream, out, &input, cfg, &psi_os_random, err) == PSI_OK) return PSI_OK;
+    if (tls) psi_tls_explain(tls, err);
+    return err->status;
 }
 
 static psi_status run_connected(psi_connection *connection, psi_result **out, psi_party_input input,
@@ -56,16 +77,10 @@ psi_status psi_withdraw(psi_connection *connection, bool as_server, const psi_co
                         psi_error *err) {
     PSI_SCRATCH(scratch);
     psi_stream stream = psi_socket_stream(&connection->socket);
-    psi_channel *ch;
-    if (psi_tls_wanted(&cfg->tls)) {
-        psi_tls *tls;
-        PSI_TRY(psi_tls_new(&tls, &scratch, &cfg->tls, as_server, err));
-        PSI_TRY(psi_tls_secure(tls, &stream, connection->host, cfg->timeout, err));
-    }
-    const char *peer = psi_role_names[as_server ? PSI_CLIENT : PSI_SERVER];
-    PSI_TRY(psi_channel_new(&ch, &scratch, stream, peer, cfg->timeout, err));
-    psi_channel_close(ch, "it failed on its own input");
-    return PSI_OK;
+    psi_party_input input = {.role = as_server ? PSI_SERVER : PSI_CLIENT};
+    psi_tls *tls;
+    PSI_TRY(admit(&tls, &stream, &input, &scratch, connection, cfg, err));
+    return send_reason(stream, input.role, "it failed on its own input", cfg, err);
 }
 
 psi_status psi_serve(psi_connection *connection, psi_result **out, const psi_set *set,

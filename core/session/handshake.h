@@ -11,7 +11,7 @@ typedef struct psi_party_input {
     psi_db *db;
     psi_state *state;
     uint64_t slots;             /* that a client prepares */
-    psi_block peer;             /* who its certificate says that it is, or zero */
+    psi_identity peer;          /* anonymous without TLS */
     psi_connection *connection; /* NULL over a bare stream */
     psi_closer closer;
 } psi_party_input;

@@ -11,6 +11,7 @@ typedef struct entry {
     psi_option option;
     field_type type; /* of its field in a psi_config, or OWN if `set` does all */
     size_t offset;
+    bool is_limit; /* a DOUBLE that "none" makes infinite */
     psi_status (*set)(psi_config *cfg, const char *value, psi_error *err); /* after the field */
     psi_names (*choices)(void); /* if the option itself has no list of them */
 } entry;
@@ -110,6 +111,10 @@ static const entry table[] = {
     {"removal", "SECONDS", {"erase-after", "leave no trace on the disk by then; 0 is now (default: 86400)",
                             .range = {0, 1e9, false}}, FIELD(erase_after)},
 
+    {"tls", "FILE", {"pair-key", .help = "encrypt and authenticate with this key of psi keygen"},
+     FIELD(tls.pair_key)},
+    {"tls", NULL, {"plaintext", .help = "permit no protection beyond loopback; both parties must"},
+     FIELD(plaintext)},
     {"tls", "FILE", {"tls-cert", .help = "this party's certificate and its chain, as PEM"},
      FIELD(tls.cert)},
     {"tls", "FILE", {"tls-key", .help = "that certificate's private key, as PEM"}, FIELD(tls.key)},
@@ -123,10 +128,14 @@ static const entry table[] = {
                      .range = {1, 10000, true}}, FIELD(max_clients)},
     {"server", "N", {"min-client-size", "refuse a client that has fewer distinct items",
                      .range = {0, PSI_MAX_ITEMS, true}}, FIELD(min_client_size)},
-    {"server", "N", {"budget", "items that each client of a --db may ask about",
-                     .range = {0, 1e15, true}}, FIELD(budget.items)},
-    {"server", "SECONDS", {"budget-period", "after which a budget renews (default: never)",
-                           .range = {1, 1e10, false}}, FIELD(budget.seconds)},
+    {"server", "N", {"budget", "items that each client may ask about in all, or none",
+                     .range = {0, 1e15, true}}, FIELD(budget.items), .is_limit = true},
+    {"server", "N", {"runs", "queries that each client may make, or none",
+                     .range = {0, 1e15, true}}, FIELD(budget.runs), .is_limit = true},
+    {"server", "SECONDS", {"budget-period", "after which both of those renew, or none",
+                           .range = {1, 1e10, false}}, FIELD(budget.seconds), .is_limit = true},
+    {"server", NULL, {"budget-per-subject", .help = "trust --tls-ca not to make up clients"},
+     FIELD(tls.all_authorities)},
 };
 /* clang-format on */
 
@@ -152,7 +161,7 @@ static psi_status check_protocols(psi_error *err) {
 psi_status psi_config_new(psi_config **out, psi_error *err) {
     psi_config cfg = {.keys.kind = PSI_KIND_TEXT,
                       .threads = 1,
-                      .budget = {INFINITY, INFINITY},
+                      .budget = {NAN, NAN, NAN},
                       .timeout = PSI_DEFAULT_TIMEOUT,
                       .erase_after = 86400};
     *out = NULL;
@@ -187,6 +196,10 @@ static psi_status set_field(psi_config *cfg, const entry *e, const char *text, p
             return psi_fail(err, PSI_ERR_USAGE, "%s must be 1 to %d bytes long", option.name,
                             PSI_TLS_TEXT_SIZE - 1);
         memcpy(field, text, strlen(text) + 1);
+        return PSI_OK;
+    }
+    if (e->is_limit && strcmp(text, "none") == 0) {
+        *(double *)field = INFINITY;
         return PSI_OK;
     }
     const char *const *no_and_yes = WORDS("no", "yes");
@@ -234,6 +247,8 @@ psi_status psi_config_set(psi_config *cfg, const char *name, const char *value, 
 psi_value psi_config_get(const psi_config *cfg, const char *name) {
     const entry *e = entry_named(name);
     const void *field = e ? (const char *)cfg + e->offset : NULL;
+    if (e && e->is_limit && !isfinite(*(const double *)field))
+        return psi_word_value(name, isnan(*(const double *)field) ? "" : "none");
     switch (e ? e->type : OWN) {
     case SWITCH: return psi_number_value(name, *(const bool *)field);
     case UNSIGNED: return psi_option_show(&e->option, *(const unsigned *)field);

@@ -209,6 +209,7 @@ static const char *reason_to_leave(const server *s, const psi_client *c) {
 
 static psi_status serve(server *s, bool single, psi_error *err) {
     if (!s->set == !s->db) return psi_fail(err, PSI_ERR_USAGE, "a server has a set or a database");
+    PSI_TRY(psi_listener_check(s->listener, s->cfg, err));
     if (s->db) PSI_TRY(psi_start_eraser(s->db, s->cfg, err));
     s->places = psi_places_for(s->cfg, s->db, single);
     s->last_shortage = -INFINITY;
@@ -262,18 +263,4 @@ psi_status psi_serve_one(psi_listener *listener, psi_result **out, const psi_set
         return psi_fail(err, PSI_ERR_IO, "the wait for a client was cancelled");
     return psi_fail(err, PSI_ERR_TIMEOUT, "timed out: no client connected to %s within %g s",
                     psi_listener_address(listener), timeout);
-}
-
-void psi_warn_of_risks(const psi_listener *listener, const psi_config *cfg, FILE *file) {
-    const psi_storage *storage = psi_config_protocol(cfg)->storage;
-    psi_case c;
-    psi_error err;
-    if (!psi_listener_is_local(listener) && !psi_tls_wanted(&cfg->tls))
-        (void)fputs(
-            "warning: listening beyond loopback without TLS, so anyone may query or tamper\n",
-            file);
-    if (isfinite(cfg->budget.items) && storage && storage->budget_weakness &&
-        psi_config_case(&c, cfg, cfg->protocol, 0, 0, &err) == PSI_OK &&
-        storage->budget_weakness(&c))
-        (void)fprintf(file, "warning: %s\n", storage->budget_weakness(&c));
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/secret.h"
 #include "net/connection.h"
+#include "session/access.h"
 #include "session/allowance.h"
 #include "session/machine.h"
 
@@ -38,7 +39,8 @@ static void report_progress(void *context, uint64_t bytes) {
 
 static psi_status begin_with_state(psi_run *run, const psi_party_input *in, psi_error *err) {
     PSI_TRY(psi_state_begin(in->state, run->views, run->party.arena,
-                            (psi_server_name){run->database, in->peer}, psi_items_asked(run), err));
+                            (psi_server_name){run->database, in->peer.name}, psi_items_asked(run),
+                            err));
     if (in->slots > psi_slots_left(in->state->header.sync.precomputations))
         psi_state_free_a_place(in->state);
     run->sync = in->state->header.sync;
@@ -86,6 +88,15 @@ static psi_status require_memory(session *s, psi_error *err) {
                     psi_format_size(s->working_memory).text);
 }
 
+/* The client is charged before the protocol has sent a byte. */
+static psi_status serve_within_budget(session *s, psi_error *err) {
+    psi_charge charge;
+    PSI_TRY(psi_charge_run(&charge, &s->run, s->input, s->cfg, err));
+    const psi_status status = s->run.offering->serve(&s->run, err);
+    if (status != PSI_OK && s->run.refundable) (void)!psi_refund_client(&charge, &(psi_error){0});
+    return status;
+}
+
 static psi_status converse(session *s, psi_error *err) {
     psi_run *run = &s->run;
     const psi_role role = s->input->role;
@@ -103,7 +114,7 @@ static psi_status converse(session *s, psi_error *err) {
     /* A prepared client may have no base phase to count the handshake in. */
     if (run->stored && run->stateful && !run->preparing) run->phase = PSI_ONLINE;
 
-    PSI_TRY((role == PSI_SERVER ? run->offering->serve : run->offering->query)(run, err));
+    PSI_TRY(role == PSI_SERVER ? serve_within_budget(s, err) : run->offering->query(run, err));
     psi_enter(run, run->phase);
     return psi_values_check(&run->measures.parameters, "the record's parameters", err);
 }
@@ -171,8 +182,7 @@ psi_status psi_session_run(psi_stream stream, psi_result **out, const psi_party_
                          .kept = &kept,
                          .measures.profiled = cfg->profile,
                          .db = input->db,
-                         .budget = cfg->budget,
-                         .client = input->peer,
+                         .client = input->peer.name,
                          .state = input->state,
                          .phase_began = psi_now()},
                  .input = input,

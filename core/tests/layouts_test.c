@@ -9,6 +9,7 @@
 #include "protocols/he/entries.h"
 #include "protocols/oprf_filter/log.h"
 #include "protocols/paillier/paillier.h"
+#include "store/budget.h"
 #include "store/bulk_layout.h"
 #include "store/precomputations.h"
 #include "store/state.h"
@@ -120,6 +121,10 @@ FIELD(psi_precomputation_record, spent, 48, 8);
 FIELD(psi_precomputation_record, count, 56, 8);
 FIELD(psi_precomputation_record, checked, 64, 8);
 FIELD(psi_precomputation_record, secret, 72, 16);
+
+SIZE(psi_account, 16);
+FIELD(psi_account, spent, 0, 8);
+FIELD(psi_account, began, 8, 8);
 
 SIZE(psi_bfv_params, 16);
 FIELD(psi_bfv_params, degree, 0, 4);

@@ -1,7 +1,7 @@
 """Private set intersection from Python (docs/python.md), and the testbed that measures it."""
 
 from psilab.api.database import Database
-from psilab.api.parties import Client, Server, count, intersect, union
+from psilab.api.parties import Client, Server, count, intersect, keygen, union
 from psilab.errors import (
     CryptoError,
     InputError,
@@ -28,6 +28,7 @@ __all__ = [
     "UsageError",
     "count",
     "intersect",
+    "keygen",
     "load_records",
     "union",
 ]

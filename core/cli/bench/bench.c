@@ -43,7 +43,7 @@ static psi_status run_alone(psi_result **out, psi_set **set, benchmark *b, psi_e
     OWNED(psi_listener, listener);
     const psi_role role = b->args->values[FLAG_LISTEN] ? PSI_SERVER : PSI_CLIENT;
     PSI_TRY(load(b, role, set, err));
-    if (role == PSI_SERVER) PSI_TRY(start_listening(&listener, b->args, err));
+    if (role == PSI_SERVER) PSI_TRY(start_serving(&listener, b->args, err));
     b->listener = listener;
     PSI_TRY(run_party(b, out, NULL, role, *set, b->args->cfg, err));
     return psi_result_write_record(*out, &(*out)->arena, NULL, err);
@@ -63,6 +63,12 @@ static psi_status require_memory(const benchmark *b, const psi_both *both, psi_e
     else
         PSI_TRY(psi_require_shared_memory("the two parties need", needs[0] + needs[1], err));
     return psi_require_party_fits(here, needs[here], err);
+}
+
+/* Synthetic sets are no secret. */
+static psi_status lift_budgets(const arguments *args, psi_error *err) {
+    if (!given(args, "budget")) PSI_TRY(psi_config_set(args->cfg, "budget", "none", err));
+    return given(args, "runs") ? PSI_OK : psi_config_set(args->cfg, "runs", "none", err);
 }
 
 static psi_status check_options(const arguments *args, psi_error *err) {
@@ -96,6 +102,7 @@ static psi_status run(const arguments *args, psi_error *err) {
     OWNED(psi_set, set);
     OWNED(psi_result, result);
     benchmark b = {.args = args};
+    PSI_TRY(lift_budgets(args, err));
     PSI_TRY(check_options(args, err));
     PSI_TRY(parse_size(&b.sizes[PSI_SERVER], args, FLAG_SERVER_SIZE, err));
     PSI_TRY(parse_size(&b.sizes[PSI_CLIENT], args, FLAG_CLIENT_SIZE, err));
@@ -128,12 +135,13 @@ const command bench_command = {
         "Runs both parties over loopback TCP on random 16-byte items in memory. The sets share\n"
         "half of the smaller one. A result that is not the plain intersection fails the run.\n"
         "With --listen or --connect it plays one party, against a psi bench of the same sizes.\n"
+        "Beyond loopback both then need --plaintext, or --pair-key.\n"
         "With --prepared or --updates it builds a database, prepares, updates and then queries.\n"
         "With --label-size the server's items have labels of that size, which are checked too.\n\n"
         "  psi bench --protocol gc --server-size 2^20 --client-size 1024 --link wifi\n",
     .required = FLAG(SERVER_SIZE) | FLAG(CLIENT_SIZE),
     .optional = PARTY_FLAGS | FLAG(LISTEN) | FLAG(CONNECT) | FLAG(PREPARED) | FLAG(UPDATES) |
                 FLAG(SCRATCH) | FLAG(JSON),
-    .options = PARTY_OPTIONS,
+    .options = PARTY_OPTIONS " pair-key plaintext budget runs",
     .run = run,
 };

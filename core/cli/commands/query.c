@@ -58,9 +58,9 @@ const command query_command = {
     .summary = "ask a server which of your items it has",
     .details =
         "Prints the rows of the file whose keys the server has. The server chooses the\n"
-        "protocol and its options; name one here to insist on it. --tls-ca, with a file or\n"
-        "'system', turns TLS on. With --state it keeps a database's filter, fetches only what\n"
-        "has changed, and spends the slots of psi prepare.\n\n"
+        "protocol and its options; name one here to insist on it. Beyond loopback it needs the\n"
+        "server's --pair-key, or --tls-ca with a file or 'system'. With --state it keeps a\n"
+        "database's filter, fetches only what has changed, and spends the slots of psi prepare.\n\n"
         "  psi query --set mine.txt --connect 127.0.0.1:7700\n",
     .required = FLAG(SET) | FLAG(CONNECT),
     .optional = FILE_FLAGS | PARTY_FLAGS | FLAG(STATE) | FLAG(OUT) | FLAG(PEER_TEXT),

@@ -155,7 +155,7 @@ static psi_status run(const arguments *args, psi_error *err) {
     server s = {args, file, set, db};
     psi_cap_memory(mebibytes << 20);
     stop_on_sigterm();
-    PSI_TRY(start_listening(&listener, args, err));
+    PSI_TRY(start_serving(&listener, args, err));
     psi_warn_of_risks(listener, args->cfg, stderr);
     return serve(&s, listener, err);
 }
@@ -165,9 +165,12 @@ const command serve_command = {
     .summary = "hold a set or a database for clients to query",
     .details =
         "Answers clients from --set or --db, and learns only the size of each one's set. Without\n"
-        "--once it waits for ever, and --stats gains a line for each client. --tls-cert and\n"
-        "--tls-key turn TLS on. Anyone who reaches the server may query, unless --tls-ca says "
-        "who.\n\n"
+        "--once it waits for ever, and --stats gains a line for each client. Beyond loopback it\n"
+        "needs --pair-key, or --tls-cert and --tls-key. A client with the key or a certificate "
+        "may\n"
+        "query a set once, about 16 times its size or 65,536 items, and a database about 10,000\n"
+        "items a day; --runs and --budget change that. Other clients beyond loopback need "
+        "--budget.\n\n"
         "  psi serve --set theirs.txt --listen 127.0.0.1:7700\n",
     .required = FLAG(LISTEN),
     .optional = FLAG(SET) | FLAG(DB) | FILE_FLAGS | FLAG(LABEL_COLUMN) | PARTY_FLAGS | FLAG(ONCE) |

@@ -4,9 +4,20 @@
 
 double timeout_of(const arguments *args) { return psi_config_get(args->cfg, "timeout").number; }
 
+static void announce(const psi_listener *listener) {
+    (void)fprintf(stderr, "listening on %s\n", psi_listener_address(listener));
+}
+
 psi_status start_listening(psi_listener **out, const arguments *args, psi_error *err) {
     PSI_TRY(psi_listen(out, args->values[FLAG_LISTEN], err));
-    (void)fprintf(stderr, "listening on %s\n", psi_listener_address(*out));
+    announce(*out);
+    return PSI_OK;
+}
+
+psi_status start_serving(psi_listener **out, const arguments *args, psi_error *err) {
+    PSI_TRY(psi_listen(out, args->values[FLAG_LISTEN], err));
+    PSI_TRY(psi_listener_check(*out, args->cfg, err));
+    announce(*out);
     return PSI_OK;
 }
 

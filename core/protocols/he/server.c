@@ -18,8 +18,7 @@ typedef struct server {
 static psi_status open_database(server *s, psi_error *err) {
     psi_run *run = s->run;
     const psi_party *party = &run->party;
-    PSI_TRY(psi_db_check_budget(run->db, &s->setup.budget_left, run->budget, run->client,
-                                psi_items_asked(run), err));
+    s->setup.budget_left = run->budget_left;
     PSI_TRY(psi_he_db_open(run->db, &s->header, &s->setup.plan, s->tables,
                            psi_pool_size(party->pool), party->arena, err));
     s->setup.version = s->header.version.number;
@@ -98,6 +97,7 @@ psi_status psi_he_serve(psi_run *run, psi_error *err) {
     const psi_party *party = &run->party;
     const size_t asked = psi_items_asked(run);
     server *s;
+    run->refundable = run->stored;
     PSI_TRY(PSI_NEW(party->arena, s, 1, err));
     PSI_TRY(PSI_NEW(party->arena, s->tables, psi_pool_size(party->pool), err));
     s->run = run;
@@ -113,7 +113,7 @@ psi_status psi_he_serve(psi_run *run, psi_error *err) {
     PSI_TRY(psi_send(party->ch, &s->setup, sizeof s->setup, err));
 
     psi_enter(run, PSI_ONLINE);
-    if (run->db) PSI_TRY(psi_db_charge(run->db, run->budget, run->client, asked, err));
+    run->refundable = false;
     PSI_TRY(answer_oprf(s, err));
     if (asked > 0) PSI_TRY(answer_queries(s, err));
     return psi_receive_ack(run, err);

@@ -29,12 +29,7 @@ static psi_status consult_database(server *s, psi_error *err) {
     psi_run *run = f->run;
     psi_setup_header *h = &f->setup;
     const psi_snapshot *snapshot = &s->snapshot;
-    PSI_TRY(psi_db_check_budget(run->db, &h->budget_left, run->budget, run->client,
-                                psi_items_asked(run), err));
-    if ((double)run->client_size > run->budget.items)
-        return psi_fail(err, PSI_ERR_PEER,
-                        "cannot prepare for more than the query budget of %.0f items",
-                        run->budget.items);
+    h->budget_left = run->budget_left;
     f->side->key = &snapshot->header.key;
     PSI_TRY(psi_db_snapshot(&s->snapshot, &f->encoder, err));
     run->measures.storage = psi_db_size(&snapshot->header);
@@ -93,6 +88,7 @@ static psi_status answer(const server *s, psi_error *err) {
 
 psi_status psi_oprf_filter_serve(psi_run *run, psi_error *err) {
     server *s;
+    run->refundable = run->stored; /* so that a long download that breaks off costs no budget */
     PSI_TRY(PSI_NEW(run->party.arena, s, 1, err));
     PSI_TRY(psi_oprf_filter_new(&s->f, run, PSI_SERVER, err));
     psi_oprf_filter *f = s->f;
@@ -104,9 +100,7 @@ psi_status psi_oprf_filter_serve(psi_run *run, psi_error *err) {
     /* Setup: send a filter of F(k, x) for each item x. Update: send its changes alone. */
     PSI_TRY(f->setup.whole ? psi_send_setup(f, run->db ? &s->snapshot : NULL, err)
                            : psi_send_update(run, &s->snapshot.changes, err));
-    /* Only now, so that a long download that breaks off costs no budget. */
-    if (run->db)
-        PSI_TRY(psi_db_charge(run->db, run->budget, run->client, psi_items_asked(run), err));
+    run->refundable = false;
 
     while (psi_next_batch(f)) {
         /* Base: make a slot for each of the client's items y that has none. */

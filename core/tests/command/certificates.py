@@ -1,8 +1,10 @@
-"""Two authorities, and certificates from each."""
+"""Two authorities, certificates from each, and two pair keys."""
 
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+
+from command import BUILDS, Psi
 
 
 @dataclass
@@ -23,6 +25,9 @@ class Keys:
     def trust(self, name):
         return ["--tls-ca", self.folder / f"{name}.pem"]
 
+    def pair(self, name="pair"):
+        return ["--pair-key", self.folder / f"{name}.key"]
+
 
 def make_keys(folder):
     keys = Keys(folder)
@@ -35,4 +40,6 @@ def make_keys(folder):
     keys.make("branch", signer="ca")
     keys.make("clerk", signer="branch")
     keys.make("stranger", signer="other-ca")
+    for name in ("pair", "other"):
+        Psi(BUILDS[0]).run("keygen", "--out", keys.pair(name)[1]).result()
     return keys

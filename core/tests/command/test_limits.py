@@ -11,7 +11,7 @@ def test_a_budget_is_kept_across_restarts_and_shared_without_certificates(db):
     db.build(numbered(0, 10))
     one, another = Client(db), Client(db, "another", stateful=False)
     with db.serve("--budget", 10):
-        one.try_prepare(11).assert_fails(1, "budget of 10")
+        one.try_prepare(11).assert_fails(1, "--budget of 10")
         assert one.prepare(10).budget_left == 10
         assert "6 items are left" in one.query(numbered(8, 12) * 2).said
     db.rotate()

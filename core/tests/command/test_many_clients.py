@@ -1,10 +1,7 @@
 """A server with several clients at once."""
 
 import json
-import subprocess
 from contextlib import ExitStack
-
-import pytest
 
 from command import Psi
 from peers import connect
@@ -34,11 +31,3 @@ def test_a_crowd_gets_right_results_and_whole_records(psi, sets, protocol, tmp_p
         == [["served", protocol, "base", "setup", "online", "total", f"{sets.server}:"]] * 6
     )
     assert [json.loads(line)["client_size"] for line in stats.read_text().splitlines()] == [20] * 6
-
-
-def test_listening_beyond_loopback_without_tls_is_warned_of(sets):
-    isolate = ("unshare", "--map-root-user", "--net")  # where no other machine can reach it
-    if subprocess.run([*isolate, "true"], capture_output=True, check=False).returncode != 0:
-        pytest.skip("cannot make a network namespace")
-    with Psi("gcc", isolate).serve(sets, listen="0.0.0.0:0") as server:
-        assert server.next_line().startswith("warning: listening beyond loopback without TLS")

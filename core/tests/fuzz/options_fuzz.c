@@ -31,6 +31,7 @@ void sow(psi_arena *arena) {
                                               {"timeout", "0.5"},
                                               {"threads", "2^2"},
                                               {"budget", "1e6"},
+                                              {"runs", "none"},
                                               {"budget-period", "60"},
                                               {"tls-name", "server.test"},
                                               {"tls-clients", "optional"},

@@ -93,8 +93,13 @@ def _serve(function: str, *arguments: Any, config: Handle) -> None:
         call(function, *arguments, report, None, config)
 
 
+def keygen(path: str | os.PathLike[str]) -> None:
+    """Writes a new key for both parties' `pair_key`. It never replaces a file."""
+    call("keygen", string(path))
+
+
 class Server:
-    """Listens from the start. Options are psi's flags, as `protocol="oprf"` or `tls_cert=path`."""
+    """Listens from the start. Options are psi's flags, as `protocol="oprf"` or `pair_key=path`."""
 
     def __init__(
         self,
@@ -112,6 +117,11 @@ class Server:
         if self._db:
             interruptibly(lambda: call("db_keep_erasing", self._db, self._config))
         self._listener = new("listener", "listen", string(listen))
+        try:
+            call("listener_check", self._listener, self._config)
+        except PsilabError:
+            self._listener.free()
+            raise
         self._closed = threading.Event()
         self.address: str = library().psi_listener_address(self._listener).decode()
         """HOST:PORT, with the port that was picked in place of 0."""

@@ -28,6 +28,11 @@ class Route:
     emulation: str | None
     """The value of --link."""
 
+    @property
+    def party_flags(self) -> list[str]:
+        """A measurement leaves TLS out, which beyond loopback both parties must permit."""
+        return [] if self.host == self.listen == LOOPBACK else ["--plaintext"]
+
 
 def with_port(host: str, port: int | str) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

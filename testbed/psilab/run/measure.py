@@ -80,9 +80,10 @@ class Runner:
         return self._links[key]
 
     def _run_parties(self, case: Case, pair: TwoDeviceRun) -> Record:
+        flags = pair.route.party_flags
         served, queried = pair.run(
-            case.bench_words("server", pair.server.installation.scratch),
-            case.bench_words("client", pair.client.installation.scratch),
+            [*case.bench_words("server", pair.server.installation.scratch), *flags],
+            [*case.bench_words("client", pair.client.installation.scratch), *flags],
             self._experiment.time_limit,
         )
         return joined_record(parse_json(case.server, served.output), pair.result(queried))

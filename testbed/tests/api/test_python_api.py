@@ -31,6 +31,21 @@ def test_bytes_are_compared_exactly():
     assert psilab.intersect([], ["a"]) == psilab.intersect(["a"], []) == []
 
 
+def test_a_pair_keys_budget_lasts_from_one_run_to_the_next(tmp_path):
+    key = tmp_path / "pair.key"
+    psilab.keygen(key)
+    with pytest.raises(psilab.UsageError, match="exists"):
+        psilab.keygen(key)
+    with ThreadPoolExecutor() as pool, psilab.Server(FRUIT, pair_key=key) as server:
+        client = psilab.Client(server.address, pair_key=key)
+        first = pool.submit(server.serve_one)
+        assert client.query(["fig"]) == ["fig"]
+        assert first.result()["tls"]
+        pool.submit(server.serve_forever)
+        with pytest.raises(psilab.PeerError, match="--runs 1"):
+            client.query(["plum"])
+
+
 def test_counts_and_unions():
     quick = {"modulus_bits": 1024, "insecure": True}
     assert psilab.count(FRUIT, ["pear", "plum", " plum"]) == 1

@@ -14,6 +14,7 @@ CHECKED_ONLY = {
     r"(.*psilab run \S+\.toml .*)": r"\1 --dry-run",
     r"\S*psilab ((?:reproduce|backends|regress|report kkrt16)\b.*)": r"parse_only \1",
     r"\S*ansible-playbook -i lab\.yml (\S+)": r'test -f "$CHECKOUT"/\1',
+    r"scp (\S+) \S+:": r"test -f \1",
     # These change the system, or build what other tests build.
     r"make\b(.*)": r'make --dry-run -C "$CHECKOUT" \1 >/dev/null',
     r"apt install (.*)": r"dpkg-query --show \1",
@@ -33,7 +34,10 @@ GIVEN_IN_SHELL = {
         psi serve --set people.csv --column surname --column born --listen 127.0.0.1:7700 --once &
     """,
     "tls.md": "cp examples/server.txt theirs.txt; cp examples/client.txt mine.txt",
+    "two-organisations.md": "cp examples/members.csv examples/contacts.csv .",
 }
+# A page that uses this address runs in a network of its own, where the address leads nowhere else.
+REMOTE = "192.0.2.1"
 GIVEN_IN_PYTHON = {
     "python.md": "members, contacts = ['ada@example.com'], ['Ada@example.com', 'bo@example.com']",
 }

@@ -21,6 +21,7 @@ from manual_pages import (
     GIVEN_IN_PYTHON,
     GIVEN_IN_SHELL,
     PAGES,
+    REMOTE,
     TOP,
     blocks,
     lines_of,
@@ -37,6 +38,8 @@ OPENING = f"""
 set -euxo pipefail
 parse_only() {{ python -c {shlex.quote(PARSE_ONLY)} "$@"; }}
 """
+ADD_ADDRESS = f'ip link set lo up && ip address add {REMOTE}/32 dev lo && exec "$@"'
+PRIVATE_NETWORK = ["unshare", "--map-root-user", "--net", "sh", "-c", ADD_ADDRESS, "sh"]
 
 
 @pytest.fixture(scope="module")
@@ -70,11 +73,16 @@ def run(checkout, tmp_path):
     def run(script):
         with socket.create_server(("127.0.0.1", 0)) as free:
             script = OPENING + script.replace(":7700", f":{free.getsockname()[1]}")
+        command = ["bash", "-c", script]
+        if f"{REMOTE}:" in script:
+            if subprocess.run([*PRIVATE_NETWORK, "true"], check=False).returncode != 0:
+                pytest.skip("cannot make a network namespace")
+            command = [*PRIVATE_NETWORK, *command]
         log = tmp_path / "log"
         with log.open("w") as out:
             pipes = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": out}
             options = {"cwd": tmp_path, "env": environment, "start_new_session": True}
-            with subprocess.Popen(["bash", "-c", script], **pipes, **options) as shell:
+            with subprocess.Popen(command, **pipes, **options) as shell:
                 try:
                     assert shell.wait() == 0, log.read_text()
                 finally:

@@ -21,6 +21,11 @@ def test_a_named_link_is_real_even_with_a_presets_name():
     assert route("wifi") == Route("198.51.100.1", "198.51.100.1", 7700, None)
 
 
+def test_the_parties_permit_plaintext_only_beyond_loopback():
+    assert route("wifi").party_flags == ["--plaintext"]
+    assert route("loopback", client=SERVER).party_flags == []
+
+
 def test_an_emulated_link_rides_on_a_real_one_that_the_client_is_on():
     assert route("lte") == Route("198.51.100.1", "198.51.100.1", 7700, "lte")
 

@@ -1,0 +1,79 @@
+#include "session/access.h"
+
+#include <math.h>
+
+#include "net/connection.h"
+
+/* ---- Who may ask ---- */
+
+psi_status psi_admit_remote_peer(const psi_config *cfg, psi_role role, bool anonymous,
+                                 psi_error *err) {
+    if (!psi_tls_wanted(&cfg->tls) && !cfg->plaintext)
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "beyond loopback the %s refuses an unprotected connection: give both "
+                        "parties a --pair-key from psi keygen, or TLS certificates, or for "
+                        "measurements --plaintext",
+                        psi_role_names[role]);
+    if (role == PSI_SERVER && anonymous && isnan(cfg->budget.items))
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "to answer anonymous clients beyond loopback, the server needs --budget N, "
+                        "which they all share, or --budget none; --pair-key or --tls-ca identifies "
+                        "clients");
+    return PSI_OK;
+}
+
+psi_status psi_listener_check(const psi_listener *listener, const psi_config *cfg, psi_error *err) {
+    PSI_TRY(psi_config_check_tls(cfg, PSI_SERVER, err));
+    if (psi_listener_is_local(listener)) return PSI_OK;
+    const bool anonymous = !psi_tls_identifies(&cfg->tls) || cfg->tls.clients == PSI_TLS_OPTIONAL;
+    return psi_admit_remote_peer(cfg, PSI_SERVER, anonymous, err);
+}
+
+/* ---- How much ---- */
+
+static double given_or(double given, double otherwise) { return isnan(given) ? otherwise : given; }
+
+/* An anonymous client that has come this far is local, or has a budget that was given. */
+static psi_budget budget_of(const psi_config *cfg, bool anonymous, const psi_set *set) {
+    const psi_budget *given = &cfg->budget;
+    psi_budget usual = {INFINITY, INFINITY, INFINITY};
+    if (!anonymous && set) {
+        usual.items = fmax(16 * (double)set->size, 65536);
+        usual.runs = 1;
+    } else if (!anonymous && isnan(given->items)) {
+        usual.items = 10000;
+        usual.seconds = 24 * 60 * 60;
+    }
+    return (psi_budget){given_or(given->items, usual.items), given_or(given->runs, usual.runs),
+                        given_or(given->seconds, usual.seconds)};
+}
+
+psi_status psi_charge_run(psi_charge *out, psi_run *run, const psi_party_input *input,
+                          const psi_config *cfg, psi_error *err) {
+    *out = (psi_charge){input->db,
+                        input->set,
+                        budget_of(cfg, psi_is_anonymous(input->peer), input->set),
+                        input->peer,
+                        .items = psi_items_asked(run),
+                        .runs = !run->preparing};
+    if (run->preparing && (double)run->client_size > out->budget.items)
+        return psi_fail(err, PSI_ERR_PEER,
+                        "cannot prepare for more than the server's --budget of %.0f items",
+                        out->budget.items);
+    PSI_TRY(psi_charge_client(out, err));
+    run->budget_left = psi_items_left(out);
+    return PSI_OK;
+}
+
+void psi_warn_of_risks(const psi_listener *listener, const psi_config *cfg, FILE *file) {
+    const psi_storage *storage = psi_config_protocol(cfg)->storage;
+    const psi_budget budget = budget_of(cfg, !psi_tls_identifies(&cfg->tls), NULL);
+    psi_case c;
+    psi_error err;
+    if (cfg->plaintext && !psi_listener_is_local(listener))
+        (void)fputs("warning: with --plaintext, anyone on the network may query or tamper\n", file);
+    if ((isfinite(budget.items) || isfinite(budget.runs)) && storage && storage->budget_weakness &&
+        psi_config_case(&c, cfg, cfg->protocol, 0, 0, &err) == PSI_OK &&
+        storage->budget_weakness(&c))
+        (void)fprintf(file, "warning: %s\n", storage->budget_weakness(&c));
+}

@@ -1,0 +1,13 @@
+/* Who may ask, and how much. psilab.h declares the checks of a listener. */
+#pragma once
+
+#include "session/handshake.h"
+
+/* Fails with PSI_ERR_USAGE unless these options let a run go on with a peer beyond loopback. The
+ * peer may hear the message. */
+PSI_MUST_USE psi_status psi_admit_remote_peer(const psi_config *cfg, psi_role role, bool anonymous,
+                                              psi_error *err);
+
+/* Charges a server's client for the run that the hellos describe, and sets run->budget_left. */
+PSI_MUST_USE psi_status psi_charge_run(psi_charge *out, psi_run *run, const psi_party_input *input,
+                                       const psi_config *cfg, psi_error *err);
