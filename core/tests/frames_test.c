@@ -79,7 +79,7 @@ static void a_sender_finds_the_reason_behind_unread_data(void) {
 static void a_write_to_a_peer_that_has_gone_says_that_it_closed(void) {
     psi_error err;
     CHECK_FAILS(hear(SCRIPT(""), true, &err), PSI_ERR_IO,
-                "the client closed the connection before the run was over");
+                "the client closed the connection without a word");
 }
 
 static void a_stream_that_ends_at_any_byte_is_an_error(void) {
@@ -87,9 +87,9 @@ static void a_stream_that_ends_at_any_byte_is_an_error(void) {
     while (script.size-- > 0) {
         psi_error err;
         CONTEXT("after %zu bytes", script.size);
-        const bool between = script.size == 0 || script.size == sizeof(psi_preamble);
-        CHECK_FAILS(hear(script, false, &err), PSI_ERR_IO,
-                    between ? "before the run was over" : "truncated");
+        const char *cause = script.size == 0 ? "without a word" : "truncated";
+        if (script.size == sizeof(psi_preamble)) cause = "before the run was over";
+        CHECK_FAILS(hear(script, false, &err), PSI_ERR_IO, cause);
     }
 }
 
