@@ -10,8 +10,8 @@ typedef struct psi_names {
 } psi_names;
 
 static inline void psi_names_add(psi_names *list, const char *between, const char *name) {
-    const size_t used = strlen(list->text);
-    (void)snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? between : "", name);
+    if (list->text[0]) strncat(list->text, between, sizeof list->text - 1 - strlen(list->text));
+    strncat(list->text, name, sizeof list->text - 1 - strlen(list->text));
 }
 
 /* Of an array that ends in NULL. */

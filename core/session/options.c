@@ -282,6 +282,6 @@ bool psi_option_at(psi_option_info *out, size_t i) {
                              .group = e ? e->group : "protocol"};
     if (o->choices) memcpy(out->choices, psi_names_of(o->choices, ", ").text, sizeof out->choices);
     if (e && e->choices) memcpy(out->choices, e->choices().text, sizeof out->choices);
-    memcpy(out->owners, psi_protocol_names(has_option, o->name).text, sizeof out->owners);
+    if (!e) memcpy(out->owners, psi_protocol_names(has_option, o->name).text, sizeof out->owners);
     return true;
 }
