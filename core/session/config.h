@@ -23,11 +23,11 @@ struct psi_config {
     psi_budget budget; /* each part is NAN unless it was given */
     double timeout;
     bool profile;
+    bool yields; /* for work that nobody waits for: see psi_wait_rules */
     psi_progress_fn *report_progress;
     void *progress_context;
     psi_notice_fn *notify; /* NULL for standard error */
     void *notice_context;
-    bool yields; /* for work that nobody waits for: see psi_wait_rules */
     double erase_after;
 
     /* After psi_config_use_db. */

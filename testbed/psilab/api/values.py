@@ -18,14 +18,16 @@ Labels = Iterable[str | bytes] | None
 """One for each item, in the items' order."""
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p)
 def _log_notice(_context: object, line: bytes) -> None:
     logging.getLogger("psilab").warning("%s", line.decode(errors="replace"))
 
 
+_NOTIFY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p)(_log_notice)
+
+
 def config_of(options: Mapping[str, Option]) -> Handle:
     config = new("config", "config_new")
-    library().psi_config_on_notice(config, _log_notice, None)
+    library().psi_config_on_notice(config, _NOTIFY, None)
     for name, value in options.items():
         if value is None:
             continue

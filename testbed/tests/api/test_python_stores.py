@@ -6,12 +6,14 @@ import socket
 import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
+from ctypes import c_double, c_uint64
 
 import pytest
 
 import psilab
 from psilab import paths
-from psilab.api.native import new
+from psilab.api.native import Handle, call, new
+from psilab.api.values import config_of
 
 
 @pytest.fixture(autouse=True)
@@ -70,3 +72,20 @@ def test_a_removed_item_leaves_the_disk(tmp_path, erase_after):
         time.sleep(erase_after)
         psilab.Server(db).close()
     assert digest not in everything_in(tmp_path / "db")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_cannot_use_its_parents_state(tmp_path):
+    state = new("state", "state_open", bytes(tmp_path / "state"))
+    db = psilab.Database.build(tmp_path / "db", ["fig"])
+    with ThreadPoolExecutor() as pool, psilab.Server(db) as server:
+        if (child := os.fork()) == 0:
+            try:
+                connection = new("connection", "connect", server.address.encode(), c_double(30))
+                call("prepare", connection, Handle("result").out, state, c_uint64(), config_of({}))
+            except psilab.UsageError as error:
+                os._exit("forked process" not in str(error))
+            finally:
+                os._exit(1)
+        pool.submit(server.serve_one)
+        assert os.waitpid(child, 0)[1] == 0
