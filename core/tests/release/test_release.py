@@ -64,7 +64,7 @@ def test_a_database_and_its_client_carry_on(release, copy_of, name):
         assert client.query([*ASKED, STRANGER]).whole_filter == has_filter
 
 
-@pytest.mark.parametrize("name", ["oprf", "gc", "rsa", "dh"])
+@pytest.mark.parametrize("name", ["oprf-bloom", "gc", "rsa", "dh"])
 def test_what_the_release_removed_is_erased_by_serving(release, copy_of, name):
     db = CASES[name].database(release, copy_of(name))
     with closing(sqlite3.connect(db.path / LEDGER)) as ledger:
