@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
-pytest.register_assert_rewrite("command", "peers", "service")
+pytest.register_assert_rewrite("blows", "command", "peers", "service")
 
-from certificates import make_keys  # noqa: E402 (the line above must come first)
+from blows import Blows, build_shim  # noqa: E402 (the line above must come first)
+from certificates import make_keys  # noqa: E402
 from command import ENVIRONMENT, FAMILIES, TOP, Psi  # noqa: E402
 from service import Database  # noqa: E402
 from sets import write_random  # noqa: E402
@@ -37,6 +38,16 @@ def sets(tmp_path):
 @pytest.fixture(scope="session")
 def keys(tmp_path_factory):
     return make_keys(tmp_path_factory.mktemp("keys"))
+
+
+@pytest.fixture(scope="session")
+def shim(tmp_path_factory):
+    return build_shim(tmp_path_factory.mktemp("shim"))
+
+
+@pytest.fixture(params=["kill", "full"])
+def blows(request, shim, tmp_path):
+    return Blows(request.param, shim, tmp_path / "mark")
 
 
 @pytest.fixture

@@ -338,7 +338,8 @@ typedef psi_status psi_feed_fn(void *context, psi_set_builder *builder, psi_erro
 PSI_MUST_USE psi_status psi_db_build_from(const char *folder, uint64_t *size, psi_values *seconds,
                                           psi_set_builder *builder, psi_feed_fn *feed,
                                           void *context, const psi_config *cfg, psi_error *err);
-/* Calls that take no options wait as the opening did, which without any is by the defaults. */
+/* A database of an earlier format is upgraded first if need be, which writes to its folder.
+ * Calls that take no options wait as the opening did, which without any is by the defaults. */
 PSI_MUST_USE psi_status psi_db_open(psi_db **out, const char *folder, psi_error *err);
 PSI_MUST_USE psi_status psi_db_open_with(psi_db **out, const char *folder, const psi_config *cfg,
                                          psi_error *err);

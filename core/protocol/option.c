@@ -5,6 +5,7 @@
 #include "base/names.h"
 
 bool psi_option_allows(const psi_option *option, double value) {
+    if (option->derive && value == 0) return true;
     if (option->power_of_two && frexp(value, &(int){0}) != 0.5) return false;
     if (!option->choices) return psi_in_range(value, option->range);
     for (size_t i = 0; option->choices[i]; i++)
@@ -15,7 +16,8 @@ bool psi_option_allows(const psi_option *option, double value) {
 static psi_status parse_number(double *out, const psi_option *option, const char *text,
                                psi_error *err) {
     double value;
-    PSI_TRY(psi_parse_number(&value, option->name, text, option->range, err));
+    if (!option->derive || psi_parse_number(&value, "", text, (psi_range){0}, err) != PSI_OK)
+        PSI_TRY(psi_parse_number(&value, option->name, text, option->range, err));
     if (!psi_option_allows(option, value))
         return psi_fail(err, PSI_ERR_USAGE, "%s must be a power of two, not '%s'", option->name,
                         text);

@@ -6,6 +6,8 @@
 
 enum { PSI_MAX_OPTIONS = 16 }; /* of one protocol */
 
+typedef struct psi_case psi_case;
+
 /* One name serves as flag, Python keyword, experiment key and record parameter. */
 typedef struct psi_option {
     const char *name, *help;
@@ -14,11 +16,16 @@ typedef struct psi_option {
     /* Up to a NULL, in place of a range. The value is a place in this list, and databases hold it,
      * so the list may only grow at its end. */
     const char *const *choices;
+    /* With this function the option may also be 0, which stands for the value that it gives. */
+    double (*derive)(const psi_case *c);
     bool power_of_two; /* as well as in the range */
     bool fixed;        /* when a database is built */
 } psi_option;
 
 bool psi_option_allows(const psi_option *option, double value);
+static inline double psi_option_resolve(const psi_option *option, double value, const psi_case *c) {
+    return option->derive && value == 0 ? option->derive(c) : value;
+}
 PSI_MUST_USE psi_status psi_option_parse(double *out, const psi_option *option, const char *text,
                                          psi_error *err);
 /* A value that the option does not allow is shown as a number. */

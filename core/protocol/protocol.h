@@ -1,6 +1,7 @@
 /* A protocol, as the session sees it. docs/adding-a-protocol.md walks through writing one. */
 #pragma once
 
+#include "protocol/consent.h"
 #include "protocol/storage.h"
 
 /* The bytes of the messages that both parties send in each phase. */
@@ -45,6 +46,8 @@ struct psi_protocol {
 
     /* Why a run is insecure, or NULL. Larger sets are never safer. */
     const char *(*weakness)(const psi_case *c);
+    /* Lists what a client takes on in this run only if it has named it. */
+    void (*risks)(psi_risks *out, const psi_case *c);
     /* Fails if the options do not go with a server's set that has these psi_columns. */
     psi_status (*check)(const double *options, unsigned columns, psi_error *err);
     /* Writes whole lines at the end of a party's summary. */

@@ -14,7 +14,7 @@ extern const char *const psi_role_names[2];
 typedef struct psi_protocol psi_protocol;
 
 /* All that a run's cost and security depend on. It need not be a run that takes place. */
-typedef struct psi_case {
+struct psi_case {
     const psi_protocol *protocol;
     const struct psi_offering *offering;
     uint64_t server_size, client_size;
@@ -25,7 +25,7 @@ typedef struct psi_case {
     /* Only the server knows these. Without them, a figure is for items that are short and bare. */
     bool labeled;
     size_t longest_text; /* of its labels, or of its items if it sends them */
-} psi_case;
+};
 
 /* Closes all that lies under a run's channel, once that has hung up. */
 typedef struct psi_closer {
@@ -43,6 +43,7 @@ typedef struct psi_run {
     size_t server_size, client_size;
     const psi_set *set;      /* NULL at a server with a database, and at a client that prepares */
     bool weakness_permitted; /* by both parties */
+    unsigned named;          /* by the client itself, as in consent.h */
 
     /* The party's outputs, as far as the operation gives them. */
     uint8_t *matched; /* 0 or 1 for each of its items. They start as zeros. */

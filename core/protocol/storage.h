@@ -22,6 +22,8 @@ typedef struct psi_storage {
      * within run->erase_after. The first gives the seconds until the second has work to do. */
     psi_status (*time_to_erasure)(psi_run *run, double *seconds, psi_error *err);
     psi_status (*erase_due)(psi_run *run, psi_error *err);
+    /* Optional. Brings a database of an earlier format up to date, as it is opened. */
+    psi_status (*upgrade)(psi_run *run, psi_error *err);
 
     /* Fails if a run cannot use its client's state as it is asked to. Without this function, a
      * state goes with a server's database, and with nothing else. */

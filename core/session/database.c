@@ -34,7 +34,7 @@ static bool is_known(const psi_db_parameters *stored, const psi_protocol *protoc
 
 /* One that was given takes the place of the stored one, unless the database fixes it. */
 static psi_status take_option(psi_values *out, const psi_option *option, const psi_db *db,
-                              const psi_values *given, psi_error *err) {
+                              const psi_values *given, const psi_case *c, psi_error *err) {
     const psi_setting *stored = db->parameters.settings;
     double value = option->preset;
     for (const psi_setting *s = stored; s < stored + PSI_STORED_OPTIONS; s++)
@@ -44,10 +44,11 @@ static psi_status take_option(psi_values *out, const psi_option *option, const p
                         db->folder->path, option->name);
     const psi_value built = psi_option_show(option, value);
     const psi_value *wanted = psi_value_named(given, option->name);
-    if (wanted && option->fixed && strcmp(wanted->text, built.text) != 0)
+    const double asked = psi_option_resolve(option, c->options[option - c->protocol->options], c);
+    if (wanted && option->fixed && asked != value)
         return psi_fail(err, PSI_ERR_USAGE, "%s was built with %s %s, which cannot change",
                         db->folder->path, option->name, built.text);
-    psi_values_add(out, wanted ? *wanted : built);
+    psi_values_add(out, wanted && !option->fixed ? *wanted : built);
     return PSI_OK;
 }
 
@@ -73,8 +74,9 @@ psi_status psi_config_use_db(psi_config *cfg, const psi_db *db, psi_error *err) 
         return psi_fail(err, PSI_ERR_USAGE,
                         "a database serves only %s: a %s needs a fresh key, and so --set",
                         protocol->offerings->operation, c.offering->operation);
+    c.stored = true;
     for (size_t i = 0; i < psi_option_count(protocol); i++)
-        PSI_TRY(take_option(&settings, &protocol->options[i], db, &cfg->settings, err));
+        PSI_TRY(take_option(&settings, &protocol->options[i], db, &cfg->settings, &c, err));
 
     cfg->protocol = protocol;
     cfg->settings = settings;
@@ -114,9 +116,36 @@ static psi_status begin_work(psi_run **out, psi_arena *arena, psi_db *db, const 
                      .report_progress = cfg.report_progress,
                      .progress_context = cfg.progress_context,
                      .erase_after = cfg.erase_after};
-    memcpy(run->options, c.options, sizeof c.options);
+    c.stored = true;
+    for (size_t i = 0; i < psi_option_count(c.protocol); i++)
+        run->options[i] = psi_option_resolve(&c.protocol->options[i], c.options[i], &c);
     PSI_TRY(psi_defer(arena, wipe_stack, NULL, err));
     return psi_pool_new(&run->party.pool, arena, cfg.threads, err);
+}
+
+static psi_status upgrade(psi_db *db, psi_error *err) {
+    PSI_SCRATCH(arena);
+    const psi_protocol *protocol = psi_protocol_named(db->parameters.protocol);
+    const psi_config defaults = {.threads = 1, .insecure = true};
+    psi_run *run;
+    psi_error cause;
+    if (db->format == PSI_DB_FORMAT || !is_known(&db->parameters, protocol) ||
+        !protocol->storage->upgrade)
+        return PSI_OK;
+    PSI_TRY(begin_work(&run, &arena, db, &defaults, err));
+    const psi_status status = protocol->storage->upgrade(run, &cause);
+    if (status == PSI_OK) return psi_db_refresh(db, err);
+    return psi_fail(err, status, "cannot upgrade the database from format %d: %.400s",
+                    (int)db->format, cause.message);
+}
+
+psi_status psi_db_open(psi_db **out, const char *folder, psi_error *err) {
+    PSI_TRY(psi_db_open_as_is(out, folder, err));
+    const psi_status status = upgrade(*out, err);
+    if (status == PSI_OK) return PSI_OK;
+    psi_db_free(*out);
+    *out = NULL;
+    return status;
 }
 
 psi_status psi_db_build_timed(const char *folder, uint64_t *size, double seconds[PSI_STEPS],
@@ -232,6 +261,6 @@ psi_status psi_db_describe(psi_db *db, psi_values *out, psi_error *err) {
     psi_add_number(out, "version", (double)h.version.number);
     PSI_TRY(run->protocol->storage->describe(run, out, &h, err));
     psi_add_number(out, "bulk_bytes", (double)psi_db_size(&h));
-    psi_add_number(out, "format", PSI_DB_FORMAT);
+    psi_add_number(out, "format", (double)db->format);
     return psi_values_check(out, "the database's facts", err);
 }

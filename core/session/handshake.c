@@ -129,16 +129,27 @@ static psi_status require_same(const char *what, const char *servers, const char
                     what, servers, clients);
 }
 
+/* A client that leaves a value to be derived insists on it, but has not named it. */
 static psi_status agree_on_options(psi_run *run, const speaker *server, const speaker *client,
                                    psi_error *err) {
+    psi_case c = psi_case_of(run);
+    c.stored = says(server, "store", "database");
+    run->named = says(client, "protocol", "") ? 0 : PSI_NAMED_PROTOCOL;
     for (size_t i = 0; i < psi_option_count(run->protocol); i++) {
         const psi_option *option = &run->protocol->options[i];
         const char *servers = get(server, as_option(option->name).text);
         const char *clients = get(client, as_option(option->name).text);
-        if (psi_option_parse(&run->options[i], option, servers, err) != PSI_OK)
+        double value;
+        if (psi_option_parse(&value, option, servers, err) != PSI_OK)
             return psi_fail(err, PSI_ERR_PEER, "the server sent no valid %s", option->name);
-        if (clients[0]) PSI_TRY(require_same(option->name, servers, clients, err));
-        psi_values_add(&run->measures.parameters, psi_option_show(option, run->options[i]));
+        run->options[i] = psi_option_resolve(option, value, &c);
+        const psi_value used = psi_option_show(option, run->options[i]);
+        psi_values_add(&run->measures.parameters, used);
+        if (!clients[0]) continue;
+        if (psi_option_parse(&value, option, clients, err) != PSI_OK ||
+            psi_option_resolve(option, value, &c) != run->options[i])
+            return require_same(option->name, used.text, clients, err);
+        if (value == run->options[i]) run->named |= psi_named_option(i);
     }
     PSI_TRY(require_known(server, PSI_SERVER, run->protocol, err));
     return require_known(client, PSI_CLIENT, run->protocol, err);
@@ -229,6 +240,13 @@ static psi_status agree_on_security(psi_run *run, const speaker speakers[2], psi
     return PSI_OK;
 }
 
+static psi_status agree_on_risks(const psi_run *run, psi_error *err) {
+    const psi_case c = psi_case_of(run);
+    psi_risks risks = {0};
+    if (run->protocol->risks) run->protocol->risks(&risks, &c);
+    return psi_require_consent(run, &risks, err);
+}
+
 psi_status psi_handshake(psi_run *run, psi_link *link, const psi_party_input *input,
                          const psi_config *cfg, psi_error *err) {
     psi_party *party = &run->party;
@@ -244,6 +262,7 @@ psi_status psi_handshake(psi_run *run, psi_link *link, const psi_party_input *in
     for (psi_role r = 0; r < 2; r++) PSI_TRY(read_hello(&speakers[r], r, err));
     PSI_TRY(agree(run, &speakers[PSI_SERVER], &speakers[PSI_CLIENT], err));
     PSI_TRY(agree_on_security(run, speakers, role, cfg, err));
+    PSI_TRY(agree_on_risks(run, err));
     *link = psi_link_shapes(&cfg->link) ? cfg->link : speakers[!role].link;
     if (role == PSI_SERVER && !run->preparing && run->client_size < cfg->min_client_size)
         return psi_fail(err, PSI_ERR_PEER,

@@ -52,22 +52,32 @@ psi_status psi_db_identity(psi_db *db, psi_block *out, psi_error *err) {
     return psi_ledger_read(db->ledger, get_identity, out, err);
 }
 
-psi_status psi_db_open(psi_db **out, const char *path, psi_error *err) {
-    PSI_SCRATCH(arena);
+static psi_status read_parameters(psi_ledger *ledger, void *context, psi_error *err) {
     PSI_SCRATCH(scratch);
-    psi_db *db;
+    psi_db *db = context;
     psi_db_header *header;
+    PSI_TRY(PSI_NEW(&scratch, header, 1, err));
+    PSI_TRY(psi_db_get_header(ledger, header, err));
+    db->parameters = header->parameters;
+    return psi_ledger_version(ledger, &db->format, err);
+}
+
+psi_status psi_db_refresh(psi_db *db, psi_error *err) {
+    return psi_ledger_read(db->ledger, read_parameters, db, err);
+}
+
+psi_status psi_db_open_as_is(psi_db **out, const char *path, psi_error *err) {
+    PSI_SCRATCH(arena);
+    psi_db *db;
     *out = NULL;
     PSI_TRY(PSI_NEW(&arena, db, 1, err));
-    PSI_TRY(PSI_NEW(&scratch, header, 1, err));
     PSI_TRY(psi_folder_open(&db->folder, &arena, path, false, err));
     PSI_TRY(psi_ledger_open(&db->ledger, &arena, db->folder, &format, false, err));
     PSI_TRY(psi_ledger_check(db->ledger, err));
-    PSI_TRY(psi_ledger_read(db->ledger, psi_db_get_header, header, err));
-    if (!header->parameters.protocol[0])
+    PSI_TRY(psi_db_refresh(db, err));
+    if (!db->parameters.protocol[0])
         return psi_fail(err, PSI_ERR_INPUT, "%s holds no database: its build has not finished",
                         path);
-    db->parameters = header->parameters;
     psi_arena_adopt(&db->arena, &arena);
     *out = db;
     return PSI_OK;
@@ -240,6 +250,8 @@ static psi_status write_rows(psi_ledger *ledger, void *context, psi_error *err) 
         PSI_TRY(psi_ledger_forget(ledger, PSI_DB_UPDATES, 0, err));
         PSI_TRY(psi_ledger_forget(ledger, PSI_DB_PRECOMPUTATIONS, 0, err));
     }
+    /* The empty ledger of a build may be one that an earlier program left. */
+    if (!c->writer->stored.parameters.protocol[0]) PSI_TRY(psi_ledger_raise_version(ledger, err));
     return psi_ledger_put(ledger, PSI_DB_HEADER, (psi_block){0}, h, sizeof *h, err);
 }
 

@@ -15,7 +15,7 @@
 #include "store/ledger.h"
 #include "store/sync_state.h"
 
-enum { PSI_DB_FORMAT = 1 };
+enum { PSI_DB_FORMAT = 2 };
 enum {
     PSI_DB_HEADER,
     PSI_DB_UPDATES,
@@ -24,7 +24,7 @@ enum {
 }; /* the ledger's tables */
 enum { PSI_DB_FILES = 3 };
 
-/* What a database was built for, which never changes. */
+/* What a database was built for. Only an upgrade from an earlier format changes it. */
 typedef struct psi_db_parameters {
     char protocol[PSI_NAME_SIZE], item_kind[PSI_NAME_SIZE];
     psi_setting settings[PSI_STORED_OPTIONS];
@@ -49,8 +49,14 @@ struct psi_db {
     psi_folder *folder;
     psi_ledger *ledger;
     psi_db_parameters parameters;
+    int64_t format;                /* its version, at most PSI_DB_FORMAT */
     _Atomic pid_t erasing_process; /* that has a thread to erase removed items, or 0 */
 };
+
+/* Opens it in the format that it has. psi_db_open then lets its protocol upgrade it. */
+PSI_MUST_USE psi_status psi_db_open_as_is(psi_db **out, const char *path, psi_error *err);
+/* Reads its parameters and its format again. */
+PSI_MUST_USE psi_status psi_db_refresh(psi_db *db, psi_error *err);
 
 /* Of its bulk files, in bytes. */
 static inline uint64_t psi_db_size(const psi_db_header *h) {

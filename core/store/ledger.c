@@ -104,6 +104,17 @@ psi_status psi_ledger_write(psi_ledger *ledger, psi_transaction *body, void *con
     return transact(ledger, "BEGIN IMMEDIATE", body, context, err);
 }
 
+psi_status psi_ledger_version(psi_ledger *ledger, int64_t *out, psi_error *err) {
+    return psi_sql_pragma(&ledger->sql, out, "user_version", err);
+}
+
+psi_status psi_ledger_raise_version(psi_ledger *ledger, psi_error *err) {
+    char text[48];
+    (void)switch_to(ledger, NULL);
+    (void)snprintf(text, sizeof text, "PRAGMA user_version = %d", (int)ledger->sql.format->version);
+    return psi_sql_run(&ledger->sql, text, err);
+}
+
 /* ---- Rows ---- */
 
 static psi_status damaged(const psi_ledger *ledger, const char *how, psi_error *err) {

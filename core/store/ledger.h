@@ -10,9 +10,9 @@
 #define PSI_LEDGER_FILE "ledger.sqlite"
 
 typedef struct psi_ledger_format {
-    const char *name; /* of this kind of store, for messages: "database" */
-    int32_t application_id, version;
-    const char *tables[5]; /* up to the first NULL */
+    const char *name;                /* of this kind of store, for messages: "database" */
+    int32_t application_id, version; /* a new ledger has this version; any from 1 up to it opens */
+    const char *tables[5];           /* up to the first NULL */
 } psi_ledger_format;
 
 /* Any number of threads and processes may share a ledger. They wait for it by store/wait.h. */
@@ -34,6 +34,10 @@ PSI_MUST_USE psi_status psi_ledger_write(psi_ledger *ledger, psi_transaction *bo
                                          psi_error *err);
 
 /* ---- Within a transaction. A table is its index in the format. ---- */
+
+PSI_MUST_USE psi_status psi_ledger_version(psi_ledger *ledger, int64_t *out, psi_error *err);
+/* Gives the ledger the format's version. Programs that know only earlier ones then refuse it. */
+PSI_MUST_USE psi_status psi_ledger_raise_version(psi_ledger *ledger, psi_error *err);
 
 /* Shows a row's bytes, at any alignment, until the next call. They are NULL if there is no row. */
 PSI_MUST_USE psi_status psi_ledger_show(psi_ledger *ledger, psi_item *out, unsigned table,

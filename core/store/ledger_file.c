@@ -155,7 +155,7 @@ static psi_status find_file(const psi_sql *sql, bool create, psi_error *err) {
     return psi_fail(err, PSI_ERR_INPUT, "%s holds no %s", sql->folder->path, sql->format->name);
 }
 
-static psi_status read_pragma(const psi_sql *sql, int64_t *out, const char *name, psi_error *err) {
+psi_status psi_sql_pragma(const psi_sql *sql, int64_t *out, const char *name, psi_error *err) {
     PSI_SCRATCH(scratch);
     sqlite3_stmt *statement = NULL;
     PSI_TRY(psi_sql_prepare(sql, &statement, &scratch, "PRAGMA %s", name, err));
@@ -167,8 +167,8 @@ static psi_status read_pragma(const psi_sql *sql, int64_t *out, const char *name
 static psi_status check_format(const psi_sql *sql, psi_error *err) {
     const psi_ledger_format *format = sql->format;
     int64_t id = 0, version = 0;
-    PSI_TRY(read_pragma(sql, &id, "application_id", err));
-    PSI_TRY(read_pragma(sql, &version, "user_version", err));
+    PSI_TRY(psi_sql_pragma(sql, &id, "application_id", err));
+    PSI_TRY(psi_sql_pragma(sql, &version, "user_version", err));
     if (id != format->application_id)
         return psi_fail(err, PSI_ERR_INPUT, "%s is not a %s: its %s is of another kind",
                         sql->folder->path, format->name, PSI_LEDGER_FILE);
@@ -177,14 +177,14 @@ static psi_status check_format(const psi_sql *sql, psi_error *err) {
                         "%s/%s is of format version %" PRId64
                         ", and this program reads up to %" PRId32,
                         sql->folder->path, PSI_LEDGER_FILE, version, format->version);
-    return version == format->version ? PSI_OK : damaged(sql, "its format version is unknown", err);
+    return version >= 1 ? PSI_OK : damaged(sql, "its format version is unknown", err);
 }
 
 /* SQLite would read the missing end of a page as zeros. */
 static psi_status check_length(const psi_sql *sql, psi_error *err) {
     int64_t pages = 0, page_size = 0;
-    PSI_TRY(read_pragma(sql, &pages, "page_count", err));
-    PSI_TRY(read_pragma(sql, &page_size, "page_size", err));
+    PSI_TRY(psi_sql_pragma(sql, &pages, "page_count", err));
+    PSI_TRY(psi_sql_pragma(sql, &page_size, "page_size", err));
     const off_t length = length_of(sql, PSI_LEDGER_FILE);
     if (length == pages * page_size) return PSI_OK;
     return damaged(sql, length < pages * page_size ? "it is cut short" : "it is too long", err);

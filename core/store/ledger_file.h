@@ -20,6 +20,8 @@ PSI_MUST_USE psi_status psi_sql_open(psi_sql *sql, psi_arena *arena, bool create
 /* Takes what SQLite has just returned. A row, and the end of the rows, are both success. */
 PSI_MUST_USE psi_status psi_sql_status(const psi_sql *sql, int code, psi_error *err);
 PSI_MUST_USE psi_status psi_sql_run(const psi_sql *sql, const char *text, psi_error *err);
+PSI_MUST_USE psi_status psi_sql_pragma(const psi_sql *sql, int64_t *out, const char *name,
+                                       psi_error *err);
 /* Each %s of the pattern, at most two, stands for the table's name. The arena owns the result. */
 PSI_MUST_USE psi_status psi_sql_prepare(const psi_sql *sql, sqlite3_stmt **out, psi_arena *arena,
                                         const char *pattern, const char *table, psi_error *err);

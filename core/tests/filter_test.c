@@ -160,7 +160,7 @@ static void sizes_keep_their_bounds(void) {
 
 static void every_tag_is_found(void) {
     static const size_t counts[] = {0, 1, 2, 9, 100, 1024};
-    static const double rates[] = {0.5, 1e-3, 1e-9, 1e-18, 3e-19, 1e-24};
+    static const double rates[] = {0.5, 1e-3, 1e-9, 0x1p-56, 1e-18, 3e-19, 0x1p-70, 1e-24};
     PSI_SCRATCH(arena);
     for (size_t c = 0; c < PSI_COUNT(counts); c++) {
         const size_t n = counts[c];
@@ -184,6 +184,26 @@ static void near_misses_do_not_pass(void) {
             psi_block near = tags[bit % 100];
             ((uint8_t *)&near)[bit / 8] ^= 1U << bit % 8;
             CHECK(count_found(&f, &near, 1) == 0);
+        }
+    }
+}
+
+/* A run of 2^30 items needs 2^-70. The fields of a cuckoo filter's tag must not overlap, and
+ * Bloom's planner must not have run out of cells. */
+static void the_default_rates_are_reached_at_every_size(void) {
+    for (int size_bits = 0; size_bits <= 30; size_bits++) {
+        for (int bits = 40; bits <= 70; bits += 2) {
+            CONTEXT("2^%d tags at 2^-%d", size_bits, bits);
+            const uint64_t tags = UINT64_C(1) << size_bits;
+            const double rate = ldexp(1, -bits);
+            const psi_filter c = psi_filter_plan(PSI_FILTER_CUCKOO, tags + tags / 64, rate);
+            const double buckets = (double)c.cells * (double)psi_filter_shards(&c);
+            CHECK(c.cells > 0 && c.shard_bits + 31 + c.width <= 128);
+            CHECK(2 * (double)c.capacity / buckets / (ldexp(1, (int)c.width) - 1) <= rate);
+
+            const psi_filter b = psi_filter_plan(PSI_FILTER_BLOOM, tags + tags / 64, rate);
+            const double cells = (double)b.cells * (double)psi_filter_shards(&b);
+            CHECK(pow(-expm1(-(double)b.width * (double)b.capacity / cells), b.width) <= rate);
         }
     }
 }
@@ -417,6 +437,7 @@ int main(void) {
     RUN(sizes_keep_their_bounds);
     RUN(every_tag_is_found);
     RUN(near_misses_do_not_pass);
+    RUN(the_default_rates_are_reached_at_every_size);
     RUN(rates_hold_through_changes);
     RUN(tiny_filters_keep_the_rate);
     RUN(shards_keep_the_rate_on_any_threads);

@@ -155,8 +155,8 @@ static two_party *new_parties(psi_arena *arena, const scenario *s) {
     client_of(d)->items[0] = server->items[1];
     if (psi_option_named(s->protocol, "batch")) configure(server, "batch", "1");
     if (psi_option_named(s->protocol, "query-size")) configure(server, "query-size", "2");
-    if (s->protocol == psi_protocol_named("paillier")) configure(server, "fpr", "2^-6");
-    if (s->option) configure(server, s->option, s->choice);
+    if (s->protocol == psi_protocol_named("paillier")) configure_both(d, "fpr", "2^-6");
+    if (s->option) configure_both(d, s->option, s->choice);
     if (s->kind != FROM_SETS) configure(server, "budget", "100");
     if (s->kind == PREPARING) client_of(d)->part.slots = CLIENT_SIZE;
     CONTEXT("%s", s->name);

@@ -33,8 +33,9 @@ two_party *new_two_party(psi_arena *arena, const char *protocol, sizes n, uint64
     if (strcmp(protocol, "paillier") == 0) { /* a tenth of the time */
         permit_insecure(d);
         configure(server_of(d), "modulus-bits", "1024");
-        configure(server_of(d), "fpr", "2^-16");
+        configure_both(d, "fpr", "2^-16");
     }
+    if (strcmp(protocol, "rsa") == 0) configure(client_of(d), "protocol", protocol);
 
     /* SplitMix64 repeats no word, so two windows on its output overlap just where they should. */
     const size_t total = n.server + n.client - n.shared;
@@ -57,10 +58,11 @@ void configure(side *s, const char *name, const char *value) {
     CHECK_OK(psi_config_set(s->cfg, name, value, &err));
 }
 
-void permit_insecure(two_party *d) {
-    configure(server_of(d), "insecure", "yes");
-    configure(client_of(d), "insecure", "yes");
+void configure_both(two_party *d, const char *name, const char *value) {
+    for (side *s = d->sides; s < d->sides + 2; s++) configure(s, name, value);
 }
+
+void permit_insecure(two_party *d) { configure_both(d, "insecure", "yes"); }
 
 void use_threads(two_party *d, unsigned server, unsigned client) {
     server_of(d)->cfg->threads = server;

@@ -40,6 +40,8 @@ typedef struct sizes {
 /* The seed gives the items, their order and both parties' randomness. Sets CONTEXT. */
 two_party *new_two_party(psi_arena *arena, const char *protocol, sizes n, uint64_t seed);
 void configure(side *s, const char *name, const char *value);
+/* For what a client accepts only if it names it too. */
+void configure_both(two_party *d, const char *name, const char *value);
 void permit_insecure(two_party *d);
 void use_threads(two_party *d, unsigned server, unsigned client);
 

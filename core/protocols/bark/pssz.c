@@ -39,12 +39,21 @@ static uint64_t memory(const psi_case *c, psi_role role) {
 
 static psi_payload traffic(const psi_case *c) { return psi_stash_traffic(c, plan_for(c)); }
 
+/* A client's item may pass for one of the server's by its bits, or by its mask. */
+static double rate_of_a_pair(const psi_case *c) {
+    return ldexp(1, -(int)kept_bits(c)) + ldexp(1, -(int)plan_for(c).mask_bits);
+}
+
+static void risks(psi_risks *out, const psi_case *c) {
+    const double pairs = (double)psi_pairs(c->server_size, c->client_size);
+    psi_risk_false_match(out, ITEM_BITS, rate_of_a_pair(c) * pairs, 0);
+}
+
 /* Also notes the plan in the record. */
 static psi_stash_plan plan_of(psi_run *run) {
     const psi_case c = psi_case_of(run);
     const psi_stash_plan plan = plan_for(&c);
-    /* A client's item may pass for one of the server's by its bits, or by its mask. */
-    const double rate = ldexp(1, -(int)kept_bits(&c)) + ldexp(1, -(int)plan.mask_bits);
+    const double rate = rate_of_a_pair(&c);
     psi_note(run, "code_bits", PSI_PSSZ_CODE_BITS);
     psi_note(run, "kept_bits", plan.binning.item_bits);
     psi_note(run, "effective_bits", plan.binning.rest_bits);
@@ -80,4 +89,5 @@ const psi_protocol psi_protocol_pssz = {
                                    .power_of_two = true},
                     [MASKS] = PSI_MASKS_OPTION(PSI_PLAIN)),
     .weakness = weakness,
+    .risks = risks,
 };

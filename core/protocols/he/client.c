@@ -182,6 +182,12 @@ static psi_status decrypt_labels_vartime(client *c, psi_error *err) {
     return PSI_OK;
 }
 
+static psi_status post_first_query(client *c, psi_error *err) {
+    psi_enter(c->run, PSI_ONLINE);
+    if (psi_items_asked(c->run) == 0) return PSI_OK;
+    return c->side.oprf->post_query(&c->side, c->run->set->items, c->side.batch, err);
+}
+
 psi_status psi_he_query(psi_run *run, psi_error *err) {
     const size_t asked = psi_items_asked(run);
     client *c;
@@ -190,8 +196,8 @@ psi_status psi_he_query(psi_run *run, psi_error *err) {
     c->run = run;
     c->side = psi_he_oprf(run, NULL);
 
-    psi_enter(run, PSI_ONLINE);
-    if (asked > 0) PSI_TRY(c->side.oprf->post_query(&c->side, run->set->items, c->side.batch, err));
+    const bool waits = psi_he_plan_may_be_refused(run);
+    if (!waits) PSI_TRY(post_first_query(c, err));
     psi_enter(run, PSI_SETUP);
     PSI_TRY(psi_recv(run->party.ch, &c->setup, sizeof c->setup, err));
     if (!psi_he_plan_valid(p) || (!run->stored && p->items != run->server_size))
@@ -199,6 +205,7 @@ psi_status psi_he_query(psi_run *run, psi_error *err) {
                         "the server sent parameters that are impossible or insecure");
     PSI_TRY(psi_he_accept_plan(run, &c->setup, err));
 
+    if (waits) PSI_TRY(post_first_query(c, err));
     psi_enter(run, PSI_ONLINE);
     if (asked > 0) PSI_TRY(exchange_bundles(c, err));
     PSI_TRY(psi_send_ack(run, err));

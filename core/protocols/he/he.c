@@ -38,6 +38,11 @@ static uint64_t online_traffic(const psi_he_plan *p, uint64_t asked) {
                (psi_he_query_size(p) + psi_he_replies_size(p));
 }
 
+bool psi_he_plan_may_be_refused(const psi_run *run) {
+    const uint64_t planned = psi_max((uint64_t)run->options[PSI_HE_QUERY_SIZE], PSI_HE_MAX_QUERIED);
+    return run->options[PSI_HE_PARAMETERS] != 0 || (run->stored && psi_items_asked(run) > planned);
+}
+
 psi_status psi_he_accept_plan(psi_run *run, const psi_he_setup_header *setup, psi_error *err) {
     const psi_he_plan *p = &setup->plan;
     const size_t asked = psi_items_asked(run);
@@ -47,9 +52,12 @@ psi_status psi_he_accept_plan(psi_run *run, const psi_he_setup_header *setup, ps
     run->expected_bytes = online_traffic(p, asked); /* the hello tells nothing of labels */
     m->false_positive_bound = psi_he_false_positive_bound(p, asked);
     m->service = (psi_service){.version = setup->version, .budget_left = setup->budget_left};
-    if (m->false_positive_bound <= 0x1p-40) return PSI_OK;
+    if (m->false_positive_bound <= PSI_MAX_FALSE_MATCH) return PSI_OK;
     psi_note(run, "insecure", 1);
-    if (run->weakness_permitted) return PSI_OK;
+    psi_risks risks = {0};
+    if (run->options[PSI_HE_PARAMETERS] != 0)
+        psi_risk_false_match(&risks, PSI_HE_PARAMETERS, m->false_positive_bound, 0);
+    if (run->weakness_permitted) return psi_require_consent(run, &risks, err);
     return psi_fail(
         err, PSI_ERR_PEER,
         "with %zu items, the server's parameters give a false match with a chance of up "

@@ -6,7 +6,7 @@
 #include "protocols/he/options.h"
 #include "protocols/he/table.h"
 
-enum { DEFAULT_QUERY_SIZE = 1024, MAX_QUERIED = 1 << 16, READ_SIZE = 1 << 20 };
+enum { DEFAULT_QUERY_SIZE = 1024, READ_SIZE = 1 << 20 };
 
 /* One build, change or rotation. */
 typedef struct job {
@@ -108,7 +108,7 @@ static psi_status write_all(job *j, const psi_bin_assignment *assignment, psi_er
 static psi_status plan_for(job *j, uint64_t items, bool labeled, size_t longest, psi_error *err) {
     psi_he_requirements requirements = psi_he_requirements_of(
         j->run->options, items + items / 16 + 64, DEFAULT_QUERY_SIZE, labeled, longest);
-    requirements.max_queried = psi_max(requirements.query_size, MAX_QUERIED);
+    requirements.max_queried = psi_max(requirements.query_size, PSI_HE_MAX_QUERIED);
     return psi_he_choose_plan(&j->plan, &requirements, err);
 }
 

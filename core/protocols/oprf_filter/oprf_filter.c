@@ -7,12 +7,19 @@
 
 /* Bytes of slots that a client holds at once, whatever the server asks: a 32-bit one must cope. */
 enum { MAX_BATCH_SIZE = 1 << 29 };
+enum { ITEMS_A_STORED_RUN = 1 << 16 };
 
 const char *const psi_filter_names[] = {[PSI_FILTER_CUCKOO] = "cuckoo",
                                         [PSI_FILTER_BLOOM] = "bloom",
                                         [PSI_FILTER_COUNTING] = "counting",
                                         NULL};
-const char *const psi_adversary_names[] = {"semi-honest", "malicious", NULL};
+const char *const psi_adversary_names[] = {
+    [PSI_SEMI_HONEST] = "semi-honest", [PSI_MALICIOUS] = "malicious", NULL};
+
+double psi_default_rate(const psi_case *c) {
+    const uint64_t items = c->stored ? ITEMS_A_STORED_RUN : psi_max(c->client_size, 1);
+    return ldexp(PSI_MAX_FALSE_MATCH, -(int)psi_ceil_log2(items));
+}
 
 psi_encoder psi_encoder_of_case(const psi_case *c) {
     const psi_oprf *const *prfs = c->protocol->family;
@@ -20,11 +27,12 @@ psi_encoder psi_encoder_of_case(const psi_case *c) {
     for (size_t i = PSI_OWN_OPTIONS; i < psi_option_count(c->protocol); i++) {
         const psi_option *option = &c->protocol->options[i];
         if (option->fixed) side.oprf = prfs[(size_t)c->options[i]];
-        if (option->choices == psi_adversary_names) side.malicious = c->options[i] == 1;
+        if (option->choices == psi_adversary_names) side.malicious = c->options[i] == PSI_MALICIOUS;
     }
     side.batch = (size_t)psi_min((uint64_t)c->options[PSI_BATCH], psi_max(c->client_size, 1));
     side.batch = (size_t)psi_min(side.batch, MAX_BATCH_SIZE / psi_max(side.oprf->slot_size, 1));
-    return (psi_encoder){NULL, side, (psi_filter_kind)c->options[PSI_FILTER], c->options[PSI_FPR]};
+    const double rate = psi_option_resolve(&c->protocol->options[PSI_FPR], c->options[PSI_FPR], c);
+    return (psi_encoder){NULL, side, (psi_filter_kind)c->options[PSI_FILTER], rate};
 }
 
 psi_encoder psi_encoder_of(psi_run *run) {
@@ -42,6 +50,17 @@ psi_payload psi_oprf_filter_traffic(const psi_case *c) {
                       psi_precompute_traffic(&e.side, c->client_size),
          [PSI_SETUP] = psi_setup_message_of(&e, c->server_size, c->server_size).size,
          [PSI_ONLINE] = c->client_size * e.side.oprf->query_traffic}};
+}
+
+/* The chance of a false match does not depend on the server's size, which may not be known yet. */
+void psi_oprf_filter_risks(psi_risks *out, const psi_case *c) {
+    const psi_encoder e = psi_encoder_of_case(c);
+    const psi_option *group = psi_option_named(c->protocol, "group");
+    psi_risk_false_match(out, PSI_FPR, e.rate * (double)(c->preparing ? 0 : c->client_size),
+                         (uint64_t)(PSI_MAX_FALSE_MATCH / e.rate));
+    psi_risk_short_key(out, e.side.oprf->security_bits,
+                       group ? psi_named_option((size_t)(group - c->protocol->options))
+                             : PSI_NAMED_PROTOCOL);
 }
 
 void psi_oprf_filter_summarize(FILE *file, const psi_case *c, const psi_measures *m,

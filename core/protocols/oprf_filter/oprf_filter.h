@@ -22,17 +22,21 @@ PSI_MUST_USE psi_status psi_oprf_filter_serve(psi_run *run, psi_error *err);
 PSI_MUST_USE psi_status psi_oprf_filter_query(psi_run *run, psi_error *err);
 uint64_t psi_oprf_filter_memory(const psi_case *c, psi_role role);
 psi_payload psi_oprf_filter_traffic(const psi_case *c);
+void psi_oprf_filter_risks(psi_risks *out, const psi_case *c);
 void psi_oprf_filter_summarize(FILE *file, const psi_case *c, const psi_measures *m, psi_role role);
 
 /* Its options open with these. Its `family` is an array of PRFs, and where it has several, its one
  * further fixed option picks among them. */
 enum { PSI_FPR, PSI_FILTER, PSI_BATCH, PSI_OWN_OPTIONS };
+enum { PSI_SEMI_HONEST, PSI_MALICIOUS };
 extern const char *const psi_filter_names[], *const psi_adversary_names[];
+/* The rate for each item that gives 2^-40 for the run, or in a database for a run of 65,536. */
+double psi_default_rate(const psi_case *c);
 
 /* clang-format off */
 #define PSI_OPRF_FILTER_OPTIONS(batch) \
-    {.name = "fpr", .help = "false-positive rate for each client item", .preset = 1e-9, \
-     .range = {1e-24, 0.5, false}, .fixed = true}, \
+    {.name = "fpr", .help = "false-positive rate for each item; 0 is 2^-40 for the run", \
+     .range = {1e-24, 0.5, false}, .fixed = true, .derive = psi_default_rate}, \
     {.name = "filter", .help = "the kind of filter that the client gets", \
      .choices = psi_filter_names, .fixed = true}, \
     {.name = "batch", .help = "client items in one round trip", .preset = (batch), \
@@ -42,15 +46,16 @@ extern const char *const psi_filter_names[], *const psi_adversary_names[];
      .choices = (names), .fixed = true}
 #define PSI_ADVERSARY_OPTION \
     {.name = "adversary", .help = "the client that the server guards its key against", \
-     .choices = psi_adversary_names}
+     .preset = PSI_MALICIOUS, .choices = psi_adversary_names}
 
-#define PSI_GUARDED_ADVERSARY "semi-honest, or with --adversary malicious a malicious client"
+#define PSI_GUARDED_ADVERSARY "a semi-honest server, and by default a malicious client"
 
 #define PSI_OPRF_FILTER_ROLES \
     .serve = psi_oprf_filter_serve, .query = psi_oprf_filter_query, \
     .memory = psi_oprf_filter_memory, .traffic = psi_oprf_filter_traffic
 #define PSI_OPRF_FILTER_FAMILY(prfs) \
-    .family = (prfs), .storage = &psi_oprf_filter_storage, .summarize = psi_oprf_filter_summarize
+    .family = (prfs), .storage = &psi_oprf_filter_storage, .risks = psi_oprf_filter_risks, \
+    .summarize = psi_oprf_filter_summarize
 /* clang-format on */
 
 /* ---- One party's run ---- */

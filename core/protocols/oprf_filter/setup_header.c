@@ -1,7 +1,8 @@
 /* The client checks the server's setup header, and its own state, before it relies on either. */
 #include "protocols/oprf_filter/oprf_filter.h"
 
-static psi_status hash_parameters(psi_block *out, const psi_run *run, psi_error *err) {
+/* Of the run's options, but with this rate. States hold it, so what it leaves out cannot change. */
+static psi_status hash_parameters(psi_block *out, const psi_run *run, double rate, psi_error *err) {
     struct {
         char protocol[PSI_NAME_SIZE];
         psi_setting settings[PSI_STORED_OPTIONS];
@@ -9,9 +10,11 @@ static psi_status hash_parameters(psi_block *out, const psi_run *run, psi_error 
     const psi_protocol *protocol = run->protocol;
     psi_write_name(parameters.protocol, protocol->name);
     for (size_t i = 0, n = 0; i < psi_option_count(protocol); i++) {
-        if (!protocol->options[i].fixed || run->options[i] == protocol->options[i].preset) continue;
+        const double value = i == PSI_FPR ? rate : run->options[i];
+        const double left_out = i == PSI_FPR ? PSI_FORMAT_1_RATE : protocol->options[i].preset;
+        if (!protocol->options[i].fixed || value == left_out) continue;
         psi_write_name(parameters.settings[n].name, protocol->options[i].name);
-        parameters.settings[n++].value = run->options[i];
+        parameters.settings[n++].value = value;
     }
     return psi_hash(out, sizeof *out, "psilab/recipe/v1", &parameters, sizeof parameters, err);
 }
@@ -51,10 +54,10 @@ static psi_status malformed(psi_error *err) {
 }
 
 /* A checksum cannot show that a header makes sense. */
-static bool state_is_sound(const psi_oprf_filter *f, const psi_state_header *h) {
+static bool state_is_sound(const psi_oprf_filter *f, const psi_state_header *h, double rate) {
     const psi_bulk *files = h->files;
     if (h->filter.capacity > 2 * PSI_MAX_ITEMS || h->held > h->filter.capacity) return false;
-    const psi_filter filter = psi_setup_message_of(&f->encoder, 0, h->filter.capacity).filter;
+    const psi_filter filter = psi_filter_plan(f->encoder.kind, h->filter.capacity, rate);
     const uint64_t slot_size = f->side->oprf->slot_size;
     for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++) {
         const uint64_t count = h->sync.precomputations[i].count;
@@ -72,16 +75,21 @@ psi_status psi_receive_setup_header(psi_oprf_filter *f, psi_error *err) {
     const psi_oprf *oprf = f->side->oprf;
     psi_state_header *h = run->state ? &run->state->header : NULL;
     psi_block parameter_hash;
-    PSI_TRY(hash_parameters(&parameter_hash, run, err));
+    psi_block before_upgrade;
+    PSI_TRY(hash_parameters(&parameter_hash, run, f->encoder.rate, err));
+    PSI_TRY(hash_parameters(&before_upgrade, run, PSI_FORMAT_1_RATE, err));
     PSI_TRY(psi_recv(run->party.ch, &f->setup, sizeof f->setup, err));
     PSI_TRY(psi_recv(run->party.ch, &f->reply, h ? sizeof f->reply : 0, err));
     const bool had_key = h && h->files[PSI_STATE_FILTER].kind[0];
-    const bool same_key = had_key && psi_same_block(h->parameter_hash, parameter_hash) &&
+    /* An upgraded database has its old key, so the state keeps all but its filter. */
+    const bool same_rate = had_key && psi_same_block(h->parameter_hash, parameter_hash);
+    const bool same_key = had_key &&
+                          (same_rate || psi_same_block(h->parameter_hash, before_upgrade)) &&
                           psi_same_block(h->sync.version.key_id, f->setup.version.key_id);
-    if (same_key && !state_is_sound(f, h))
+    if (same_key && !state_is_sound(f, h, same_rate ? f->encoder.rate : PSI_FORMAT_1_RATE))
         return psi_damaged(err, run->state->folder, PSI_LEDGER_FILE,
                            "its header contradicts itself");
-    if (!header_is_sound(f, same_key)) return malformed(err);
+    if (!header_is_sound(f, same_key) || !(same_rate || f->setup.whole)) return malformed(err);
     psi_oprf_filter_plan(f);
     if (!resumption_is_sound(f)) return malformed(err);
     run->measures.service.new_key = had_key && !same_key;

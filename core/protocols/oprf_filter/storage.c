@@ -233,6 +233,12 @@ static psi_status make_update(writer *w, bool adding, psi_error *err) {
     return encode_changed_items(w, err);
 }
 
+psi_status psi_db_rewrite_base(psi_run *run, psi_db_writer *db, psi_error *err) {
+    writer w;
+    PSI_TRY(begin(&w, run, db, err));
+    return rewrite_base(&w, err);
+}
+
 static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi_set *set,
                          psi_error *err) {
     PSI_SCRATCH(arena);
@@ -294,7 +300,7 @@ static psi_status describe(psi_run *run, psi_values *out, const psi_db_header *h
 static const char *budget_weakness(const psi_case *c) {
     const psi_oprf_side side = psi_encoder_of_case(c).side;
     if (side.malicious || !psi_option_named(c->protocol, "adversary")) return NULL;
-    return "without --adversary malicious, a client that cheats can take the key and so evade the "
+    return "with --adversary semi-honest, a client that cheats can take the key and so evade the "
            "budget";
 }
 
@@ -304,4 +310,5 @@ const psi_storage psi_oprf_filter_storage = {build,
                                              describe,
                                              time_to_erasure,
                                              erase_due,
+                                             .upgrade = psi_oprf_filter_upgrade,
                                              .budget_weakness = budget_weakness};

@@ -13,6 +13,14 @@ enum { PSI_DB_ITEMS, PSI_DB_VALUES, PSI_DB_FILTER };
 
 extern const psi_storage psi_oprf_filter_storage;
 
+/* Writes the bulk files again, with the log worked in and a filter at the run's rate. It evaluates
+ * no PRF, and commits nothing. */
+PSI_MUST_USE psi_status psi_db_rewrite_base(psi_run *run, psi_db_writer *db, psi_error *err);
+
+/* upgrade.c. The default rate of format 1, which its clients' states leave out of their hash. */
+#define PSI_FORMAT_1_RATE 1e-9
+PSI_MUST_USE psi_status psi_oprf_filter_upgrade(psi_run *run, psi_error *err);
+
 /* One of the base's sorted files, with the changes since worked in. */
 PSI_MUST_USE psi_status psi_db_read_changed(psi_reader *out, psi_arena *arena, psi_view file,
                                             uint64_t size, psi_changes changes, psi_error *err);

@@ -79,6 +79,14 @@ static const char *weakness(const psi_case *c) {
                : NULL;
 }
 
+static void risks(psi_risks *out, const psi_case *c) {
+    psi_risk_false_match(out, PSI_PAILLIER_FPR,
+                         ldexp((double)c->server_size, -(int)plan_for(c).slices), 0);
+    /* A shorter modulus is a weakness, which the client has had to permit. */
+    if (levels[(size_t)c->options[PSI_PAILLIER_MODULUS]].security_bits == 112)
+        psi_risk_short_key(out, 112, PSI_NAMED_PROTOCOL | psi_named_option(PSI_PAILLIER_MODULUS));
+}
+
 static void summarize(FILE *file, const psi_case *c, const psi_measures *m, psi_role role) {
     if (role == PSI_SERVER) return;
     if (m->precomputed) (void)fputs("sent the encrypted filter that the state had\n", file);
@@ -125,5 +133,6 @@ const psi_protocol psi_protocol_paillier = {
                                               .choices = moduli}),
     .storage = &(const psi_storage){.check_state = check_state},
     .weakness = weakness,
+    .risks = risks,
     .summarize = summarize,
 };

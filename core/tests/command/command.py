@@ -6,6 +6,7 @@ import re
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
@@ -13,6 +14,7 @@ TOP = Path(__file__).parents[3]
 BUILDS = os.environ.get("PSI_TEST_BUILDS", "gcc sanitize").split()
 STORABLE = ["gc", "oprf", "rsa", "dh", "nr"]  # the family with a filter
 QUICK_PAILLIER = ("--protocol", "paillier", "--modulus-bits", 1024, "--insecure")
+NAMED = ["rsa", "paillier"]  # by a client, or it refuses them
 FAMILIES = ["bark", "gc"]  # gc shares all but its PRF with the other filter protocols
 PHASES = ["base", "setup", "online", "update"]
 PATIENCE = 120  # seconds before a wait counts as a hang
@@ -113,6 +115,13 @@ def _table():
 
 TABLE = _table()
 PROTOCOLS = [name for name, p in TABLE.items() if not p["insecure"] and p["ops"][0] == "intersect"]
+
+
+def naming(*options):
+    """Those of a server's options that a client has to name too."""
+    pairs = pairwise(map(str, options))
+    named = (pair for pair in pairs if pair[0] in ("--fpr", "--group") or pair[1] in NAMED)
+    return [word for pair in named for word in pair]
 
 
 def run_pair(server_psi, client_psi, sets, server_args=(), client_args=()):

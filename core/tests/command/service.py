@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
-from command import PATIENCE
+from command import PATIENCE, naming
 from sets import lines
 
 LEDGER = "ledger.sqlite"
@@ -49,6 +49,7 @@ class Database:
     def __init__(self, psi, path):
         self.psi, self.path = psi, path
         self.items = set()  # what it must hold
+        self.named = []  # the options that its clients name
         self.address = None
 
     def run(self, verb, *args, items=None, **options):
@@ -58,7 +59,7 @@ class Database:
 
     def build(self, items, *args):
         self.run("build", *args, items=items).result()
-        self.items = set(items)
+        self.items, self.named = set(items), naming(*args)
 
     def add(self, items):
         new = set(items) - self.items
@@ -101,7 +102,8 @@ class Client:
         self.args = [*args, *(["--state", self.path] if stateful else [])]
 
     def run(self, *args, address=None, **options):
-        return self.psi.run(*args, "--connect", address or self.db.address, *self.args, **options)
+        flags = ["--connect", address or self.db.address, *self.db.named, *self.args]
+        return self.psi.run(*args, *flags, **options)
 
     def try_prepare(self, size, *args, **options):
         return self.run("prepare", "--client-size", size, *args, **options)

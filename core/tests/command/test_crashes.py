@@ -3,57 +3,17 @@
 import itertools
 import json
 import shutil
-import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from command import ENVIRONMENT, Psi
+from command import Psi
 from peers import Fault
 from service import LEDGER, Client, back_up, kinds, numbered
 from watch import Watch
 
 ASKED = numbered(9, 11)
 DB_FILES = ["filter", "items", LEDGER, "values"]
-
-
-@pytest.fixture(scope="session")
-def shim(tmp_path_factory):
-    library = tmp_path_factory.mktemp("shim") / "disk_faults.so"
-    source = Path(__file__).with_name("disk_faults.c")
-    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
-    return library
-
-
-class Blows:
-    """Gives an environment for each change to the disk in turn, until a run makes no more."""
-
-    def __init__(self, kind, shim, mark):
-        self.kind, self.mark = kind, mark
-        self.settings = {"LD_PRELOAD": str(shim), "FAULT": kind, "FAULT_MARK": str(mark)}
-
-    def __iter__(self):
-        for change in itertools.count(1):
-            yield {**ENVIRONMENT, **self.settings, "FAULT_AT": str(change)}
-            if not self.mark.is_symlink():
-                break
-            self.mark.unlink()
-        assert change > 10  # a commit alone makes more
-
-    def succeeded(self, outcome):
-        """Or else it failed by the blow, and says so if it can."""
-        if outcome.status != 0 and self.kind == "kill":
-            assert outcome.status == -signal.SIGKILL, outcome.err
-        elif outcome.status != 0:
-            outcome.assert_fails(1, "No space left")
-        return outcome.status == 0
-
-
-@pytest.fixture(params=["kill", "full"])
-def blows(request, shim, tmp_path):
-    return Blows(request.param, shim, tmp_path / "mark")
 
 
 def test_a_build_is_whole_or_can_be_run_again(db, blows):
@@ -132,7 +92,6 @@ def test_a_server_struck_in_a_query_forgets_no_slot_and_no_charge(db, blows):
     unspent = (client.path / LEDGER).read_bytes()
     for env in blows:
         with db.serve("--once", "--budget", 1000, env=env) as server, watch.run() as address:
-            assert server.next_line().startswith("warning: without --adversary malicious")
             outcome = client.try_query(ASKED, address=address)
             answered = blows.succeeded(server.finish())
         if answered:

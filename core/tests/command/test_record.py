@@ -19,7 +19,7 @@ def test_a_benchmarks_record(psi, protocol):
     assert record["rounds"] > 0
     assert record["service"] is None
     assert record["link"]["emulated"] is False
-    assert 0 < record["false_positive_bound"] <= {"bark": 2**-40, "gc": 1.001e-7}[protocol]
+    assert 0 < record["false_positive_bound"] <= 2**-40
 
     phases = record["phases"]
     assert list(phases) == PHASES
@@ -47,8 +47,8 @@ def test_a_benchmark_shares_half_of_the_smaller_set(psi, protocol, server, clien
 
 def test_options_are_recorded_under_their_flags_names(psi):
     defaults = psi.bench("gc", 10, 10)["parameters"]
-    assert (defaults["fpr"], defaults["batch"]) == (1e-9, 1024)
-    assert (defaults["filter"], defaults["adversary"]) == ("cuckoo", "semi-honest")
+    assert (defaults["fpr"], defaults["batch"]) == (2**-44, 1024)
+    assert (defaults["filter"], defaults["adversary"]) == ("cuckoo", "malicious")
     given = psi.bench("gc", 10, 10, "--fpr", 1e-5, "--batch", 64)["parameters"]
     assert (given["fpr"], given["batch"]) == (1e-5, 64)
 
@@ -78,7 +78,8 @@ def test_the_bytes_are_those_that_cross_the_wire(release, tmp_path, options):
 
 
 def test_gc_holds_one_batch_at_a_time_and_its_phases_add_up(release):
-    whole, batched = (release.bench("gc", 1000, 256, "--batch", size) for size in (256, 64))
+    unchecked = ["gc", 1000, 256, "--adversary", "semi-honest"]
+    whole, batched = (release.bench(*unchecked, "--batch", size) for size in (256, 64))
     assert batched["client"]["storage_bytes"] < whole["client"]["storage_bytes"] / 3
     assert (whole["rounds"], batched["rounds"]) == (4, 6)  # two batches travel at once
     for phase in PHASES:

@@ -38,7 +38,7 @@ def injuries(name, data):
     yield lambda data: data + b"\0", "damaged", True
     yield flip(0), "damaged", True
     if name == LEDGER:
-        yield overwrite(60, (2).to_bytes(4, "big")), "version 2", True
+        yield overwrite(60, (9).to_bytes(4, "big")), "version 9", True
         ends = range(2 * PAGE - 1, len(data), PAGE)  # SQLite fills a page from its end
         yield from ((flip(end), "damaged", False) for end in ends)
     else:

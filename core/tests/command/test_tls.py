@@ -51,7 +51,8 @@ def test_tls_hides_the_conversation_and_is_not_counted(release, keys, protocol, 
             release.serve(sets, "--once", "--protocol", protocol, *server_args) as server,
             relay(server.address) as (address, heard),
         ):
-            outcome = release.query(sets, address, "--stats", tmp_path / "stats", *client_args)
+            flags = ["--protocol", protocol, "--stats", tmp_path / "stats", *client_args]
+            outcome = release.query(sets, address, *flags)
             assert (outcome.result(), server.finish().status) == (sets.expected, 0)
         return json.loads((tmp_path / "stats").read_text()), heard
 

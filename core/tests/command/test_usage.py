@@ -49,7 +49,7 @@ MISTAKES = {
     f"{LOCAL} --timeout nan": "timeout",
     f"{LOCAL} --link 100mbit": "not a link",
     f"{LOCAL} --link 0mbit,1ms": "not a link",
-    f"{LOCAL} --protocol gc --fpr 0": "fpr",
+    f"{LOCAL} --protocol gc --fpr 1e-30": "fpr",
     f"{LOCAL} --protocol gc --fpr 1": "fpr",
     f"{LOCAL} --protocol gc --batch 0": "batch",
     f"{BENCH} --server-size -1": "server-size",

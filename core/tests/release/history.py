@@ -6,6 +6,7 @@ asked about one, and then one more was added, of which the client has not heard.
 
 from dataclasses import dataclass
 
+from command import naming
 from service import Database, numbered
 from sets import lines
 
@@ -31,6 +32,10 @@ class Case:
         return self.protocol in ("gc", "nr", "rsa")
 
     @property
+    def keeps_filter(self):
+        return "--fpr" in self.options
+
+    @property
     def has_labels(self):
         return "--label-size" in self.options
 
@@ -43,7 +48,9 @@ class Case:
         return {*self.first_items, ADDED, ADDED_LATER} - {REMOVED}
 
     def database(self, psi, folder):
-        return (LabeledDatabase if self.has_labels else Database)(psi, folder / "db")
+        db = (LabeledDatabase if self.has_labels else Database)(psi, folder / "db")
+        db.named = naming("--protocol", *self.options.split())
+        return db
 
 
 CASES = {

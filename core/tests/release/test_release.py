@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -15,10 +15,11 @@ import history
 import psilab
 from command import TOP, assert_intersects
 from history import ADDED, ADDED_LATER, BUDGET, CASES, KEPT, REMOVED, STRANGER
-from service import LEDGER, Client, Database, contents, found_in, numbered, wait_until
+from service import LEDGER, Client, Database, back_up, contents, found_in, numbered, wait_until
 from sets import lines, write_items
 
 ASKED = [KEPT, REMOVED, ADDED, ADDED_LATER]
+KEY_ID = slice(1768, 1776)  # the half of it that psi shows, in a header of format 1
 
 
 @pytest.fixture(scope="session")
@@ -49,9 +50,12 @@ def test_a_database_and_its_client_carry_on(release, copy_of, name):
         assert first.slots_dropped == (history.SLOTS - 1) * case.has_slots
         assert ("could no longer be trusted" in first.said) == case.has_slots
         assert first.slots_left == 0
-        if has_filter:
+        assert (first.base > 0) == (case.protocol in ("gc", "nr"))
+        assert "new key" not in first.said
+        assert first.whole_filter == (has_filter and not case.keeps_filter)
+        if case.keeps_filter:
             assert (first.whole_filter, first.added, first.removed) == (False, 1, 0)
-            assert (first.base > 0, first.setup) == (case.protocol in ("gc", "nr"), 0)
+            assert first.setup == 0
         Client(db, "newcomer").query([*ASKED, STRANGER])
 
         db.add([KEPT, STRANGER])
@@ -77,6 +81,57 @@ def test_what_the_release_removed_is_erased_by_serving(release, copy_of, name):
     assert db.info()["items"] == len(CASES[name].last_items)
 
 
+def stored_key_id(db):
+    """Read without psi, which would upgrade the database."""
+    with closing(sqlite3.connect(db.path / LEDGER)) as ledger:
+        (header,) = ledger.execute("SELECT bytes FROM header").fetchone()
+    return header[KEY_ID][::-1].hex()
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if CASES[name].protocol != "he"])
+def test_the_old_defaults_give_way_to_the_new(release, copy_of, name):
+    case = CASES[name]
+    db = case.database(release, copy_of(name))
+    key_id, before = stored_key_id(db), contents(db.path)
+    info = db.info()
+    assert (info["key_id"], info["items"]) == (key_id, len(case.last_items))
+    assert (info["fpr"], info["format"]) == ((1e-12, 1) if case.keeps_filter else (2**-56, 2))
+    assert info.get("adversary") == ("malicious" if case.protocol in ("gc", "nr") else None)
+    after = contents(db.path)
+    assert (after == before) == case.keeps_filter
+    assert (db.info(), contents(db.path)) == (info, after)
+
+
+def test_servers_that_start_together_upgrade_once(release, copy_of):
+    db = CASES["gc"].database(release, copy_of("gc"))
+    db.items = CASES["gc"].last_items
+    with ExitStack() as stack:
+        command = ["serve", "--db", db.path, "--listen", ":0"]
+        servers = [stack.enter_context(release.start(*command)) for _ in range(4)]
+        for server in servers:
+            lines_of = iter(server.next_line, "")
+            address = next(line for line in lines_of if line.startswith("listening")).split()[-1]
+            assert Client(db, stateful=False).query(ASKED, address=address).version == 5
+
+
+def test_an_upgrade_is_whole_or_can_be_run_again(release, copy_of, blows):
+    db = CASES["gc"].database(release, copy_of("gc"))
+    db.items = CASES["gc"].last_items
+    key_id, restore = stored_key_id(db), back_up(db.path)
+    for env in blows:
+        restore()
+        blows.succeeded(db.run("info", env=env))
+        info = db.info()
+        assert (info["fpr"], info["adversary"]) == (2**-56, "malicious")
+        assert (info["key_id"], info["items"], info["version"]) == (key_id, len(db.items), 5)
+
+
+def test_old_defaults_that_are_named_today_stay(db):
+    db.build(numbered(0, 10), "--protocol", "gc", "--fpr", 1e-9, "--adversary", "semi-honest")
+    info = db.info()
+    assert (info["fpr"], info["adversary"], info["version"]) == (1e-9, "semi-honest", 1)
+
+
 def test_a_database_keeps_its_kind_of_key(release, copy_of):
     db = Database(release, copy_of("two-emails"))
     rows = ["home,work", "ann@EXAMPLE.com,ann@example.org", "bo@example.com,cy@example.org"]
@@ -90,7 +145,8 @@ def test_paillier_sends_its_stored_filter(release, copy_of, tmp_path):
     state = copy_of("paillier")
     before = contents(state)
     sets = write_items(tmp_path, numbered(0, 3), history.PAILLIER_CLIENT)
-    assert_intersects(release, release, sets, ["--protocol", "paillier"], ["--state", state])
+    named = ["--protocol", "paillier", "--state", state]
+    assert_intersects(release, release, sets, ["--protocol", "paillier"], named)
     assert contents(state) == before
 
 

@@ -24,7 +24,8 @@ static void check_client_insists(const char *protocol, const char *name, const c
 
 static void a_client_may_insist(void) {
     check_client_insists("gc", "protocol", "gc", NULL);
-    check_client_insists("gc", "fpr", "0.000000001", NULL);
+    check_client_insists("gc", "fpr", "2^-41", NULL);
+    check_client_insists("gc", "fpr", "0", NULL);
     check_client_insists("gc", "protocol", "bark",
                          "the server has gc and the client asks for bark");
     check_client_insists("gc", "batch", "5", "batch mismatch: the server has 1024");
@@ -127,7 +128,7 @@ static void a_bad_hello_is_refused(void) {
     CHECK_REFUSED("protocol", "xc", "'xc', which the client lacks");
     CHECK_REFUSED("op", "xntersect", "operation");
     CHECK_REFUSED("kind", "nytes", "item kind mismatch");
-    CHECK_REFUSED("--fpr", "0", "no valid fpr");
+    CHECK_REFUSED("--fpr", "1e-30", "no valid fpr");
     CHECK_REFUSED("--fpr", "nan", "no valid fpr");
     CHECK_REFUSED("--batch", "0", "no valid batch");
     CHECK_REFUSED("--batch", NULL, "no valid batch");
@@ -167,11 +168,10 @@ static void an_entry_that_does_not_fit_is_an_error(void) {
 }
 
 static void every_setting_of_a_client_arrives(void) {
-    static const char *const settings[][2] = {{"fpr", "1e-9"},      {"filter", "cuckoo"},
-                                              {"batch", "1024"},    {"adversary", "semi-honest"},
-                                              {"labels", "one"},    {"group", "p256"},
-                                              {"masks", "plain"},   {"tune", "time"},
-                                              {"hashing", "stash"}, {"item-bits", "64"}};
+    static const char *const settings[][2] = {
+        {"fpr", "0"},         {"filter", "cuckoo"}, {"batch", "1024"},  {"adversary", "malicious"},
+        {"labels", "one"},    {"group", "p256"},    {"masks", "plain"}, {"tune", "time"},
+        {"hashing", "stash"}, {"item-bits", "64"}};
     PSI_SCRATCH(arena);
     two_party *d = new_two_party(&arena, "gc", small, 1504);
     for (size_t i = 0; i < PSI_COUNT(settings); i++)

@@ -90,8 +90,10 @@ static void no_key_or_key_stream_is_sent_or_drawn_twice(void) {
                   (count_repeated_blocks(span_of(seen->streams)) == 0) == (flaws == SOUND));
             if (flaws != SOUND) continue;
             buffer *wire = both_directions(&arena, d, AFTER_HELLO);
-            if (strcmp(protocol, "gc") == 0) /* each circuit carries its hash's key, a public one */
-                CHECK(count_needles(span_of(wire), span_of(seen->keys), BLOCK) == usual.client);
+            /* Each circuit's hash has a public key, and so has the check of each batch. */
+            const size_t circuits = strcmp(protocol, "gc") == 0 ? usual.client : 0;
+            if (strstr("gc nr", protocol))
+                CHECK(count_needles(span_of(wire), span_of(seen->keys), BLOCK) == circuits + 2);
             else
                 check_absent(wire, span_of(seen->keys), BLOCK);
             if (!has_pads) check_absent(wire, span_of(seen->streams), BLOCK);

@@ -42,7 +42,7 @@ static two_party *run_case(psi_arena *arena, const psi_case *c) {
         const psi_number_text number = psi_format_number(c->options[i]);
         const char *value = o->choices ? o->choices[(size_t)c->options[i]] : number.text;
         const size_t used = strlen(check_context);
-        configure(server_of(d), o->name, value);
+        configure_both(d, o->name, value);
         (void)snprintf(check_context + used, sizeof check_context - used, ", %s %s", o->name,
                        value);
     }

@@ -6,7 +6,7 @@ from psilab import paths
 from psilab.plan.peer import FILES, Peer
 
 OPENMINED_FPR = 1e-9
-"""For each item, as psi's default is."""
+"""For each item. experiments/peers.toml gives psi the same."""
 
 _script = partial(Peer, here=paths.PACKAGE / "run/peers/parties")
 

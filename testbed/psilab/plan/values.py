@@ -42,7 +42,9 @@ def value_of(option: Option | Choice, given: Any) -> float | str:
     number = given
     if isinstance(given, str) and (power := re.fullmatch(r"([1-9]\d?)\^(-?\d{1,2})", given)):
         number = int(power[1]) ** int(power[2])
-    in_range = type(number) in (int, float) and option.least <= number <= option.most
+    in_range = type(number) in (int, float) and (
+        option.least <= number <= option.most or number == option.default
+    )
     if not in_range or (option.whole and number % 1):
         kind = "whole number" if option.whole else "number"
         raise InputError(
@@ -52,4 +54,6 @@ def value_of(option: Option | Choice, given: Any) -> float | str:
 
 
 def between(least: float, most: float, whole: bool = True) -> PlainValidator:
-    return PlainValidator(partial(value_of, Option(least=least, most=most, whole=whole)))
+    return PlainValidator(
+        partial(value_of, Option(default=least, least=least, most=most, whole=whole))
+    )

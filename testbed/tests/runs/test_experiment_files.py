@@ -31,7 +31,7 @@ def read(tmp_path, catalog):
 
 def test_options_multiply_only_the_protocols_that_have_them(read):
     cases = read(protocols='["bark", "gc", "gc"]', fpr='[1e-3, "2^-20"]').cases
-    defaults = {"filter": "cuckoo", "batch": 1024, "adversary": "semi-honest", "labels": "one"}
+    defaults = {"filter": "cuckoo", "batch": 1024, "adversary": "malicious", "labels": "one"}
     assert [(case.protocol, dict(case.options)) for case in cases] == [
         ("bark", {"hashing": "tables", "masks": "packed"}),
         ("gc", {"fpr": 1e-3, **defaults}),

@@ -30,7 +30,7 @@ def test_traffic_is_the_papers(release, line):
 
 @pytest.mark.parametrize("weak", [NAIVE, SHORT_ITEMS], ids=["naive", "pssz"])
 def test_an_insecure_run_needs_both_parties_and_says_so(psi, sets, weak):
-    assert_intersects(psi, psi, sets, [*weak, "--insecure"], ["--insecure"])
+    assert_intersects(psi, psi, sets, [*weak, "--insecure"], [*weak[2:], "--insecure"])
     assert "this run was insecure" in psi.local(sets, *weak, "--insecure").err
     for outcome in run_pair(psi, psi, sets, [*weak, "--insecure"]):
         outcome.assert_fails(1, "needs --insecure, which the client was not given")

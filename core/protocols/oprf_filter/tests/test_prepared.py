@@ -9,9 +9,9 @@ WITH_SLOTS = ["gc", "rsa", "nr"]
 VARIANTS = [
     "dh --group modp2048",
     "nr --group modp2048",
-    "gc --adversary malicious",
-    "nr --adversary malicious",
-    "gc --labels two --adversary malicious",
+    "gc --adversary semi-honest",
+    "nr --adversary semi-honest",
+    "gc --labels two",
 ]
 ASKED = numbered(8, 12)
 
@@ -96,14 +96,15 @@ def test_any_number_of_top_ups_leaves_enough_slots(db):
 def test_unchecked_slots_are_not_spent_against_a_malicious_client(db, protocol):
     db.build(numbered(0, 10), "--protocol", protocol)
     client = Client(db)
-    with db.serve():
+    with db.serve("--adversary", "semi-honest"):
         client.prepare(8)
-    with db.serve("--adversary", "malicious"):
+    with db.serve():
         guarded = client.query(ASKED)
         assert (guarded.slots_taken, guarded.slots_made, guarded.slots_left) == (0, 4, 0)
         client.prepare(8)
         assert client.query(ASKED).slots_taken == 4
-    with db.serve():
+    with db.serve("--adversary", "semi-honest", "--budget", 9) as server:
+        assert server.next_line().startswith("warning: with --adversary semi-honest")
         assert client.query(ASKED).slots_taken == 4
 
 

@@ -87,5 +87,6 @@ def test_each_server_gets_a_filter_of_its_own_beside_a_databases(db, keys, tmp_p
 @pytest.mark.parametrize(("tree", "qemu"), [("arm64", "qemu-aarch64"), ("armhf", "qemu-arm")])
 def test_an_emulated_arm_client_gets_a_union(release, tmp_path, tree, qemu):
     sets = write_items(tmp_path, "ab", "b")
-    _, client = run_pair(release, Psi(tree, (qemu,)), sets, [*UNION, "--fpr", "2^-30"], UNION)
+    flags = [*UNION, "--fpr", "2^-30"]
+    _, client = run_pair(release, Psi(tree, (qemu,)), sets, flags, flags)
     assert client.result() == b"b\na\n"

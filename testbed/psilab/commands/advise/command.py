@@ -81,6 +81,10 @@ def _show(ranking: Sequence[tuple[Model, Forecast]], sizes: Sizes) -> None:
         "Traffic is the first run's.",
         _source(models),
     ]
+    for flags, alike in grouped(models, lambda model: " ".join(model.off_default)).items():
+        if flags:
+            names = ", ".join(model.name for model in alike)
+            notes.append(f"Measured with {flags}, and not at the defaults: {names}.")
     if any(_is_far(model, sizes) for model in models):
         notes.append(f"* Over {FAR} times the largest size that it was measured at.")
     stdout.print("", *(plain(note, "dim") for note in notes), sep="\n")

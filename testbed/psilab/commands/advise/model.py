@@ -10,6 +10,7 @@ from psilab.plan.catalog import Catalog, Protocol
 from psilab.report.results.cases import Result, collect_results, grouped
 from psilab.report.results.options import INTERSECT, read_marks
 from psilab.report.results.runs import Run
+from psilab.report.text import shown
 
 from .fit import Fit, Sizes
 
@@ -67,6 +68,13 @@ class Model:
         self.name, self.op, self.protocol = name_of(plain[0]), op_of(plain[0]), protocol
         self.setting = plain[0].setting
         self.cpu = plain[0].record.server.machine.cpu
+        options = plain[0].record.case.options if plain[0].record.case else {}
+        self.off_default = [
+            f"--{name} {shown(options[name])}"
+            for name, option in protocol.options.items()
+            if options.get(name, option.default) != option.default
+        ]
+        """The flags that it was measured with."""
         self.largest = max(r.sizes[0] for r in plain), max(r.sizes[1] for r in plain)
         fields = ("seconds", "server.bytes_sent", "client.bytes_sent", "rounds")
         self._first = self._repeat = Cost(*(_fit(plain, field) for field in fields))

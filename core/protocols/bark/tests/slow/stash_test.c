@@ -15,7 +15,7 @@ static two_party *prepare(psi_arena *arena, sizes n, const char *item_bits) {
     configure(server_of(d), "masks", "plain");
     if (strcmp(protocol, "bark") == 0) configure(server_of(d), "hashing", "stash");
     if (item_bits) {
-        configure(server_of(d), "item-bits", item_bits);
+        configure_both(d, "item-bits", item_bits);
         permit_insecure(d);
     }
     return d;

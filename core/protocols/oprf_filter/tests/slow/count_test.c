@@ -27,7 +27,7 @@ static void sets_of_every_shape(void) {
     for (size_t i = 0; i < 3 * PSI_COUNT(shapes); i++) {
         PSI_SCRATCH(arena);
         two_party *d = cast(&arena, i % 3 ? "dh" : "paillier", shapes[i / 3], 9300 + i);
-        if (i % 3 == 2) configure(server_of(d), "group", "modp2048");
+        if (i % 3 == 2) configure_both(d, "group", "modp2048");
         use_threads(d, 1 + i % 2, 2 - i % 2);
         count(d, shapes[i / 3].shared);
     }

@@ -7,7 +7,8 @@ static void the_filter_that_is_sent_follows_the_options(void) {
     static const struct {
         const char *filter, *fpr;
         double bits; /* an item */
-    } cases[] = {{"cuckoo", "1e-9", 36},
+    } cases[] = {{"cuckoo", "0", 47},
+                 {"cuckoo", "1e-9", 36},
                  {"bloom", "1e-9", 43.2},
                  {"bloom", "1e-3", 14.4},
                  {"counting", "1e-3", 57.6}};
@@ -15,7 +16,7 @@ static void the_filter_that_is_sent_follows_the_options(void) {
         PSI_SCRATCH(arena);
         two_party *d = new_two_party(&arena, "gc", (sizes){4096, 2, 2}, 910 + i);
         configure(server_of(d), "filter", cases[i].filter);
-        configure(server_of(d), "fpr", cases[i].fpr);
+        configure_both(d, "fpr", cases[i].fpr);
         run_and_check(d);
         const uint64_t bytes = client_of(d)->result->report.measures.phases[PSI_SETUP].bytes;
         CHECK(fabs(8 * (double)bytes / 4096 / cases[i].bits - 1) < 0.05);

@@ -156,7 +156,7 @@ static void the_preset_rate_holds_for_the_whole_run(void) {
 
 static void a_loose_filter_errs_at_its_rate(void) {
     two_party *d = new_two_party(&arena, "paillier", (sizes){200, 200, 0}, 9240);
-    configure(server_of(d), "fpr", "0.25");
+    configure_both(d, "fpr", "0.25");
     for (side *s = d->sides; s < d->sides + 2; s++) configure(s, "op", "count");
     run_parties(d);
     check_both_succeeded(d);

@@ -83,15 +83,18 @@ class Variant(NamedTuple):
         self, n: int, m: int, life: DbBenchmark | None, phone: bool, **options: Any
     ) -> Workload:
         link = "wifi" if phone else "lan"
-        return Workload(self.protocol, n, m, {**self.options, **options}, link, life, phone)
+        return Workload(
+            self.protocol, n, m, {"fpr": LOW, **self.options, **options}, link, life, phone
+        )
 
 
 BLOOM = {"filter": "bloom"}
+UNGUARDED = BLOOM | {"adversary": "semi-honest"}
 RSA = Variant("RSA-PSI", "rsa", BLOOM, 450e-6, 450e-6, 16, 512)
 DH = Variant("DH-PSI", "dh", BLOOM | {"group": "modp2048"}, 700e-6, 700e-6, 256, 0)
 ECC = Variant("ECC-DH-PSI", "dh", BLOOM | {"group": "p256"}, 130e-6, 130e-6, 33, 0)
-NR = Variant("NR-PSI", "nr", BLOOM | {"group": "modp2048"}, 350e-6, 900e-6, 16, 4096)
-GC = Variant("GC-PSI", "gc", BLOOM | {"labels": "two"}, 0.3e-6, 60e-6, 16, 168_000)
+NR = Variant("NR-PSI", "nr", UNGUARDED | {"group": "modp2048"}, 350e-6, 900e-6, 16, 4096)
+GC = Variant("GC-PSI", "gc", UNGUARDED | {"labels": "two"}, 0.3e-6, 60e-6, 16, 168_000)
 OUR_OPRF = Variant("oprf (defaults)", "oprf", {}, 60e-6, 160e-6, 16, 0)
 OUR_GC = Variant("gc (defaults)", "gc", {}, 0.2e-6, 40e-6, 16, 166_000)
 PAPERS = RSA, DH, ECC, NR, GC
@@ -104,7 +107,7 @@ def _benchmark(variant: Variant, run: Workload, *needed_by: str, **rest: Any) ->
     slots = variant.slot_bytes * (
         run.db_benchmark.prepared if run.db_benchmark else run.client_size
     )
-    rate = float(run.options.get("fpr", LOW))
+    rate = float(run.options["fpr"])
     setup = items * (-0.18 * math.log2(rate) if variant.sends_filter else value)
     work = items * variant.server_item_seconds + run.client_size * variant.client_item_seconds
     seconds = 0.1 + work + (slots + setup) / ((100e6 if run.phone else 1e9) / 8)
