@@ -5,14 +5,16 @@
  *     finish    the client raises it to beta, and hashes that to a tag
  *     query     the client sends H(y)^beta, gets it back raised to alpha, and hashes that
  *
- * The figure raises the items themselves, which would give away their algebraic relations. As beta
- * is fixed, the server sees when an item is asked about again. */
+ * The figure raises the items themselves, which would give away their algebraic relations. And with
+ * a beta that is kept, the server would see when an item is asked about again. So a client that
+ * reblinds sends H(y)^r, for a fresh r in each batch, and raises the answer to beta / r. */
 #include "oprf/powers.h"
 
 typedef struct job {
     const psi_oprf_side *side;
     psi_block *tags;
     const uint8_t *elements;
+    psi_powers_buffers answers;
 } job;
 
 static psi_messages messages_of(const psi_block *items) {
@@ -51,15 +53,18 @@ static psi_status finish_slice(void *context, psi_slice slice, psi_error *err) {
 static psi_status finish(psi_oprf_side *side, psi_block *tags, const void *values, size_t n,
                          psi_error *err) {
     return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, finish_slice,
-                              &(job){side, tags, values}, err);
+                              &(job){side, tags, .elements = values}, err);
 }
 
 static psi_status tag_answers(void *context, psi_slice slice, psi_error *err) {
     const job *j = context;
     const psi_prime_group *group = psi_group_of(j->side);
-    const uint8_t *answers = j->elements + slice.begin * group->element_size;
+    uint8_t *answers = j->answers.elements + slice.begin * group->element_size;
     const size_t n = slice.end - slice.begin;
-    PSI_TRY(group->check(j->side->party->be, answers, n, err));
+    const psi_backend *be = j->side->party->be;
+    PSI_TRY(j->side->reblinds ? group->raise_to_ratio(be, answers, psi_exponent_of(j->side),
+                                                      j->answers.blinds, n, err)
+                              : group->check(be, answers, n, err));
     return hash_to_tags(j->tags + slice.begin, answers, group->element_size, n, err);
 }
 
@@ -69,7 +74,7 @@ static psi_status query(psi_oprf_side *side, psi_block *tags, const psi_block *i
     psi_powers_buffers buffers;
     PSI_TRY(psi_powers_ask(side, &buffers, messages_of(items), n, err));
     return psi_parallel_steps(side->party->pool, n, PSI_PK_BATCH, tag_answers,
-                              &(job){side, tags, buffers.elements}, err);
+                              &(job){side, tags, .answers = buffers}, err);
 }
 
 static psi_status post_query(psi_oprf_side *side, const psi_block *items, size_t n,

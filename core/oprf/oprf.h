@@ -20,7 +20,8 @@ typedef struct psi_oprf_side {
     const psi_key_pair *key; /* a client has the public part, and no secret without a `finish` */
     size_t batch;            /* the most slots or items in one call; at least 1 */
     bool malicious;          /* whether the server protects its key from a malicious client */
-    void *state;             /* the PRF's own, NULL at first, in the party's arena */
+    bool reblinds; /* whether a client with a `finish` keeps its key out of its requests */
+    void *state;   /* the PRF's own, NULL at first, in the party's arena */
 
     /* Where slots are OTs (precomputation.h). Each is NULL until it is in use. */
     struct psi_slot_sender *sender;

@@ -61,15 +61,16 @@ psi_status psi_powers_of_hashes(const psi_oprf_side *side, void *out, psi_messag
 psi_status psi_powers_post(psi_oprf_side *side, psi_messages messages, size_t n, psi_error *err) {
     const psi_party *party = side->party;
     const psi_prime_group *group = psi_group_of(side);
-    const bool blinded = !side->oprf->finish;
+    const size_t step = !side->oprf->finish;
+    const bool blinded = step || side->reblinds;
     psi_powers_buffers *buffers;
     PSI_TRY(begin_query(&buffers, side, err));
     if (blinded && !buffers->blinds)
-        PSI_TRY(PSI_NEW(party->arena, buffers->blinds, side->batch, err));
-    if (blinded) PSI_TRY(psi_exponents_random(group, buffers->blinds, n, party->rng, err));
+        PSI_TRY(PSI_NEW(party->arena, buffers->blinds, step ? side->batch : 1, err));
+    if (blinded)
+        PSI_TRY(psi_exponents_random(group, buffers->blinds, step ? n : 1, party->rng, err));
     PSI_TRY(psi_powers_of_hashes(side, buffers->elements, messages,
-                                 blinded ? buffers->blinds : psi_exponent_of(side), blinded, n,
-                                 err));
+                                 blinded ? buffers->blinds : psi_exponent_of(side), step, n, err));
     return psi_post(party->ch, buffers->elements, n * group->element_size, err);
 }
 

@@ -31,11 +31,11 @@ PSI_MUST_USE psi_status psi_powers_raise(const psi_oprf_side *side, void *elemen
 
 typedef struct psi_powers_buffers {
     uint8_t *elements;  /* each request, and then its answer */
-    psi_scalar *blinds; /* only at a client that has no key */
+    psi_scalar *blinds; /* at a client that has no key; one for all at one that reblinds */
 } psi_powers_buffers;
 
-/* Posts the messages' hashes, raised to the client's key if the PRF has a `finish`, and otherwise
- * each to a fresh blind. */
+/* Posts the messages' hashes, each raised to a fresh blind. If the PRF has a `finish`, all are
+ * raised to one exponent: the client's key, or a fresh blind if it reblinds. */
 PSI_MUST_USE psi_status psi_powers_post(psi_oprf_side *side, psi_messages messages, size_t n,
                                         psi_error *err);
 /* Does that, unless it was done ahead, and gets the server's answers. They are unchecked, and last

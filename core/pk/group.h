@@ -36,6 +36,10 @@ typedef struct psi_prime_group {
      * identity, or anything outside the group, is PSI_ERR_PEER. */
     psi_status (*raise)(const psi_backend *be, void *out, const void *elements,
                         const psi_scalar *exponents, size_t step, size_t n, psi_error *err);
+    /* elements[i] ^= a / b, in place, and refuses what raise would. NULL for a group in which no
+     * protocol takes a blind off. */
+    psi_status (*raise_to_ratio)(const psi_backend *be, void *elements, const psi_scalar *a,
+                                 const psi_scalar *b, size_t n, psi_error *err);
     /* Refuses what raise would, for elements that are only to be hashed. */
     psi_status (*check)(const psi_backend *be, const void *elements, size_t n, psi_error *err);
     /* out[i] = g ^ exponents[i]. NULL for a group whose generator no protocol uses. */

@@ -1,6 +1,7 @@
 /* The two groups modulo a 2,048-bit prime. An element from outside the subgroup would give away
  * the exponent modulo its own small order, so each is tested before it is raised. */
 #include "accel/kernels.h"
+#include "pk/bn.h"
 #include "pk/group.h"
 #include "pk/primes.h"
 #include "pk/ring.h"
@@ -60,12 +61,32 @@ static psi_status raise_squares(const psi_backend *be, void *out, const void *el
     return power(be, out, elements, exponents, step, &psi_ffdhe2048, n, err);
 }
 
+/* The ratio is as long as the order, and the kernels take only short exponents. */
+static psi_status raise_squares_to_ratio(const psi_backend *be, void *elements, const psi_scalar *a,
+                                         const psi_scalar *b, size_t n, psi_error *err) {
+    PSI_SCRATCH(arena);
+    BN_CTX *ctx;
+    BIGNUM *prime, *order, *ratio, *x, *y;
+    PSI_TRY(check_squares(be, elements, n, err));
+    PSI_TRY(PSI_NEW_NUMBERS(&ctx, &arena, err, &prime, &order, &ratio, &x, &y));
+    bool ok = BN_bin2bn(psi_ffdhe2048.bytes, sizeof psi_ffdhe2048, prime) &&
+              BN_rshift1(order, prime) && BN_bin2bn(b->bytes, sizeof *b, x) &&
+              BN_mod_inverse(y, x, order, ctx) && BN_bin2bn(a->bytes, sizeof *a, x) &&
+              BN_mod_mul(ratio, x, y, order, ctx);
+    for (psi_big *e = elements; ok && n > 0; e++, n--)
+        ok = BN_bin2bn(e->bytes, sizeof *e, x) &&
+             BN_mod_exp_mont_consttime(y, x, ratio, prime, ctx, NULL) &&
+             BN_bn2binpad(y, e->bytes, sizeof *e) > 0;
+    return PSI_OPENSSL(ok, "compute a power", err);
+}
+
 /* Any exponent of 256 bits is far below the order, so P-256's bound serves as well as another. */
 const psi_prime_group psi_group_squares = {
     .element_size = PSI_MODP_SIZE,
     .bound = &psi_p256_order,
     .hash_and_raise = hash_and_raise,
     .raise = raise_squares,
+    .raise_to_ratio = raise_squares_to_ratio,
     .check = check_squares,
 };
 

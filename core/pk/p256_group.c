@@ -1,5 +1,6 @@
 /* P-256 as a psi_prime_group. Its cofactor is 1 and the identity has no compressed form, so
  * whatever decompresses is a proper element. */
+#include "accel/residue.h"
 #include "pk/p256.h"
 #include "pk/primes.h"
 
@@ -54,6 +55,23 @@ static psi_status raise_points(const psi_backend *be, void *out, const void *ele
     return PSI_OK;
 }
 
+static psi_status raise_to_ratio(const psi_backend *be, void *elements, const psi_scalar *a,
+                                 const psi_scalar *b, size_t n, psi_error *err) {
+    PSI_SCRATCH(arena);
+    struct {
+        psi_residue b, inverse;
+        psi_scalar ratio;
+    } * w;
+    psi_modulus order;
+    PSI_TRY(PSI_NEW(&arena, w, 1, err));
+    psi_modulus_init(&order, &psi_p256_order);
+    w->b = psi_residue_of(&order, b);
+    psi_residues_invert(&order, &w->inverse, &w->b, 1);
+    w->ratio = psi_residue_value(
+        &order, psi_residue_multiply(&order, psi_residue_of(&order, a), w->inverse));
+    return raise_points(be, elements, elements, &w->ratio, 0, n, err);
+}
+
 static psi_status check(const psi_backend *be, const void *elements, size_t n, psi_error *err) {
     return raise_points(be, NULL, elements, NULL, 0, n, err);
 }
@@ -68,6 +86,7 @@ const psi_prime_group psi_group_p256 = {
     .bound = &psi_p256_order,
     .hash_and_raise = hash_and_raise,
     .raise = raise_points,
+    .raise_to_ratio = raise_to_ratio,
     .check = check,
     .raise_generator = raise_generator,
 };

@@ -27,6 +27,12 @@ void psi_risk_short_key(psi_risks *risks, unsigned security_bits, unsigned names
                    "about %u bits of security, below 128", security_bits);
 }
 
+void psi_risk_linkable(psi_risks *risks, size_t option) {
+    risks->of[PSI_LINKABLE].names = psi_named_option(option);
+    (void)snprintf(risks->of[PSI_LINKABLE].what, sizeof risks->of->what,
+                   "that the server sees which items it asks about again");
+}
+
 /* As a user would write it. A small power of two has too many decimal digits. */
 static psi_value flag_for(const psi_run *run, unsigned names) {
     if (names & PSI_NAMED_PROTOCOL) return psi_word_value("protocol", run->protocol->name);

@@ -15,6 +15,8 @@ const char *const psi_filter_names[] = {[PSI_FILTER_CUCKOO] = "cuckoo",
                                         NULL};
 const char *const psi_adversary_names[] = {
     [PSI_SEMI_HONEST] = "semi-honest", [PSI_MALICIOUS] = "malicious", NULL};
+const char *const psi_blinding_names[] = {
+    [PSI_FRESH_BLINDING] = "fresh", [PSI_FIXED_BLINDING] = "fixed", NULL};
 
 double psi_default_rate(const psi_case *c) {
     const uint64_t items = c->stored ? ITEMS_A_STORED_RUN : psi_max(c->client_size, 1);
@@ -28,6 +30,9 @@ psi_encoder psi_encoder_of_case(const psi_case *c) {
         const psi_option *option = &c->protocol->options[i];
         if (option->fixed) side.oprf = prfs[(size_t)c->options[i]];
         if (option->choices == psi_adversary_names) side.malicious = c->options[i] == PSI_MALICIOUS;
+        /* Without a state, the client's key is itself fresh. */
+        if (option->choices == psi_blinding_names)
+            side.reblinds = c->stateful && c->options[i] == PSI_FRESH_BLINDING;
     }
     side.batch = (size_t)psi_min((uint64_t)c->options[PSI_BATCH], psi_max(c->client_size, 1));
     side.batch = (size_t)psi_min(side.batch, MAX_BATCH_SIZE / psi_max(side.oprf->slot_size, 1));
@@ -61,6 +66,9 @@ void psi_oprf_filter_risks(psi_risks *out, const psi_case *c) {
     psi_risk_short_key(out, e.side.oprf->security_bits,
                        group ? psi_named_option((size_t)(group - c->protocol->options))
                              : PSI_NAMED_PROTOCOL);
+    const psi_option *blinding = psi_option_named(c->protocol, "blinding");
+    if (blinding && c->stateful && !c->preparing && !e.side.reblinds)
+        psi_risk_linkable(out, (size_t)(blinding - c->protocol->options));
 }
 
 void psi_oprf_filter_summarize(FILE *file, const psi_case *c, const psi_measures *m,

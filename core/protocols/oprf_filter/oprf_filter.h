@@ -29,7 +29,9 @@ void psi_oprf_filter_summarize(FILE *file, const psi_case *c, const psi_measures
  * further fixed option picks among them. */
 enum { PSI_FPR, PSI_FILTER, PSI_BATCH, PSI_OWN_OPTIONS };
 enum { PSI_SEMI_HONEST, PSI_MALICIOUS };
-extern const char *const psi_filter_names[], *const psi_adversary_names[];
+extern const char *const psi_filter_names[], *const psi_adversary_names[],
+                                                 *const psi_blinding_names[];
+enum { PSI_FRESH_BLINDING, PSI_FIXED_BLINDING };
 /* The rate for each item that gives 2^-40 for the run, or in a database for a run of 65,536. */
 double psi_default_rate(const psi_case *c);
 

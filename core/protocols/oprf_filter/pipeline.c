@@ -48,9 +48,10 @@ static psi_status begin_query(psi_oprf_filter *f, psi_batch b, psi_error *err) {
     return PSI_OK;
 }
 
-/* A client that has a key of its own must first learn from the header whether that still holds. */
+/* A client that asks under a key of its own must first learn from the header whether that still
+ * holds. */
 psi_status psi_pipeline_start(psi_oprf_filter *f, psi_error *err) {
-    if (!f->side->oprf->post_query || f->side->oprf->finish) return PSI_OK;
+    if (!f->side->oprf->post_query || (f->side->oprf->finish && !f->side->reblinds)) return PSI_OK;
     const size_t n = (size_t)psi_min(f->run->client_size, f->side->batch);
     return begin_query(f, (psi_batch){.source = PSI_FRESH, .n = n}, err);
 }

@@ -10,7 +10,7 @@ import pytest
 from command import Psi
 from peers import HEAD, Fault, proxy
 from service import LEDGER, Client, Database, back_up, kinds, numbered
-from watch import SYNC, SYNC_STATE, Watch, payload
+from watch import REQUEST, SYNC, SYNC_STATE, Watch, payload
 
 WITH_SLOTS = ["gc", "rsa", "nr"]
 ASKED = numbered(9, 11)
@@ -156,6 +156,26 @@ def test_slots_serve_only_the_client_that_prepared_them(db, keys):
         shutil.copytree(owner.path, owner.path.with_name("stolen"))
         assert as_client("branch", "stolen").query(ASKED).slots_taken == 0
         assert as_client("renewed", "state").query(ASKED).slots_taken == 2
+
+
+@pytest.mark.parametrize("group", ["p256", "modp2048"])
+def test_dh_shows_no_repeats_unless_the_client_names_the_papers_form(db, group):
+    def repeats(client):
+        requests = []
+        for _ in range(2):
+            _, frames = through(db, None, lambda address: client.query(ASKED, address=address))
+            requests += [payload(frames["client"], REQUEST + item) for item in range(len(ASKED))]
+        assert all(requests)
+        return len(requests) - len(set(requests))
+
+    db.build(numbered(0, 10), "--protocol", "dh", "--group", group, "--batch", 1)
+    with db.serve():
+        assert repeats(Client(db)) == 0
+    with db.serve("--blinding", "fixed"):
+        Client(db).try_query(ASKED).assert_fails(1, "must add --blinding fixed")
+        assert repeats(Client(db, "state", "--blinding", "fixed")) == len(ASKED)
+    with db.serve("--batch", 2):
+        assert not Client(db).query(numbered(7, 12)).whole_filter
 
 
 def cut_download(db, client, pieces):

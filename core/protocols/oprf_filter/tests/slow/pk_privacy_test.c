@@ -130,6 +130,11 @@ static void check_refused(size_t prf, psi_big bad, const char *words) {
     if (t->oprf->finish)
         CHECK_FAILS(t->oprf->finish(lone_side(&arena, t, PSI_CLIENT, 0), t->tags, &bad, 1, &err),
                     PSI_ERR_PEER, words);
+    const psi_prime_group *group = t->oprf->detail;
+    const psi_scalar *key = (const psi_scalar *)t->keys[PSI_CLIENT].secret;
+    if (t->oprf->finish)
+        CHECK_FAILS(group->raise_to_ratio(backends(), &bad, key, key, 1, &err), PSI_ERR_PEER,
+                    words);
 }
 
 static psi_big small(uint8_t n) { return (psi_big){.bytes[sizeof(psi_big) - 1] = n}; }

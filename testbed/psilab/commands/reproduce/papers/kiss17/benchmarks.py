@@ -90,9 +90,10 @@ class Variant(NamedTuple):
 
 BLOOM = {"filter": "bloom"}
 UNGUARDED = BLOOM | {"adversary": "semi-honest"}
+LINKABLE = BLOOM | {"blinding": "fixed"}
 RSA = Variant("RSA-PSI", "rsa", BLOOM, 450e-6, 450e-6, 16, 512)
-DH = Variant("DH-PSI", "dh", BLOOM | {"group": "modp2048"}, 700e-6, 700e-6, 256, 0)
-ECC = Variant("ECC-DH-PSI", "dh", BLOOM | {"group": "p256"}, 130e-6, 130e-6, 33, 0)
+DH = Variant("DH-PSI", "dh", LINKABLE | {"group": "modp2048"}, 700e-6, 700e-6, 256, 0)
+ECC = Variant("ECC-DH-PSI", "dh", LINKABLE | {"group": "p256"}, 130e-6, 130e-6, 33, 0)
 NR = Variant("NR-PSI", "nr", UNGUARDED | {"group": "modp2048"}, 350e-6, 900e-6, 16, 4096)
 GC = Variant("GC-PSI", "gc", UNGUARDED | {"labels": "two"}, 0.3e-6, 60e-6, 16, 168_000)
 OUR_OPRF = Variant("oprf (defaults)", "oprf", {}, 60e-6, 160e-6, 16, 0)
