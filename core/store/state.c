@@ -4,7 +4,7 @@
 static const psi_ledger_format format = {
     .name = "client state",
     .application_id = 0x50534943, /* PSIC */
-    .version = 1,
+    .version = 2,
     .tables = {"header"},
 };
 _Static_assert(sizeof(psi_state_header) == 2336, "a header has the same layout on every target");
@@ -31,6 +31,8 @@ static psi_status get_entries(psi_ledger *ledger, void *context, psi_error *err)
 
 static psi_status put_entry(psi_ledger *ledger, void *context, psi_error *err) {
     const psi_state *s = context;
+    /* A program that knew only version 1 would delete the files of all headers but the first. */
+    PSI_TRY(psi_ledger_raise_version(ledger, err));
     PSI_TRY(psi_ledger_put(ledger, 0, (psi_block){s->at, HEADER_ROW}, &s->header, sizeof s->header,
                            err));
     return psi_ledger_put(ledger, 0, (psi_block){s->at, PLACE_ROW}, &s->place, sizeof s->place,

@@ -132,6 +132,19 @@ def test_old_defaults_that_are_named_today_stay(db):
     assert (info["fpr"], info["adversary"], info["version"]) == (1e-9, "semi-honest", 1)
 
 
+def test_a_state_outlasts_a_visit_to_another_server(release, copy_of):
+    case = CASES["oprf-bloom"]
+    db = case.database(release, copy_of("oprf-bloom"))
+    db.items = case.last_items
+    other = Database(release, db.path.with_name("other"))
+    other.build([STRANGER])
+    with db.serve(), other.serve():
+        assert Client(other).query([STRANGER]).whole_filter
+        with closing(sqlite3.connect(Client(db).path / LEDGER)) as ledger:
+            assert ledger.execute("PRAGMA user_version").fetchone() == (2,)
+        assert not Client(db).query(ASKED).whole_filter
+
+
 def test_a_database_keeps_its_kind_of_key(release, copy_of):
     db = Database(release, copy_of("two-emails"))
     rows = ["home,work", "ann@EXAMPLE.com,ann@example.org", "bo@example.com,cy@example.org"]
