@@ -16,10 +16,10 @@ struct psi_config {
     bool kind_named;
     psi_backend backend;
     unsigned threads, max_clients, min_client_size;
-    bool insecure; /* permits a protocol with a weakness */
+    bool insecure;  /* permits a protocol with a weakness */
+    bool plaintext; /* permits a connection beyond loopback without TLS */
     psi_link link;
     psi_tls_options tls;
-    bool plaintext;    /* permits a connection beyond loopback without TLS */
     psi_budget budget; /* each part is NAN unless it was given */
     double timeout;
     bool profile;

@@ -10,8 +10,8 @@ typedef struct entry {
     const char *group, *value;
     psi_option option;
     field_type type; /* of its field in a psi_config, or OWN if `set` does all */
+    bool is_limit;   /* a DOUBLE that "none" makes infinite */
     size_t offset;
-    bool is_limit; /* a DOUBLE that "none" makes infinite */
     psi_status (*set)(psi_config *cfg, const char *value, psi_error *err); /* after the field */
     psi_names (*choices)(void); /* if the option itself has no list of them */
 } entry;

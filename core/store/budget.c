@@ -46,7 +46,7 @@ static psi_status find_in_set(psi_account **out, psi_set *set, psi_block key, ps
         if (!found) return psi_fail(err, PSI_ERR_MEMORY, "out of memory");
         if (first && psi_defer(&set->arena, free_tree, set, err) != PSI_OK) {
             set->accounts = NULL;
-            return err->status;
+            return PSI_ERR_MEMORY;
         }
     }
     *out = &(*found)->account;
