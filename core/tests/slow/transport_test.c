@@ -28,10 +28,10 @@ typedef struct habit {
 
 typedef struct end {
     bool serves, over_socket, without_finish;
+    bool closed_at_last_match;
     const char *options[7]; /* names and values */
     habit reading, writing;
     int socket, adopted; /* the second is the connection's copy of the first */
-    bool closed_at_last_match;
     atomic_int finishes, stops;
     psi_connection *connection;
     psi_error err;
