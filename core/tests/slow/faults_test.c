@@ -74,7 +74,12 @@ static void each_random_draw_fails(void) {
     }
 }
 
-/* A party's first frame of whole points is its share of the base OTs. */
+/* Compressed points, or against a malicious party one whole point or two for each transfer. */
+static bool is_of_base_ots(uint32_t length) {
+    return length % sizeof(psi_point_bytes) == 0 || length == sizeof(psi_affine) ||
+           length == (size_t)2 * 128 * sizeof(psi_affine);
+}
+
 static void a_point_is_damaged(void) {
     PSI_SCRATCH(kept);
     const two_party *whole = rehearse(&kept);
@@ -82,7 +87,7 @@ static void a_point_is_damaged(void) {
         PSI_SCRATCH(arena);
         psi_frame frame = {.length = 1};
         size_t offset = 0;
-        for (size_t i = 0; frame.length % sizeof(psi_point_bytes) != 0; i++)
+        for (size_t i = 0; !is_of_base_ots(frame.length); i++)
             CHECK(frame_at(&whole->sides[role].tap, i, &frame, &offset));
         two_party *d = prepare(&arena, "flipped byte", role, offset + frame.length - 1);
         d->sides[role].tap.flip_at = offset + frame.length - 1;
