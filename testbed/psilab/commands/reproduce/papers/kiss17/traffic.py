@@ -100,6 +100,8 @@ def _causes(variant: Variant, cost: Cost, theirs: int, handshake: float) -> dict
             element = NUMBER_BYTES if variant == DH else POINT_BYTES if variant == ECC else 0
             sent = f"a {'group element' if element else '16-byte tag'} against filter positions"
             causes = {FORMULA: formula - theirs, sent: (element or TAG_BYTES) - formula}
+    if cost[0] == "base" and variant in (RSA, NR, GC):
+        causes["agreeing on the slots' secret"] = 2 * POINT_BYTES
     return causes | {"handshake": handshake}
 
 
