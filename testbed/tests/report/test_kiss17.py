@@ -39,11 +39,11 @@ PHONE = [
 
 
 def variant_of(workload):
+    options = dict(workload.options) | {"adversary": "semi-honest"}
     return next(
         each
         for each in benchmarks.ALL
-        if each.protocol == workload.protocol
-        and each.options.items() <= dict(workload.options).items()
+        if each.protocol == workload.protocol and each.options.items() <= options.items()
     )
 
 
@@ -143,7 +143,7 @@ def test_a_claim_can_come_out_either_way(words, target, path, factor):
         ("ECC-DH-PSI's.", GC, "phases.online.seconds", lambda p: 2),
         ("0.15 ms", NR, "phases.update.seconds", lambda p: 2),
         ("64 items", NR, "phases.online.seconds", lambda p: 2),
-        ("malicious", NR, "seconds", lambda p: len(p.options) ** 2),
+        ("malicious", NR, "seconds", lambda p: 1 + (p.options["adversary"] == "malicious")),
         ("On a phone", DH, "phases.online.seconds", lambda p: 3),
     ],
 )

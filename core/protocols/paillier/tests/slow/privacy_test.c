@@ -180,7 +180,7 @@ static void check_refusal(const side *s, const char *words) {
 }
 
 static void damage_is_refused_and_decrypting_follows_the_hang_up(void) {
-    check_refusal(server_of(damaged("count", PSI_CLIENT, 2, sizeof(psi_block) + SIZE - 1)), "even");
+    check_refusal(server_of(damaged("count", PSI_CLIENT, 1, sizeof(psi_block) + SIZE - 1)), "even");
     check_refusal(client_of(damaged("union", PSI_SERVER, 1, 3)), "impossible length");
     two_party *d = damaged("union", PSI_SERVER, REPLIES, 9);
     check_refusal(client_of(d), "malformed item");

@@ -83,9 +83,8 @@ class Variant(NamedTuple):
         self, n: int, m: int, life: DbBenchmark | None, phone: bool, **options: Any
     ) -> Workload:
         link = "wifi" if phone else "lan"
-        return Workload(
-            self.protocol, n, m, {"fpr": LOW, **self.options, **options}, link, life, phone
-        )
+        named = {"fpr": LOW, **self.options, **options}
+        return Workload(self.protocol, n, m, named, link, life, phone)
 
 
 BLOOM = {"filter": "bloom"}
