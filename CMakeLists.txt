@@ -8,6 +8,8 @@ option(PSI_STATIC "Link the programs statically" OFF)
 option(PSI_NAME_COMMIT "Name the checkout's commit in each record" ON)
 option(PSI_WERROR "Treat warnings as errors" OFF)
 set(PSI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(PSI_COLD_FLAGS "" CACHE STRING "More flags, such as -O0, for the files that have no hot loop")
+option(PSI_ARITHMETIC_ONLY "Keep in the library only what the constant-time tests link" OFF)
 set(PSI_IPP_ROOT "" CACHE PATH "Intel IPP Crypto's prefix, with include/ and lib/; empty to go without")
 
 # A wheel's build has IPP among its Python requirements, three folders above site-packages.
@@ -38,6 +40,11 @@ if(PSI_SANITIZE)
   add_compile_definitions(PSI_SANITIZE)
   add_compile_options(-fsanitize=${PSI_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${PSI_SANITIZE})
+  # The tests start thousands of processes, and each starts a third sooner so.
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND PSI_SANITIZE MATCHES address)
+    add_compile_options(-fno-pie)
+    add_link_options(-no-pie -static-libasan -static-libubsan)
+  endif()
 endif()
 if(PSI_STATIC)
   set(OPENSSL_USE_STATIC_LIBS ON)
@@ -65,9 +72,13 @@ target_include_directories(psilab SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${UTF8PRO
 target_link_libraries(psilab PUBLIC OpenSSL::SSL OpenSSL::Crypto SQLite::SQLite3 ZLIB::ZLIB
                       ${UTF8PROC_LIBRARY} Threads::Threads m)
 
+# On x86-64, a static program has the same objects as any other.
+if(NOT PSI_SANITIZE AND (NOT PSI_STATIC OR CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
+  set_target_properties(psilab PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+endif()
+
 # The same objects as a shared library, which exports psilab.h and nothing else.
 if(NOT PSI_STATIC AND NOT PSI_SANITIZE)
-  set_target_properties(psilab PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
   add_library(psilab_shared SHARED $<TARGET_OBJECTS:psilab>)
   target_link_libraries(psilab_shared PRIVATE psilab) # for what it links to
   target_link_options(psilab_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

@@ -26,13 +26,13 @@ toolchain = $(if $(filter $(HOST),$1),gcc libc6-dev,$(gcc_package_$1) libc6-dev-
 
 packages_build := cmake ninja-build gcc libc6-dev libssl-dev libsqlite3-dev libxxhash-dev \
 	libutf8proc-dev zlib1g-dev
-packages_gcc := $(packages_build) valgrind
+packages_gcc := $(packages_build) valgrind ccache
 packages_sanitize := $(packages_gcc)
 packages_clang := $(packages_gcc) clang
 $(foreach arch,$(ARCHES),$(eval packages_$(arch) := cmake ninja-build $(call toolchain,$(arch))))
 packages_testbed := openssh-client
 packages_pytest := git groff-base pkgconf iproute2 openssl openssh-server chromium texlive-latex-base texlive-latex-recommended
-packages_qemu := qemu-user
+packages_qemu := qemu-user mold
 packages_regress := $(packages_build) git
 packages_format := clang-format
 packages_lint := clang-format clang-tidy shellcheck
@@ -48,18 +48,31 @@ python-%:
 
 # A program that named its commit would be linked and tested again after each one.
 strict := -DPSI_TESTS=ON -DPSI_WERROR=ON -DPSI_NAME_COMMIT=OFF
-options_gcc := $(strict) -DCMAKE_C_COMPILER=gcc
-options_clang := $(strict) -DCMAKE_C_COMPILER=clang
-options_sanitize := $(options_gcc) -DPSI_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'
+testing := $(IN_PARTS)$(filter test% lint% pytest%,$(MAKECMDGOALS))
+cached_gcc := -DCMAKE_C_COMPILER=gcc -DCMAKE_C_COMPILER_LAUNCHER="$$PWD/scripts/cached-cc.sh"
+options_gcc := $(strict) $(cached_gcc)
+options_clang := $(strict) -DCMAKE_C_COMPILER=clang -DPSI_ARITHMETIC_ONLY=ON
+
+sanitized := $(strict) -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'
+# With -Og, GCC knows too little of the values to be right in these warnings. build/gcc has them.
+options_sanitize := $(sanitized) -DCMAKE_C_COMPILER=gcc -DPSI_SANITIZE=address,undefined \
+	-DPSI_COLD_FLAGS='-Og;-Wno-maybe-uninitialized;-Wno-format-truncation'
 
 # $(call static,ARCH,PROCESSOR,ABI). The tests check the very programs that get deployed.
 static = -DPSI_STATIC=ON -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$2 \
 	-DCMAKE_C_COMPILER=$2-linux-$3-gcc -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-$2 \
 	-DCMAKE_PREFIX_PATH="$$PWD/build/libraries/$1" \
-	$(if $(IN_PARTS)$(filter test% lint% pytest%,$(MAKECMDGOALS)),$(strict))
+	$(if $(testing),$(strict))
 options_arm64 := $(call static,arm64,aarch64,gnu)
 options_armhf := $(call static,armhf,arm,gnueabihf)
 options_amd64 := $(call static,amd64,x86_64,gnu)
+
+# The host has the same libraries. With them, a static program takes the objects of build/gcc.
+shares_objects := $(if $(testing),$(filter amd64,$(HOST)))
+ifdef shares_objects
+options_amd64 += $(cached_gcc) -DCMAKE_PREFIX_PATH=
+packages_amd64 += $(packages_gcc)
+endif
 
 configure_with_ipp = ipp=$$(scripts/ipp-prefix.sh) && scripts/configure.sh $1 -DPSI_IPP_ROOT="$$ipp"
 compile = cmake --build $1 --parallel $(JOBS)
@@ -73,7 +86,7 @@ $(CHECKED:%=configure-%) configure-amd64: configure-%: packages-%
 $(ARM:%=configure-%): configure-%: packages-%
 	scripts/configure.sh build/$* $(options_$*)
 
-$(ARCHES:%=configure-%): configure-%: libraries-%
+$(patsubst %,configure-%,$(filter-out $(shares_objects),$(ARCHES))): configure-%: libraries-%
 
 libraries-%:
 	scripts/static-libraries.sh $*

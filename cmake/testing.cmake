@@ -27,9 +27,14 @@ function(psi_wrap_options out file)
   set(${out} ${options} PARENT_SCOPE)
 endfunction()
 
-# Any change to the library links every test again. gold is quicker, but fails some static links.
+# Any change to the library links every test again. gold is quicker, but fails some static links,
+# which mold takes. A cross GCC finds mold only by its folder. psi keeps the usual linker.
 include(CheckLinkerFlag)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT PSI_STATIC)
   check_linker_flag(C -fuse-ld=gold PSI_HAVE_GOLD)
 endif()
 set(psi_test_linker $<$<BOOL:${PSI_HAVE_GOLD}>:-fuse-ld=gold>)
+find_path(PSI_MOLD_FOLDER ld PATHS /usr/libexec/mold NO_DEFAULT_PATH)
+if(PSI_STATIC AND PSI_MOLD_FOLDER)
+  set(psi_test_linker -B${PSI_MOLD_FOLDER} LINKER:--no-fork,--no-threads)
+endif()

@@ -1,6 +1,21 @@
 file(GLOB library_sources CONFIGURE_DEPENDS */*.c protocols/*/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/(cli|tests)/[^/]*$")
+if(PSI_ARITHMETIC_ONLY)
+  # The rest is not built, but clang-tidy needs its flags.
+  add_library(psi_rest OBJECT EXCLUDE_FROM_ALL ${library_sources})
+  target_include_directories(psi_rest PRIVATE $<TARGET_PROPERTY:psilab,INCLUDE_DIRECTORIES>)
+  list(FILTER library_sources INCLUDE REGEX "/core/(base|bfv|pk)/[^/]*$")
+  set_source_files_properties(${library_sources} PROPERTIES HEADER_FILE_ONLY ON)
+endif()
 target_sources(psilab PRIVATE ${library_sources})
+
+# A sanitized tree takes longer to optimise these files than its tests would gain.
+list(FILTER library_sources EXCLUDE REGEX "/core/(base|bfv|pk|filters|hashing|sort)/[^/]*$")
+if(PSI_COLD_FLAGS)
+  set_source_files_properties(${library_sources} TARGET_DIRECTORY psilab
+                              PROPERTIES COMPILE_OPTIONS "${PSI_COLD_FLAGS}")
+  add_compile_options(${PSI_COLD_FLAGS})
+endif()
 
 # Every build looks up the commit, and rewrites the header only if that has changed.
 set(commit_header ${PROJECT_BINARY_DIR}/generated/commit.h)

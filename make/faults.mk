@@ -7,10 +7,10 @@ packages_fuzz := $(packages_clang) libclang-rt-14-dev
 packages_thread := $(packages_gcc)
 packages_test += $(packages_fuzz)
 
-options_fuzz := $(options_clang) -DPSI_FUZZ=ON -DPSI_SANITIZE=address,undefined,fuzzer-no-link \
-	-DCMAKE_C_FLAGS_RELEASE='-O1 -g1' \
+options_fuzz := $(sanitized) -DCMAKE_C_COMPILER=clang -DPSI_COLD_FLAGS=-O0 \
+	-DPSI_FUZZ=ON -DPSI_SANITIZE=address,undefined,fuzzer-no-link \
 	-DCMAKE_C_FLAGS="-fsanitize-coverage-ignorelist='$$PWD/core/tests/fuzz/unguided.txt'"
-options_thread := $(options_gcc) -DPSI_SANITIZE=thread -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'
+options_thread := $(sanitized) -DCMAKE_C_COMPILER=gcc -DPSI_SANITIZE=thread
 
 configure-fuzz configure-thread: configure-%: packages-%
 	scripts/configure.sh build/$* $(options_$*)

@@ -28,9 +28,11 @@ $(ARM:%=test-%): test-%: $(call built,packages-qemu compile-%)
 pytest = env --default-signal=INT OPENBLAS_NUM_THREADS=1 $(if $(IN_PARTS),PSI_TEST_BUILDS=sanitize) \
 	$(python) -m pytest $(if $(filter 1,$(JOBS)),-p no:xdist,--numprocesses $(JOBS))
 
-# What is tested is the packaging, so its programs need not be fast.
+# It has the flags of build/gcc, and a tree beside it, so that most objects come from the cache.
 test-wheel: packages-build python-test
-	$(call pip_wheel,build/test-wheel) --config-settings cmake.define.CMAKE_C_FLAGS_RELEASE=-O0
+	rm -rf build/test-wheel-tree
+	$(call pip_wheel,build/test-wheel) --config-settings=build-dir=build/test-wheel-tree \
+		$(patsubst -D%,--config-settings=cmake.define.%,$(cached_gcc) -DPSI_WERROR=ON)
 
 pytest: packages-qemu packages-testbed packages-pytest python-testbed python-test \
 		compile-gcc compile-sanitize $(ARCHES) test-wheel
@@ -61,8 +63,11 @@ pytest-rest:
 
 every-python-package: python-testbed python-test python-lint
 
-builds := compile-armhf every-python-package compile-sanitize compile-gcc compile-arm64 compile-fuzz amd64 \
-	compile-clang compile-thread
+# In this order, as the second takes the first's objects from the cache.
+compile-gcc-and-amd64: compile-gcc amd64
+
+builds := compile-armhf every-python-package compile-sanitize compile-gcc-and-amd64 compile-arm64 \
+	compile-fuzz compile-thread compile-clang
 checks := lint-c pytest-command $(addprefix pytest-,$(filter devices,$(testbed_parts))) pytest-rest \
 	test-sanitize test-armhf test-arm64 test-fuzz \
 	$(addprefix pytest-,$(filter-out devices,$(testbed_parts))) test-gcc test-thread lint-scripts \

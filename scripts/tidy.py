@@ -47,6 +47,9 @@ def is_tidy(file: Path, tree: Path, compile_command: str) -> bool:
             return True
 
     command = [TIDY, "--quiet", f"-p={tree}", *(f"--extra-arg={flag}" for flag in FLAGS)]
+    if " -m" in compile_command:
+        # Clang's <immintrin.h> then declares only the instruction sets that the flags name.
+        command.append("--extra-arg=-D__SCE__")
     run = subprocess.run([*command, file], capture_output=True, text=True, check=False)
     if run.returncode != 0:
         print(f"{file}, as {tree} builds it:\n{run.stdout or run.stderr}", flush=True)

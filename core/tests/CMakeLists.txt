@@ -1,6 +1,8 @@
 # The tests here and in each protocol family's tests/ folder. Nothing lists them: see
 # docs/development.md.
-add_compile_options(-O1) # the library is what is tested, and has its own level
+if(NOT PSI_COLD_FLAGS)
+  add_compile_options(-O1) # the library is what is tested, and has its own level
+endif()
 add_link_options(${psi_test_linker})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c slow/*.c ../protocols/*/tests/*.c ../protocols/*/tests/slow/*.c)

@@ -12,8 +12,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import ansible_runner
-
 from psilab import paths
 from psilab.errors import PsilabError, UsageError
 
@@ -60,6 +58,8 @@ def play(
     variables: Mapping[str, object] | None = None,
     options: Sequence[str] = (),
 ) -> Outcome:
+    import ansible_runner  # slow to load, and every command loads this module
+
     if not inventory.exists():
         raise UsageError(f"the inventory {inventory} does not exist")
     program = Path(sys.executable).with_name("ansible-playbook")

@@ -47,10 +47,15 @@ def tree(tmp_path_factory):
     for diff, table in zip(blocks(PAGE, "diff"), TABLES, strict=True):
         apply(diff, top / table)
 
-    options = ["-DPSI_TESTS=ON", "-DPSI_WERROR=ON", "-DCMAKE_C_FLAGS_RELEASE=-O0"]
-    run("cmake", "-S", top, "-B", top / "build", "-G", "Ninja", *options)
-    build(top / "build", "psi", "core_protocols_test")
-    return top / "build"
+    # With the flags and the place of build/gcc, the files that are unchanged come from the cache.
+    tree = top / "build/gcc"
+    tree.mkdir(parents=True)
+    (top / "build/venv").symlink_to(TOP / "build/venv")
+    known = (TOP / "build/gcc/options").read_text().replace(f"{TOP}/build/", f"{top}/build/")
+    options = [line for line in known.splitlines() if line.startswith("-D")]
+    run("cmake", "-S", top, "-B", tree, "-G", "Ninja", *options)
+    build(tree, "psi", "core_protocols_test")
+    return tree
 
 
 def test_the_example_appears_everywhere(tree, tmp_path):
@@ -58,7 +63,7 @@ def test_the_example_appears_everywhere(tree, tmp_path):
     assert "twoway" in psi.run("--complete", "local", "--protocol").result().decode().split()
     assert "mutual" in psi.run("query", "--help").result().decode()
     assert psi.bench("twoway", 9, 5)["correct"]
-    run(sys.executable, "scripts/check_layers.py", cwd=tree.parent)
+    run(sys.executable, "scripts/check_layers.py", cwd=tree.parents[1])
     assert "ok      empty_sets" in run(tree / "bin/core_protocols_test", "twoway")
 
     environment = os.environ | {"PSI_TEST_BUILDS": str(tree), "PYTHONPATH": str(TOP / "testbed")}
@@ -106,7 +111,7 @@ def test_both_parties_print_their_matches(tree):
 
 
 def test_an_incomplete_entry_is_a_clear_error(tree):
-    source = tree.parent / "core/protocols/twoway/twoway.c"
+    source = tree.parents[1] / "core/protocols/twoway/twoway.c"
     whole = source.read_text()
     source.write_text(whole.replace(".memory = memory", ".memory = 0 ? memory : NULL"))
     try:

@@ -1,0 +1,7 @@
+#!/bin/sh
+# Runs a compiler through ccache, with paths taken from the folder above build/. So the test trees
+# that have build/gcc's flags take its objects, even in a copy of the sources.
+# Usage, as CMake's compiler launcher in a tree build/NAME: cached-cc.sh COMPILER ARGUMENT...
+command -v ccache >/dev/null || exec "$@"
+export CCACHE_DIR="${CCACHE_DIR:-${0%/*}/../build/cache/ccache}" CCACHE_BASEDIR="${PWD%/*/*}"
+exec ccache "$@"
