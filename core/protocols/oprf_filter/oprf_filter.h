@@ -132,7 +132,10 @@ PSI_MUST_USE psi_status psi_receive_sync_request(psi_oprf_filter *f, psi_error *
  * peer's share, and makes the server's. */
 PSI_MUST_USE psi_status psi_agree_on_secret(psi_oprf_filter *f, psi_block *out, psi_error *err);
 
-/* setup_header.c: checks the header against the state, plans, and sets the client's key. */
+/* setup_header.c. Of the run's fixed options, but with this rate. */
+PSI_MUST_USE psi_status psi_hash_parameters(psi_block *out, const psi_run *run, double rate,
+                                            psi_error *err);
+/* Checks the header against the state, plans, and sets the client's key. */
 PSI_MUST_USE psi_status psi_receive_setup_header(psi_oprf_filter *f, psi_error *err);
 
 /* setup.c. Without a snapshot the server encodes the run's set. The client's filter goes into its

@@ -1,8 +1,8 @@
 /* The client checks the server's setup header, and its own state, before it relies on either. */
 #include "protocols/oprf_filter/oprf_filter.h"
 
-/* Of the run's options, but with this rate. States hold it, so what it leaves out cannot change. */
-static psi_status hash_parameters(psi_block *out, const psi_run *run, double rate, psi_error *err) {
+/* States hold it, so what it leaves out cannot change. */
+psi_status psi_hash_parameters(psi_block *out, const psi_run *run, double rate, psi_error *err) {
     struct {
         char protocol[PSI_NAME_SIZE];
         psi_setting settings[PSI_STORED_OPTIONS];
@@ -76,8 +76,8 @@ psi_status psi_receive_setup_header(psi_oprf_filter *f, psi_error *err) {
     psi_state_header *h = run->state ? &run->state->header : NULL;
     psi_block parameter_hash;
     psi_block before_upgrade;
-    PSI_TRY(hash_parameters(&parameter_hash, run, f->encoder.rate, err));
-    PSI_TRY(hash_parameters(&before_upgrade, run, PSI_FORMAT_1_RATE, err));
+    PSI_TRY(psi_hash_parameters(&parameter_hash, run, f->encoder.rate, err));
+    PSI_TRY(psi_hash_parameters(&before_upgrade, run, PSI_FORMAT_1_RATE, err));
     PSI_TRY(psi_recv(run->party.ch, &f->setup, sizeof f->setup, err));
     PSI_TRY(psi_recv(run->party.ch, &f->reply, h ? sizeof f->reply : 0, err));
     const bool had_key = h && h->files[PSI_STATE_FILTER].kind[0];

@@ -16,7 +16,12 @@ psi_status psi_send_sync_request(psi_oprf_filter *f, psi_error *err) {
     const psi_run *run = f->run;
     const psi_state_place *place = &run->state->place;
     psi_sync_request *request = &f->request;
+    psi_block parameter_hash;
+    PSI_TRY(psi_hash_parameters(&parameter_hash, run, f->encoder.rate, err));
     request->sync = run->sync;
+    /* A server that ran on through an upgrade has sent the new version's filter at the old rate. */
+    if (!psi_same_block(parameter_hash, run->state->header.parameter_hash))
+        request->sync.version = (psi_db_version){0};
     request->download = (psi_download){place->download.size, place->download_checksum};
     for (size_t i = 0; i < PSI_MAX_PRECOMPUTATIONS; i++) {
         psi_slot_usage *usage = &request->sync.precomputations[i];

@@ -121,4 +121,25 @@ static void a_false_header_is_refused_before_any_query(void) {
     CHECK(service->slots_taken == ITEMS && service->slots_left == 0);
 }
 
-int main(void) { RUN(a_false_header_is_refused_before_any_query); }
+/* A server that was running before an upgrade has the old rate, and reads the new version. */
+static void a_filter_of_the_same_version_at_the_old_rate_is_replaced(void) {
+    PSI_SCRATCH(arena);
+    scenario s = {.arena = &arena};
+    psi_error err;
+    set_up(&s);
+    CHECK_OK(psi_state_open(&s.state, new_folder(&arena)->path, &err));
+    CHECK_OK(psi_defer(&arena, psi_release_state, s.state, &err));
+    const double rates[] = {PSI_FORMAT_1_RATE, s.db->parameters.settings[PSI_FPR].value};
+    for (size_t i = 0; i < PSI_COUNT(rates); i++) {
+        two_party *d = cast(&s, 6 + i);
+        configure_both(d, "fpr", psi_format_number(rates[i]).text);
+        run_and_check(d);
+        const psi_service *service = &client_of(d)->result->report.measures.service;
+        CHECK(service->whole && !service->new_key);
+    }
+}
+
+int main(void) {
+    RUN(a_false_header_is_refused_before_any_query);
+    RUN(a_filter_of_the_same_version_at_the_old_rate_is_replaced);
+}
