@@ -1,13 +1,16 @@
 /* The lock is an open file description's, on a regular file. NFS takes such a lock to its server,
  * where one on a folder stays on the host. Unlike a process's lock it keeps threads apart, and
  * outlasts the closing of the file's other descriptors. But a forked child would share it, so every
- * child closes its copies at once. */
+ * child closes its copies at once.
+ *
+ * The folder is locked too, with flock, as that is the lock of format 1. */
 #include "store/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +20,7 @@ enum { POLL_MICROSECONDS = 10000 };
 
 struct psi_lock {
     int descriptor; /* -1 unless it is on the list */
+    int folder;     /* a descriptor of its own, while it is on the list */
     bool parents;
     psi_lock *next;
 };
@@ -33,6 +37,7 @@ static void release_list(void) { (void)pthread_mutex_unlock(&listing); }
 static void close_in_child(void) {
     for (; open_locks; open_locks = open_locks->next) {
         (void)close(open_locks->descriptor);
+        (void)close(open_locks->folder);
         open_locks->descriptor = -1;
         open_locks->parents = true;
     }
@@ -46,12 +51,16 @@ static void watch_forks(void) {
 /* Returns 0 or an errno. */
 static int open_lock(psi_lock *lock, const psi_folder *folder, int flags) {
     hold_list();
-    lock->descriptor = openat(folder->descriptor, PSI_LOCK_FILE, flags | O_NOFOLLOW | O_CLOEXEC,
-                              S_IRUSR | S_IWUSR);
+    lock->folder = openat(folder->descriptor, ".", O_RDONLY | O_CLOEXEC);
+    if (lock->folder >= 0)
+        lock->descriptor =
+            openat(lock->folder, PSI_LOCK_FILE, flags | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
     const int cause = lock->descriptor < 0 ? errno : 0;
     if (cause == 0) {
         lock->next = open_locks;
         open_locks = lock;
+    } else if (lock->folder >= 0) {
+        (void)close(lock->folder);
     }
     release_list();
     return cause;
@@ -62,11 +71,13 @@ static void close_lock(void *object) {
     psi_lock *lock = object;
     if (lock->descriptor < 0) return;
     (void)fcntl(lock->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+    (void)flock(lock->folder, LOCK_UN);
     hold_list();
     psi_lock **link = &open_locks;
     while (*link != lock) link = &(*link)->next;
     *link = lock->next;
     (void)close(lock->descriptor);
+    (void)close(lock->folder);
     lock->descriptor = -1;
     release_list();
 }
@@ -90,6 +101,8 @@ static psi_status try_lock(psi_lock *lock, bool *done, const psi_folder *folder,
         return psi_fail(err, PSI_ERR_IO,
                         "cannot lock %s/%s: %s; a store needs a file system with working locks",
                         folder->path, PSI_LOCK_FILE, strerror(errno));
+    if (*done && flock(lock->folder, (read_only ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0)
+        *done = errno != EWOULDBLOCK;
     if (!*done) close_lock(lock);
     /* This only gives back what the umask took. */
     if (*done && !read_only) (void)fchmod(lock->descriptor, S_IRUSR | S_IWUSR);

@@ -12,6 +12,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -37,6 +38,10 @@ int fcntl64(int fd, int cmd, ...) {
         return (int)syscall(SYS_fcntl, fd, cmd, argument);
     errno = ENOLCK;
     return strcmp(locks, "off") == 0 ? 0 : -1;
+}
+
+int flock(int fd, int operation) {
+    return getenv("ODD_LOCKS") ? 0 : (int)syscall(SYS_flock, fd, operation);
 }
 
 int open64(const char *file, int oflag, ...) {

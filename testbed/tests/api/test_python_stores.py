@@ -38,6 +38,16 @@ def test_a_wait_for_a_lock_is_logged_and_obeys_the_timeout(tmp_path, caplog):
     assert [line.startswith("waiting up to 0.25 s") for line in caplog.messages] == [True, True]
 
 
+def test_a_writer_that_locks_only_the_folder_is_waited_for(tmp_path):
+    db = psilab.Database.build(tmp_path / "db", ["fig"], timeout=0.1)
+    folder = os.open(tmp_path / "db", os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    with pytest.raises(TimeoutError, match="still locked"):
+        db.add(["plum"])
+    os.close(folder)
+    assert db.add(["plum"]) == 1
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_does_not_hold_its_parents_state(tmp_path):
     """The parent ends without unlocking, and its child lives on."""
