@@ -137,11 +137,12 @@ void psi_places_remove(psi_places *p, const psi_client *client) {
 
 /* From the network with the fewest clients. While runs stall, those who came before are likely to
  * stall too, and so the newest goes first. */
-static psi_client *next_in_queue(const psi_places *p, bool newest_first) {
+static psi_client *next_in_queue(const psi_places *p, bool newest_first, uint64_t most_memory) {
     psi_client *next = NULL;
     for (psi_client *c = p->newest; c; c = c->older)
-        if (c->stage == PSI_QUEUED && (!next || c->from_network < next->from_network ||
-                                       (c->from_network == next->from_network && !newest_first)))
+        if (c->stage == PSI_QUEUED && c->memory <= most_memory &&
+            (!next || c->from_network < next->from_network ||
+             (c->from_network == next->from_network && !newest_first)))
             next = c;
     return next;
 }
@@ -181,9 +182,15 @@ void psi_places_review(psi_places *p) {
         p->at[PSI_RUNNING] + p->at[PSI_GREETING])
         p->flooded_until = now + flood;
 
-    while (p->at[PSI_QUEUED] > 0 && p->at[PSI_RUNNING] - stalled < p->places) {
-        psi_client *next = next_in_queue(p, stalled > 0);
-        if (p->at[PSI_RUNNING] >= p->places && !can_borrow(p, next, now)) return;
+    /* One that is too large to borrow a place does not hold up those of half its size. */
+    for (uint64_t most_memory = UINT64_MAX; p->at[PSI_RUNNING] - stalled < p->places;) {
+        psi_client *next = next_in_queue(p, stalled > 0, most_memory);
+        if (!next) return;
+        if (p->at[PSI_RUNNING] >= p->places && !can_borrow(p, next, now)) {
+            most_memory = next->memory / 2;
+            if (most_memory == 0) return;
+            continue;
+        }
         next->admitted = true;
         if (p->single) p->places = 0;
         stalled = count_stalling(p, PSI_RUNNING, now);
