@@ -46,8 +46,8 @@ static psi_status take_option(psi_values *out, const psi_option *option, const p
     const psi_value *wanted = psi_value_named(given, option->name);
     const double asked = psi_option_resolve(option, c->options[option - c->protocol->options], c);
     if (wanted && option->fixed && asked != value)
-        return psi_fail(err, PSI_ERR_USAGE, "%s was built with %s %s, which cannot change",
-                        db->folder->path, option->name, built.text);
+        return psi_fail(err, PSI_ERR_USAGE, "%s has %s %s, which cannot change: leave out --%s",
+                        db->folder->path, option->name, built.text, option->name);
     psi_values_add(out, wanted && !option->fixed ? *wanted : built);
     return PSI_OK;
 }

@@ -148,7 +148,10 @@ static psi_status agree_on_options(psi_run *run, const speaker *server, const sp
         if (!clients[0]) continue;
         if (psi_option_parse(&value, option, clients, err) != PSI_OK ||
             psi_option_resolve(option, value, &c) != run->options[i])
-            return require_same(option->name, used.text, clients, err);
+            return psi_fail(err, PSI_ERR_PEER,
+                            "%s mismatch: the server has %s and the client asks for %s; leave out "
+                            "the client's --%s, or give the server's value",
+                            option->name, used.text, clients, option->name);
         if (value == run->options[i]) run->named |= psi_named_option(i);
     }
     PSI_TRY(require_known(server, PSI_SERVER, run->protocol, err));
