@@ -265,7 +265,8 @@ void psi_connection_free(psi_connection *connection);
 typedef struct psi_result psi_result;
 
 /* A server first charges the run to its client's budget (docs/service.md). A set keeps that count,
- * in this process and until it is freed. */
+ * in this process and until it is freed, so a child forked after psi_accept refuses a finite one.
+ */
 PSI_MUST_USE psi_status psi_serve(psi_connection *connection, psi_result **out, const psi_set *set,
                                   const psi_config *cfg, psi_error *err);
 PSI_MUST_USE psi_status psi_query(psi_connection *connection, psi_result **out, const psi_set *set,

@@ -1,6 +1,7 @@
 #include "session/access.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "net/connection.h"
 
@@ -48,18 +49,35 @@ static psi_budget budget_of(const psi_config *cfg, bool anonymous, const psi_set
                         given_or(given->seconds, usual.seconds)};
 }
 
-psi_status psi_charge_run(psi_charge *out, psi_run *run, const psi_party_input *input,
-                          const psi_config *cfg, psi_error *err) {
-    *out = (psi_charge){input->db,
+static psi_charge charge_for(const psi_run *run, const psi_party_input *input,
+                             const psi_config *cfg) {
+    return (psi_charge){input->db,
                         input->set,
                         budget_of(cfg, psi_is_anonymous(input->peer), input->set),
                         input->peer,
                         .items = psi_items_asked(run),
                         .runs = !run->preparing};
-    if (run->preparing && (double)run->client_size > out->budget.items)
+}
+
+psi_status psi_admit_run(const psi_run *run, const psi_party_input *input, const psi_config *cfg,
+                         psi_error *err) {
+    psi_charge c = charge_for(run, input, cfg);
+    if (run->preparing && (double)run->client_size > c.budget.items)
         return psi_fail(err, PSI_ERR_PEER,
                         "cannot prepare for more than the server's --budget of %.0f items",
-                        out->budget.items);
+                        c.budget.items);
+    if (c.set && input->connection && input->connection->owner != getpid() &&
+        (isfinite(c.budget.items) || isfinite(c.budget.runs)))
+        return psi_fail(err, PSI_ERR_USAGE,
+                        "a child that is forked for one connection would forget a set's budget: "
+                        "serve from threads or from a database, or set budget and runs to none");
+    /* Such a charge fails, and says how much is left. */
+    return (double)c.items > c.budget.items ? psi_charge_client(&c, err) : PSI_OK;
+}
+
+psi_status psi_charge_run(psi_charge *out, psi_run *run, const psi_party_input *input,
+                          const psi_config *cfg, psi_error *err) {
+    *out = charge_for(run, input, cfg);
     PSI_TRY(psi_charge_client(out, err));
     run->budget_left = psi_items_left(out);
     return PSI_OK;

@@ -8,6 +8,9 @@
 PSI_MUST_USE psi_status psi_admit_remote_peer(const psi_config *cfg, psi_role role, bool anonymous,
                                               psi_error *err);
 
+/* Refuses at once a run that no unspent budget would cover, so that it never waits for a place. */
+PSI_MUST_USE psi_status psi_admit_run(const psi_run *run, const psi_party_input *input,
+                                      const psi_config *cfg, psi_error *err);
 /* Charges a server's client for the run that the hellos describe, and sets run->budget_left. */
 PSI_MUST_USE psi_status psi_charge_run(psi_charge *out, psi_run *run, const psi_party_input *input,
                                        const psi_config *cfg, psi_error *err);

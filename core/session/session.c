@@ -102,6 +102,7 @@ static psi_status converse(session *s, psi_error *err) {
     const psi_role role = s->input->role;
     PSI_TRY(greet(s, err));
     if (s->input->state) PSI_TRY(begin_with_state(run, s->input, err));
+    if (role == PSI_SERVER) PSI_TRY(psi_admit_run(run, s->input, s->cfg, err));
     PSI_TRY(await_place(s, err));
     PSI_TRY(require_memory(s, err));
     PSI_TRY(psi_pool_new(&run->party.pool, run->party.arena, s->cfg->threads, err));

@@ -1,6 +1,7 @@
 /* The default budgets, and their periods by a calendar that the test sets. */
 #include <time.h>
 
+#include "net/connection.h"
 #include "session/access.h"
 #include "tests/folders.h"
 
@@ -130,6 +131,30 @@ static void anonymous_clients_have_only_the_limits_that_were_given(void) {
     }
 }
 
+static void a_run_past_any_budget_is_refused_before_it_queues(void) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    server s = with_set(&arena, 1);
+    CHECK_FAILS(psi_admit_run(&(psi_run){.client_size = 65537}, &s.input, s.cfg, &err),
+                PSI_ERR_PEER, "--budget");
+    CHECK_OK(psi_admit_run(&(psi_run){.client_size = 65536}, &s.input, s.cfg, &err));
+    CHECK_OK(ask(&s, 65536, &err));
+}
+
+static void a_child_forked_for_one_connection_cannot_keep_a_sets_budget(void) {
+    PSI_SCRATCH(arena);
+    psi_error err;
+    psi_connection parents = {.owner = getppid()};
+    const psi_run run = {.client_size = 1};
+    server set = with_set(&arena, 1);
+    server db = with_database(&arena);
+    set.input.connection = db.input.connection = &parents;
+    CHECK_OK(psi_admit_run(&run, &db.input, db.cfg, &err));
+    CHECK_FAILS(psi_admit_run(&run, &set.input, set.cfg, &err), PSI_ERR_USAGE, "forked");
+    set.input.peer = (psi_identity){0};
+    CHECK_OK(psi_admit_run(&run, &set.input, set.cfg, &err));
+}
+
 int main(void) {
     RUN(a_set_allows_each_client_one_run_of_a_bounded_size);
     RUN(a_database_allows_ten_thousand_items_a_day);
@@ -137,4 +162,6 @@ int main(void) {
     RUN(a_period_that_began_in_the_future_renews);
     RUN(a_refund_stays_within_its_period);
     RUN(anonymous_clients_have_only_the_limits_that_were_given);
+    RUN(a_run_past_any_budget_is_refused_before_it_queues);
+    RUN(a_child_forked_for_one_connection_cannot_keep_a_sets_budget);
 }
