@@ -39,7 +39,7 @@ def test_a_wait_for_a_lock_is_logged_and_obeys_the_timeout(tmp_path, caplog):
 
 
 def test_a_writer_that_locks_only_the_folder_is_waited_for(tmp_path):
-    db = psilab.Database.build(tmp_path / "db", ["fig"], timeout=0.1)
+    db = psilab.Database.build(tmp_path / "db", ["fig"], timeout=0.25)
     folder = os.open(tmp_path / "db", os.O_RDONLY)
     fcntl.flock(folder, fcntl.LOCK_EX)
     with pytest.raises(TimeoutError, match="still locked"):
