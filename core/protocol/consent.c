@@ -33,15 +33,10 @@ void psi_risk_linkable(psi_risks *risks, size_t option) {
                    "that the server sees which items it asks about again");
 }
 
-/* As a user would write it. A small power of two has too many decimal digits. */
 static psi_value flag_for(const psi_run *run, unsigned names) {
     if (names & PSI_NAMED_PROTOCOL) return psi_word_value("protocol", run->protocol->name);
     const size_t place = (size_t)__builtin_ctz(names) - 1;
-    psi_value flag = psi_option_show(&run->protocol->options[place], run->options[place]);
-    int exponent;
-    if (flag.number < 0.01 && frexp(flag.number, &exponent) == 0.5)
-        (void)snprintf(flag.text, sizeof flag.text, "2^%d", exponent - 1);
-    return flag;
+    return psi_option_spell(&run->protocol->options[place], run->options[place]);
 }
 
 psi_status psi_require_consent(const psi_run *run, const psi_risks *risks, psi_error *err) {

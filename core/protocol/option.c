@@ -42,3 +42,11 @@ psi_value psi_option_show(const psi_option *option, double value) {
         return psi_word_value(option->name, option->choices[(size_t)value]);
     return psi_number_value(option->name, value);
 }
+
+psi_value psi_option_spell(const psi_option *option, double value) {
+    psi_value flag = psi_option_show(option, value);
+    int exponent;
+    if (flag.number < 0.01 && frexp(flag.number, &exponent) == 0.5)
+        (void)snprintf(flag.text, sizeof flag.text, "2^%d", exponent - 1);
+    return flag;
+}

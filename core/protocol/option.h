@@ -30,3 +30,5 @@ PSI_MUST_USE psi_status psi_option_parse(double *out, const psi_option *option, 
                                          psi_error *err);
 /* A value that the option does not allow is shown as a number. */
 psi_value psi_option_show(const psi_option *option, double value);
+/* For a message, as a user would write it: a small power of two has too many decimal digits. */
+psi_value psi_option_spell(const psi_option *option, double value);

@@ -42,13 +42,13 @@ static psi_status take_option(psi_values *out, const psi_option *option, const p
     if (!psi_option_allows(option, value))
         return psi_fail(err, PSI_ERR_INPUT, "%s has a %s that only a newer program knows",
                         db->folder->path, option->name);
-    const psi_value built = psi_option_show(option, value);
     const psi_value *wanted = psi_value_named(given, option->name);
     const double asked = psi_option_resolve(option, c->options[option - c->protocol->options], c);
     if (wanted && option->fixed && asked != value)
         return psi_fail(err, PSI_ERR_USAGE, "%s has %s %s, which cannot change: leave out --%s",
-                        db->folder->path, option->name, built.text, option->name);
-    psi_values_add(out, wanted && !option->fixed ? *wanted : built);
+                        db->folder->path, option->name, psi_option_spell(option, value).text,
+                        option->name);
+    psi_values_add(out, wanted && !option->fixed ? *wanted : psi_option_show(option, value));
     return PSI_OK;
 }
 

@@ -143,15 +143,15 @@ static psi_status agree_on_options(psi_run *run, const speaker *server, const sp
         if (psi_option_parse(&value, option, servers, err) != PSI_OK)
             return psi_fail(err, PSI_ERR_PEER, "the server sent no valid %s", option->name);
         run->options[i] = psi_option_resolve(option, value, &c);
-        const psi_value used = psi_option_show(option, run->options[i]);
-        psi_values_add(&run->measures.parameters, used);
+        psi_values_add(&run->measures.parameters, psi_option_show(option, run->options[i]));
         if (!clients[0]) continue;
         if (psi_option_parse(&value, option, clients, err) != PSI_OK ||
             psi_option_resolve(option, value, &c) != run->options[i])
             return psi_fail(err, PSI_ERR_PEER,
                             "%s mismatch: the server has %s and the client asks for %s; leave out "
                             "the client's --%s, or give the server's value",
-                            option->name, used.text, clients, option->name);
+                            option->name, psi_option_spell(option, run->options[i]).text, clients,
+                            option->name);
         if (value == run->options[i]) run->named |= psi_named_option(i);
     }
     PSI_TRY(require_known(server, PSI_SERVER, run->protocol, err));
