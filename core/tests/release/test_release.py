@@ -105,7 +105,7 @@ def test_the_old_defaults_give_way_to_the_new(release, copy_of, name):
 def test_a_command_that_names_the_old_rate_is_told_to_leave_it_out(release, copy_of):
     db = CASES["gc"].database(release, copy_of("gc"))
     refused = release.run("serve", "--db", db.path, "--listen", ":0", "--fpr", "1e-9")
-    refused.assert_fails(2, "has fpr 2^-56, which cannot change: leave out --fpr")
+    refused.assert_fails(2, r"has fpr 2\^-56, which cannot change: leave out --fpr")
 
 
 def test_servers_that_start_together_upgrade_once(release, copy_of):
