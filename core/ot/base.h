@@ -16,6 +16,10 @@ typedef psi_status psi_ot_receive(const psi_party *party, const char *label, psi
 PSI_MUST_USE psi_ot_send psi_base_ot_send;
 PSI_MUST_USE psi_ot_receive psi_base_ot_receive;
 
+/* An endemic receiver's message is a frame for each batch of so many transfers, so that the sender
+ * works on one while it makes the next. */
+enum { PSI_ENDEMIC_BATCH = 16 };
+
 /* For a peer that may cheat. Such a peer can steer its own keys, but a sender learns no choice, and
  * a receiver only one key of each pair. Each also gives a hash of the instance and its messages. */
 PSI_MUST_USE psi_status psi_endemic_ot_send(const psi_party *party, const char *label,

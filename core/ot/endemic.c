@@ -38,8 +38,9 @@ static psi_status start(state **out, psi_arena *scratch, const psi_party *party,
     return PSI_NEW(party->arena, s->r, n, err);
 }
 
-static psi_status make_random_points(state *s, psi_affine *out, size_t n, psi_error *err) {
-    return psi_points_random(s->party->be, out, s->scalars, n, s->party->rng, err);
+static psi_status make_random_points(state *s, psi_affine *out, size_t first, size_t n,
+                                     psi_error *err) {
+    return psi_points_random(s->party->be, out + first, s->scalars + first, n, s->party->rng, err);
 }
 
 static void set_preimage(state *s, uint64_t i, const psi_affine *point) {
@@ -50,22 +51,22 @@ static void set_preimage(state *s, uint64_t i, const psi_affine *point) {
 }
 
 /* b[i] = H(i, c[i], other[i]) - b[i]. */
-static psi_status subtract_from_hashes(state *s, psi_error *err) {
+static psi_status subtract_from_hashes(state *s, size_t first, size_t n, psi_error *err) {
     const size_t size = offsetof(__typeof__(s->preimage), a_g);
-    for (size_t i = 0; i < s->n; i++) {
+    for (size_t i = first; i < first + n; i++) {
         set_preimage(s, i, &s->other[i]);
         for (size_t at = 0; at < sizeof(psi_uniform); at += PSI_HASH_SIZE, s->preimage.part++)
             PSI_TRY(psi_hash(s->strings[i].bytes + at, PSI_HASH_SIZE, "psilab/endemic-ot/point/v2",
                              &s->preimage, size, err));
     }
-    PSI_TRY(psi_points_map(s->party->be, s->hashes, s->strings, s->n, err));
-    return psi_points_subtract(s->b, s->hashes, 1, s->b, s->n, err);
+    PSI_TRY(psi_points_map(s->party->be, s->hashes, s->strings + first, n, err));
+    return psi_points_subtract(s->b + first, s->hashes, 1, s->b + first, n, err);
 }
 
 /* From the shared points, which are in b. */
-static psi_status make_keys(state *s, psi_block *keys, psi_error *err) {
+static psi_status make_keys(state *s, psi_block *keys, size_t first, size_t n, psi_error *err) {
     s->preimage.a_g = *s->a_g;
-    for (size_t i = 0; i < s->n; i++) {
+    for (size_t i = first; i < first + n; i++) {
         set_preimage(s, i, &s->b[i]);
         memcpy(s->preimage.r, s->r[i], sizeof s->r[i]);
         PSI_TRY(psi_hash(&keys[i], sizeof *keys, "psilab/endemic-ot/key/v2", &s->preimage,
@@ -82,6 +83,24 @@ static psi_status hash_transcript(const state *s, uint8_t out[PSI_HASH_SIZE], ps
     return psi_sha256(out, PSI_HASH_SIZE, pieces, PSI_COUNT(pieces), err);
 }
 
+static psi_status send_batch(state *s, psi_block *keys0, psi_block *keys1, size_t first, size_t n,
+                             psi_error *err) {
+    PSI_TRY(psi_recv(s->party->ch, s->r + first, n * sizeof *s->r, err));
+    for (uint8_t c = 0; c < 2; c++) {
+        for (size_t i = first; i < first + n; i++) {
+            PSI_TRY(psi_point_check(&s->r[i][c], err));
+            s->c[i] = c;
+            s->b[i] = s->r[i][c];
+            s->other[i] = s->r[i][1 - c];
+        }
+        PSI_TRY(subtract_from_hashes(s, first, n, err));
+        PSI_TRY(
+            psi_points_multiply(s->party->be, s->b + first, s->b + first, s->scalars, 0, n, err));
+        PSI_TRY(make_keys(s, c ? keys1 : keys0, first, n, err));
+    }
+    return PSI_OK;
+}
+
 psi_status psi_endemic_ot_send(const psi_party *party, const char *label, psi_block *keys0,
                                psi_block *keys1, uint8_t transcript[PSI_HASH_SIZE], size_t n,
                                psi_error *err) {
@@ -89,21 +108,22 @@ psi_status psi_endemic_ot_send(const psi_party *party, const char *label, psi_bl
     state *s;
     PSI_TRY(start(&s, &scratch, party, label, n, err));
     if (n == 0) return hash_transcript(s, transcript, err);
-    PSI_TRY(make_random_points(s, s->a_g, 1, err));
+    PSI_TRY(make_random_points(s, s->a_g, 0, 1, err));
     PSI_TRY(psi_post(party->ch, s->a_g, sizeof *s->a_g, err));
-    PSI_TRY(psi_recv(party->ch, s->r, n * sizeof *s->r, err));
-    for (uint8_t c = 0; c < 2; c++) {
-        for (size_t i = 0; i < n; i++) {
-            PSI_TRY(psi_point_check(&s->r[i][c], err));
-            s->c[i] = c;
-            s->b[i] = s->r[i][c];
-            s->other[i] = s->r[i][1 - c];
-        }
-        PSI_TRY(subtract_from_hashes(s, err));
-        PSI_TRY(psi_points_multiply(party->be, s->b, s->b, s->scalars, 0, n, err));
-        PSI_TRY(make_keys(s, c ? keys1 : keys0, err));
-    }
+    for (size_t first = 0; first < n; first += PSI_ENDEMIC_BATCH)
+        PSI_TRY(send_batch(s, keys0, keys1, first, psi_min(PSI_ENDEMIC_BATCH, n - first), err));
     return hash_transcript(s, transcript, err);
+}
+
+static psi_status choose_batch(state *s, size_t first, size_t n, psi_error *err) {
+    PSI_TRY(make_random_points(s, s->other, first, n, err));
+    PSI_TRY(make_random_points(s, s->b, first, n, err));
+    PSI_TRY(subtract_from_hashes(s, first, n, err));
+    for (size_t i = first; i < first + n; i++)
+        for (unsigned c = 0; c < 2; c++)
+            psi_ct_select((uint8_t *)&s->r[i][c], (uint8_t *)&s->b[i], (uint8_t *)&s->other[i],
+                          sizeof(psi_affine), s->c[i] ^ c);
+    return psi_post(s->party->ch, s->r + first, n * sizeof *s->r, err);
 }
 
 psi_status psi_endemic_ot_receive(const psi_party *party, const char *label, psi_block *keys,
@@ -114,20 +134,14 @@ psi_status psi_endemic_ot_receive(const psi_party *party, const char *label, psi
     PSI_TRY(start(&s, &scratch, party, label, n, err));
     if (n == 0) return hash_transcript(s, transcript, err);
     for (size_t i = 0; i < n; i++) s->c[i] = (uint8_t)psi_bit(choices, i);
-    PSI_TRY(make_random_points(s, s->other, n, err));
-    PSI_TRY(make_random_points(s, s->b, n, err));
-    PSI_TRY(subtract_from_hashes(s, err));
-    for (size_t i = 0; i < n; i++)
-        for (unsigned c = 0; c < 2; c++)
-            psi_ct_select((uint8_t *)&s->r[i][c], (uint8_t *)&s->b[i], (uint8_t *)&s->other[i],
-                          sizeof(psi_affine), s->c[i] ^ c);
-    PSI_TRY(psi_post(party->ch, s->r, n * sizeof *s->r, err));
+    for (size_t first = 0; first < n; first += PSI_ENDEMIC_BATCH)
+        PSI_TRY(choose_batch(s, first, psi_min(PSI_ENDEMIC_BATCH, n - first), err));
 
     PSI_TRY(psi_recv(party->ch, s->a_g, sizeof *s->a_g, err));
     PSI_TRY(psi_point_check(s->a_g, err));
     for (size_t i = 0; i < n; i++) s->b[i] = *s->a_g;
     PSI_TRY(psi_points_multiply(party->be, s->b, s->b, s->scalars, 1, n, err));
-    PSI_TRY(make_keys(s, keys, err));
+    PSI_TRY(make_keys(s, keys, 0, n, err));
     return hash_transcript(s, transcript, err);
 }
 

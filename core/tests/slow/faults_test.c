@@ -1,5 +1,6 @@
 /* Makes each frame and random draw of a small run fail in turn. Both parties must end with an error
  * that names the cause, and with no result. The sanitizers watch for leaks. */
+#include "ot/base.h"
 #include "pk/p256.h"
 #include "tests/scenarios.h"
 
@@ -74,10 +75,10 @@ static void each_random_draw_fails(void) {
     }
 }
 
-/* Compressed points, or against a malicious party one whole point or two for each transfer. */
+/* Compressed points, or against a malicious party one whole point or two for each of a batch. */
 static bool is_of_base_ots(uint32_t length) {
     return length % sizeof(psi_point_bytes) == 0 || length == sizeof(psi_affine) ||
-           length == (size_t)2 * 128 * sizeof(psi_affine);
+           length == (size_t)2 * PSI_ENDEMIC_BATCH * sizeof(psi_affine);
 }
 
 static void a_point_is_damaged(void) {

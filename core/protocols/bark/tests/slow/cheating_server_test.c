@@ -4,7 +4,8 @@
 #include "ot/iknp.h"
 #include "tests/two_party.h"
 
-enum { SPENT = 128, ROWS = PSI_ROW_BITS + SPENT, BEFORE_ROWS = 2 /* the hello, the base OTs */ };
+enum { SPENT = 128, ROWS = PSI_ROW_BITS + SPENT };
+enum { BEFORE_ROWS = 1 + PSI_BASE_OTS / PSI_ENDEMIC_BATCH }; /* the hello, the base OTs */
 typedef enum cheat { HONEST, SPLIT_ROW, ALTERED_AFTER_PROOF, OTHER_TRANSCRIPT } cheat;
 
 static cheat how;

@@ -3,11 +3,13 @@
 
 #include "base/secret.h"
 #include "oprf/precomputation.h"
+#include "ot/iknp.h"
 #include "tests/windows.h"
 
 static const psi_oprf *const oprfs[] = {&psi_oprf_garbled, &psi_oprf_nr_p256,
                                         &psi_oprf_garbled_two_labels, &psi_oprf_nr_modp};
-enum { QUICK = 3 }; /* of those */
+enum { QUICK = 3 };                                      /* of those */
+enum { BASE_FRAMES = PSI_BASE_OTS / PSI_ENDEMIC_BATCH }; /* a guarded server's */
 static uint64_t seed = 4000;
 
 static two_party *next_run(psi_arena *arena) { return new_bare_two_party(arena, seed++); }
@@ -184,12 +186,12 @@ static void inconsistent_rows_are_caught_only_by_the_check(void) {
         CHECK(client_of(d)->status == PSI_ERR_PEER);
 
         /* After the base OTs came the challenge and the complaint, and nothing of any slot. */
-        CHECK(frame_count(&server_of(d)->tap) == 3);
-        CHECK(payloads_from(&arena, &server_of(d)->tap, 1).size < 256);
+        CHECK(frame_count(&server_of(d)->tap) == BASE_FRAMES + 2);
+        CHECK(payloads_from(&arena, &server_of(d)->tap, BASE_FRAMES).size < 256);
     }
 }
 
-/* Frame 0 is the base OTs'. Then the client sends a matrix and a proof for each request. */
+/* The base OTs' frames are first. Then the client sends a matrix and a proof for each request. */
 static void every_message_of_the_check_counts(void) {
     enum { ROWS = sizeof(psi_ot_rows) };
     static const struct {
@@ -198,8 +200,9 @@ static void every_message_of_the_check_counts(void) {
         const char *words;
     } flips[] = {
         {PSI_CLIENT, 0, 40, "curve"},
-        {PSI_SERVER, 0, 16383, "curve"},
-        {PSI_SERVER, 1, 0, "consistency"},
+        {PSI_SERVER, 0, 0, "curve"},
+        {PSI_SERVER, BASE_FRAMES - 1, 2047, "curve"},
+        {PSI_SERVER, BASE_FRAMES, 0, "consistency"},
         {PSI_CLIENT, 2, ROWS - 1, "consistency"},
         {PSI_CLIENT, 2, ROWS + 15, "consistency"},
         {PSI_CLIENT, 3, ROWS - 16, "consistency"}, /* column 0, where gc's delta has a 1 */
@@ -218,8 +221,8 @@ static void every_message_of_the_check_counts(void) {
         CHECK(flips[i].byte < frame.length);
         d->sides[role].tap.flip_at = offset + flips[i].byte;
         run_roles(d, send_slots, receive_slots, t);
-        CHECK(failed(&d->sides[flips[i].frame == 0 ? !role : PSI_SERVER], PSI_ERR_PEER,
-                     flips[i].words));
+        const bool of_base_ots = flips[i].frame < (role == PSI_SERVER ? BASE_FRAMES : 1);
+        CHECK(failed(&d->sides[of_base_ots ? !role : PSI_SERVER], PSI_ERR_PEER, flips[i].words));
     }
 }
 
@@ -228,7 +231,8 @@ static psi_block blinding_of(psi_arena *arena, const trial *t, two_party *d, siz
     psi_error err;
     psi_aes *expander;
     psi_block chi[128];
-    const psi_block challenge = psi_load_block(payload_of(&server_of(d)->tap, 1 + 2 * slot).bytes);
+    const psi_block challenge =
+        psi_load_block(payload_of(&server_of(d)->tap, BASE_FRAMES + 2 * slot).bytes);
     const uint8_t *proof = payload_of(&client_of(d)->tap, 2 + 2 * slot).bytes;
     CHECK_OK(psi_aes_new(&expander, arena, backends(), &challenge, 1, &err));
     CHECK_OK(psi_aes_prg(expander, 0, 1, chi, (psi_block){0}, 128, &err));
@@ -251,7 +255,8 @@ static void each_proof_has_a_new_challenge_and_hides_the_choices(void) {
         const psi_block blindings[] = {
             {0, 0}, blinding_of(&arena, t, d, 0), blinding_of(&arena, t, d, 1)};
         CHECK(count_repeated_blocks((span){blindings, sizeof blindings}) == stale);
-        CHECK(!same_bytes(payload_of(&server_of(d)->tap, 1), payload_of(&server_of(d)->tap, 3)));
+        CHECK(!same_bytes(payload_of(&server_of(d)->tap, BASE_FRAMES),
+                          payload_of(&server_of(d)->tap, BASE_FRAMES + 2)));
     }
 }
 
