@@ -12,7 +12,7 @@ machine() {
     grep -m 1 -E '^(flags|Features)' /proc/cpuinfo
     echo "$PATH" build/venv/lib/*/site-packages/*.dist-info
     cat build/venv/pyvenv.cfg
-    env | grep -E '^(PSI|PYTEST|ASAN|UBSAN|TSAN|LSAN)' | sort
+    env | sed -nE '/^(PSI|PYTEST|ASAN|UBSAN|TSAN|LSAN)/p' | sort
 }
 
 if [[ $1 != --one ]]; then

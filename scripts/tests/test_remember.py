@@ -60,6 +60,14 @@ def test_only_make_test_remembers(was_run):
     assert [was_run(passed="") for _ in range(2)] == [True, True]
 
 
+def test_parts_are_remembered_in_a_plain_environment(call, tmp_path):
+    (tmp_path / "build/venv").mkdir(parents=True)
+    (tmp_path / "build/venv/pyvenv.cfg").touch()
+    (tmp_path / "Makefile").write_text(f"part:\n\t{SCRIPTS}/remember.sh Makefile -- true\n")
+    outputs = [call(SCRIPTS / "test-parts.sh", "1", "part").stdout for _ in range(2)]
+    assert ["1 remembered" in output for output in outputs] == [False, True]
+
+
 def test_a_failed_part_is_shown_and_fails_the_whole_after_the_others_have_run(call, tmp_path):
     rules = "bad:\n\t@echo the cause; false\ngood:\n\t@echo == 3 passed in 1s ==\n"
     (tmp_path / "Makefile").write_text(rules)
