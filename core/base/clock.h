@@ -11,6 +11,9 @@ static inline double psi_clock(clockid_t clock) {
 
 static inline double psi_now(void) { return psi_clock(CLOCK_MONOTONIC); }
 
+/* Since 1970. */
+double psi_calendar(void);
+
 /* A negative time counts as none. */
 static inline struct timespec psi_timespec(double seconds) {
     if (seconds < 0) seconds = 0;

@@ -126,7 +126,7 @@ static uint64_t left_of(psi_account account, double limit) {
 }
 
 static psi_status spend(psi_charge *c, psi_account *account, size_t i, psi_error *err) {
-    const double now = psi_clock(CLOCK_REALTIME);
+    const double now = psi_calendar();
     if (account->spent == 0 || period_is_over(account->began, c->budget.seconds, now))
         *account = (psi_account){0, now};
     const uint64_t left = left_of(*account, limit_of(c, i));

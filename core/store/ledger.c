@@ -71,7 +71,7 @@ static psi_status take_turn(psi_ledger *ledger, psi_error *err) {
     psi_wait wait = {psi_wait_rules_or(&ledger->rules), .folder = ledger->sql.folder};
     for (bool taken = pthread_mutex_trylock(&ledger->turn) == 0; !taken;) {
         if (!psi_wait_goes_on(&wait)) return psi_wait_failed(&wait, err);
-        const struct timespec soon = psi_timespec(psi_clock(CLOCK_REALTIME) + 0.1);
+        const struct timespec soon = psi_timespec(psi_calendar() + 0.1);
         taken = pthread_mutex_timedlock(&ledger->turn, &soon) == 0;
     }
     ledger->sql.wait = wait;

@@ -1,20 +1,15 @@
 /* The default budgets, and their periods by a calendar that the test sets. */
-#include <time.h>
-
+#include "base/clock.h"
 #include "net/connection.h"
 #include "session/access.h"
 #include "tests/folders.h"
 
 enum { DAY = 24 * 60 * 60 };
-static time_t calendar = 1000000000;
+static double calendar = 1000000000;
 
 /* NOLINTBEGIN(*-reserved-identifier) */
-__typeof__(clock_gettime) __real_clock_gettime, __wrap_clock_gettime;
-int __wrap_clock_gettime(clockid_t clock, struct timespec *out) {
-    if (clock != CLOCK_REALTIME) return __real_clock_gettime(clock, out);
-    *out = (struct timespec){.tv_sec = calendar};
-    return 0;
-}
+__typeof__(psi_calendar) __wrap_psi_calendar;
+double __wrap_psi_calendar(void) { return calendar; }
 /* NOLINTEND(*-reserved-identifier) */
 
 typedef struct server {
@@ -88,7 +83,7 @@ static void a_budget_that_was_given_renews_only_with_a_period(void) {
     CHECK_OK(ask(&s, 5, &err));
     calendar += DAY;
     CHECK_FAILS(ask(&s, 1, &err), PSI_ERR_PEER, "--budget");
-    calendar -= (time_t)2 * DAY;
+    calendar -= 2 * DAY;
     CHECK_FAILS(ask(&s, 1, &err), PSI_ERR_PEER, "--budget");
 }
 
@@ -99,7 +94,7 @@ static void a_period_that_began_in_the_future_renews(void) {
     CHECK_OK(ask(&s, 10000, &err));
     calendar -= 5;
     CHECK_FAILS(ask(&s, 1, &err), PSI_ERR_PEER, "--budget");
-    calendar -= (time_t)365 * DAY;
+    calendar -= 365 * DAY;
     CHECK_OK(ask(&s, 10000, &err));
     CHECK_FAILS(ask(&s, 1, &err), PSI_ERR_PEER, "--budget");
 }

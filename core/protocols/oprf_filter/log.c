@@ -115,7 +115,7 @@ psi_status psi_log_get_schedule(const psi_log *log, psi_erasure_schedule *out, p
         psi_update update;
         PSI_TRY(describe(log, &update, v - 1, err));
         if (update.adding) continue;
-        psi_schedule_erasure(out, v, psi_clock(CLOCK_REALTIME), 0);
+        psi_schedule_erasure(out, v, psi_calendar(), 0);
         break;
     }
     return PSI_OK;

@@ -223,7 +223,7 @@ static psi_status rewrite_base(writer *w, psi_error *err) {
 /* Commits the update, if there is one, and erases the removals that are due. */
 static psi_status commit(writer *w, psi_error *err) {
     const psi_db_header *h = w->header;
-    w->erased = psi_take_due_erasures(&w->schedule, psi_clock(CLOCK_REALTIME));
+    w->erased = psi_take_due_erasures(&w->schedule, psi_calendar());
     if (w->update.count == 0 && w->erased == 0) return PSI_OK;
     if (w->erased > h->base.version || h->changes - h->base.changes > psi_merge_threshold(h->size))
         PSI_TRY(rewrite_base(w, err));
@@ -266,7 +266,7 @@ static psi_status change(psi_run *run, uint64_t *changed, bool adding, const psi
      */
     const uint64_t removal = count > 0 ? w->header->version.number : psi_last_removal(&w->schedule);
     if (!adding && removal > 0 && (count > 0 || run->erase_after == 0))
-        psi_schedule_erasure(&w->schedule, removal, psi_clock(CLOCK_REALTIME), run->erase_after);
+        psi_schedule_erasure(&w->schedule, removal, psi_calendar(), run->erase_after);
     PSI_TRY(commit(w, err));
     *changed = count;
     return PSI_OK;
@@ -288,7 +288,7 @@ static psi_status time_to_erasure(psi_run *run, double *seconds, psi_error *err)
     writer w = {.run = run};
     PSI_TRY(PSI_NEW(run->party.arena, w.header, 1, err));
     PSI_TRY(psi_ledger_read(run->db->ledger, read_schedule, &w, err));
-    *seconds = psi_seconds_to_erasure(&w.schedule, psi_clock(CLOCK_REALTIME));
+    *seconds = psi_seconds_to_erasure(&w.schedule, psi_calendar());
     return PSI_OK;
 }
 
