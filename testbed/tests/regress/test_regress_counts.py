@@ -41,6 +41,8 @@ USUAL = {"base": 400 * MILLION, "setup": 200_000, "online": 40 * MILLION}
 
 
 def test_the_plugin_counts_exactly(tmp_path):
+    if b"-plugin" not in subprocess.check_output(["qemu-aarch64", "-h"]):
+        pytest.skip("this qemu-user was built without plugins")
     (tmp_path / "loop.s").write_text(LOOP)
     compiler = ["aarch64-linux-gnu-gcc", "-static", "-nostdlib", "-o", "loop", "loop.s"]
     subprocess.run(compiler, cwd=tmp_path, check=True)
