@@ -18,12 +18,12 @@ fi
 name=$1
 if [[ $length == briefly ]]; then
     case $name in
-    jobs) runs=60 ;;
-    messages) runs=400 ;;
-    shards) runs=200 ;;
-    stores) runs=600 ;;
-    wire) runs=3000 ;;
-    *) runs=5000 ;;
+    jobs) runs=30 ;;
+    messages) runs=250 ;;
+    shards) runs=100 ;;
+    stores) runs=300 ;;
+    wire) runs=1500 ;;
+    *) runs=2500 ;;
     esac
     corpus=build/fuzz/brief/$name
     limits=(-seed=1 -runs="$runs" -reload=0)

@@ -32,23 +32,26 @@ FLAGS = [
     "-Wno-unknown-warning-option",
 ]
 # The analyser's budget for a function. It spends all of its default, 225,000, on most loops.
-ANALYSIS = "max-nodes=40000"
-# It would spend a test's on the first cases that main calls. This way it takes each case by itself.
-ANALYSIS_OF_TESTS = "mode=shallow,max-nodes=10000"
+NODES = 40_000
 
 
 class Job(NamedTuple):
     file: Path
     tree: Path
     compile_command: str
+    nodes: int
 
     @property
     def stamp(self) -> Path:
-        return PASSED / f"{hashlib.sha256(self.compile_command.encode()).hexdigest()}.json"
+        name = hashlib.sha256(self.compile_command.encode()).hexdigest()
+        return PASSED / f"{name}-{self.nodes}.json"
 
     @property
     def options(self) -> tuple[str, ...]:
-        analysis = ANALYSIS_OF_TESTS if self.file.name.endswith("_test.c") else ANALYSIS
+        analysis = f"max-nodes={self.nodes}"
+        if self.file.name.endswith("_test.c"):
+            # Each case by itself, or all of the budget goes on the first cases that main calls.
+            analysis = f"mode=shallow,max-nodes={self.nodes // 4}"
         flags = [*FLAGS, "-Xclang", "-analyzer-config", "-Xclang", analysis]
         if " -m" in self.compile_command:
             # Clang's <immintrin.h> then declares only the instruction sets that the flags name.
@@ -109,6 +112,7 @@ def is_tidy(batch: list[Job]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--nodes", type=int, default=NODES, help="the analyser's, for a function")
     parser.add_argument("trees", type=Path, nargs="+")
     args = parser.parse_args()
 
@@ -120,7 +124,7 @@ def main() -> int:
             print(f"clang-tidy: skipped {file}, which no tree here compiles")
         everywhere = ASKS_ARCHITECTURE.search(file.read_text(encoding="utf-8"))
         for tree in trees if everywhere else trees[:1]:
-            work.append(Job(file, tree, compiled[tree][file.resolve()]))
+            work.append(Job(file, tree, compiled[tree][file.resolve()], args.nodes))
 
     # A file that is edited during the run must not be remembered by its new contents.
     for file in (file for top in ("core", "accel") for file in Path(top).rglob("*.[ch]")):
