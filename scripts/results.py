@@ -44,14 +44,15 @@ FOLDERS = {
     "apsi": Folder(experiment("apsi"), "apsi"),
     "paillier": Folder(experiment("paillier"), "phe"),
     "circuit": Folder(experiment("circuit")),
+    "options": Folder(experiment("options")),
     "jobs": Folder(experiment("jobs"), "spu"),
     "prepared-query": Folder(experiment("prepared-query")),
     "advice-check": Folder(experiment("advice-check")),
     "backends": Folder(("backends",)),
-    "kkrt16": Folder(("reproduce", "kkrt16", "--full", "--budget=90m")),
-    "kiss17": Folder(("reproduce", "kiss17", "--full", "--budget=60m")),
-    "cong21": Folder(("reproduce", "cong21", "--budget=40m")),
-    "davidson17": Folder(("reproduce", "davidson17", "--budget=30m")),
+    "kkrt16": Folder(("reproduce", "kkrt16", "--full", "--budget=22m")),
+    "kiss17": Folder(("reproduce", "kiss17", "--full", "--budget=10m")),
+    "cong21": Folder(("reproduce", "cong21", "--full", "--budget=23m")),
+    "davidson17": Folder(("reproduce", "davidson17", "--budget=6m")),
 }
 
 

@@ -41,6 +41,13 @@ def _settings(table: str) -> Iterator[Setting]:
             yield setting._replace(parameters="auto", tune="traffic")
 
 
+def _priority(setting: Setting) -> int:
+    """The rows that decide a claim come before the others of their server's size."""
+    if setting.server_size == 2**24 and setting.client_size >= 4096:
+        return 5
+    return 4 if setting.client_size in (256, 1024) else 1
+
+
 SETTINGS = {table: list(_settings(table)) for table in ("table1", "table2", "table3", "table4")}
 BENCHMARKS = [
     Benchmark(
@@ -50,7 +57,7 @@ BENCHMARKS = [
         server_memory=200e6 + setting.server_size * (150 + 12 * setting.label_size),
         client_memory=50e6,
         full=setting.server_size > 2**20,
-        priority=4 if setting.client_size in (256, 1024) else 1,
+        priority=_priority(setting),
         repeats=1,
     )
     for table, settings in SETTINGS.items()
