@@ -1,6 +1,6 @@
 /* Every offering in the table sends exactly what its traffic function says, in as many rounds, and
  * leaves a state of the stated size. */
-/* Too slow for the sanitizers. */
+/* Too slow for the sanitizers, in `make test`. */
 #include "session/hello.h"
 #include "tests/folders.h"
 #include "tests/memo.h"

@@ -212,7 +212,7 @@ def test_a_mistake_is_named(read, keys, words):
 def test_the_shipped_experiments_are_sound(path, catalog):
     expected = {
         "peers": {"bark", "vole", "secretflow-rr22-low", "oprf", "openmined"},
-        "jobs": {"vole", "secretflow-rr22"},
+        "jobs": {"vole", "secretflow-rr22-unique"},
         "apsi": {"he", "apsi"},
         "advice-labels": {"he", "bark", "vole"},
         "paillier": {"paillier", "python-paillier"},
