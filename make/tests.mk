@@ -73,10 +73,9 @@ compile-gcc-and-amd64: compile-gcc amd64
 
 builds := compile-armhf every-python-package compile-sanitize compile-gcc-and-amd64 \
 	compile-arm64 compile-fuzz compile-thread compile-clang
-checks := lint-c pytest-command $(addprefix pytest-,$(filter devices,$(testbed_parts))) pytest-rest \
-	test-sanitize test-armhf test-arm64 test-fuzz \
-	$(addprefix pytest-,$(filter-out devices,$(testbed_parts))) test-gcc test-thread lint-scripts \
-	test-clang
+checks := test-sanitize lint-c pytest-command $(addprefix pytest-,$(filter devices,$(testbed_parts))) \
+	pytest-rest test-armhf test-gcc test-arm64 test-fuzz test-thread lint-scripts test-clang \
+	$(addprefix pytest-,$(filter-out devices,$(testbed_parts)))
 
 # One part more than there are cores, as many tests wait on a clock or a disk.
 test: packages-test

@@ -91,7 +91,7 @@ def test_the_example_appears_everywhere(tree, tmp_path):
 
     (tmp_path / "new.toml").write_text('protocols = ["twoway"]\nsizes = [[9, 5]]\nrepeats = 1\n')
     psilab("run", tmp_path / "new.toml")
-    psilab("backends", "--protocols", "twoway", "--backends", "openssl", "--repeats", "1")
+    psilab("backends", "--protocols", "twoway", "--backends", "portable", "--repeats", "1")
 
 
 def test_both_parties_print_their_matches(tree):
