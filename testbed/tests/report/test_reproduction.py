@@ -313,6 +313,14 @@ def test_the_cell_where_pssz_needs_a_second_ot_decides_nothing():
     assert noted == [((setting, "PSSZ", "32"), 2**24) for setting in SETTINGS]
 
 
+def test_that_cells_traffic_is_not_held_against_the_paper():
+    claim = claim_of(
+        [*runs(SIZES[:4]), as_published(PSSZ[32], "LAN", 2**24, heavier=1.39)], "prints"
+    )
+    assert claim.verdict == "holds"
+    assert "PSSZ, 32 bits at 2²⁴ is left out" in claim.finding
+
+
 def test_that_cell_is_extrapolated_with_two_ots():
     records = [as_published(PSSZ[32], "LAN", n) for n in SIZES[2:4]]
     for record in records:

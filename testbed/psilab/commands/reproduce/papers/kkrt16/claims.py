@@ -130,12 +130,15 @@ def _traffic(measured: Measurements) -> Iterator[Claim]:
     sound = [
         cell for cell in cells(measured, *AS_PUBLISHED) if cell.ours and not cell.is_misprinted
     ]
+    unlike = [cell for cell in sound if cell.variant.needs_more_ots(cell.n)]
+    sound = [cell for cell in sound if cell not in unlike]
     off = [str(cell) for cell in sound if cell.differs]
     text = "Traffic is as Table 5 prints it, the table's own slips apart."
     yield Claim(text, "Table 5", WITHOUT_BASE).judged(
         [counted(cell.ours, not cell.differs) for cell in sound],
         f"{len(sound) - len(off)} of {len(sound)} measured cells agree within 3% or the printed "
-        f"rounding.{' Itemised: ' + '; '.join(off) + '.' if off else ''}",
+        f"rounding.{' Itemised: ' + '; '.join(off) + '.' if off else ''}"
+        + "".join(f" {cell} is left out: {MORE_OTS}." for cell in unlike),
     )
 
 
