@@ -32,10 +32,17 @@ class Folder(NamedTuple):
     """Of the peer that needs a Python."""
     plots: tuple[str, ...] = ()
     """Those that the docs show."""
+    passes: Sequence[str] = ("",)
+    """More flags for each run of the command, which resumes the one before."""
 
 
 def experiment(name: str) -> tuple[str, ...]:
     return "run", str(paths.PACKAGE / f"experiments/{name}.toml")
+
+
+def paper(name: str, *passes: str) -> Folder:
+    """A single budget would go on one run of each large case, and leave none for intervals."""
+    return Folder(("reproduce", name), passes=passes)
 
 
 FOLDERS = {
@@ -49,10 +56,12 @@ FOLDERS = {
     "prepared-query": Folder(experiment("prepared-query")),
     "advice-check": Folder(experiment("advice-check")),
     "backends": Folder(("backends",)),
-    "kkrt16": Folder(("reproduce", "kkrt16", "--full", "--budget=22m")),
-    "kiss17": Folder(("reproduce", "kiss17", "--full", "--budget=10m")),
-    "cong21": Folder(("reproduce", "cong21", "--full", "--budget=23m")),
-    "davidson17": Folder(("reproduce", "davidson17", "--budget=6m")),
+    "kkrt16": paper(
+        "kkrt16", "--full --budget=22m", "--budget=3m", "--full --only=table5 --budget=5m"
+    ),
+    "kiss17": paper("kiss17", "--full --budget=10m", "--budget=3m"),
+    "cong21": paper("cong21", "--full --budget=28m"),
+    "davidson17": paper("davidson17", "--only=table4 --budget=6m", "--budget=2m"),
 }
 
 
@@ -103,16 +112,16 @@ def command_of(folder: Folder, pythons: Sequence[str]) -> list[str]:
     return [*PSILAB, *folder.command, *python]
 
 
-def measure(command: Sequence[str], out: Path) -> None:
+def measure(command: Sequence[str], out: Path, passes: Sequence[str] = ("",)) -> None:
     """A finished folder is marked, so that a reproduction does not spend its budget again."""
     if (finished := out / "finished").exists():
         return
-    for file in out.rglob(FILE_NAME):  # psilab gives up on a case that was disturbed too often
-        write_records(
-            file.parent, [each for each in read_records(file.parent) if not each.disturbed]
-        )
-    if subprocess.run([*command, f"--out={out}"], check=False).returncode != 0:
-        sys.exit(f"{out.name} is not complete; the same command goes on from here")
+    for flags in passes:
+        for file in out.rglob(FILE_NAME):  # psilab gives up on a case that was disturbed too often
+            quiet = [each for each in read_records(file.parent) if not each.disturbed]
+            write_records(file.parent, quiet)
+        if subprocess.run([*command, *flags.split(), f"--out={out}"], check=False).returncode != 0:
+            sys.exit(f"{out.name} is not complete; the same command goes on from here")
     records = read_records(out)
     latest = {record.case.key: record for record in records if record.case}
     if absent := {str(record.error) for record in latest.values() if is_absent_peer(record)}:
@@ -193,7 +202,7 @@ def main() -> None:
         for name in arguments.names or FOLDERS
     }
     for name, command in commands.items():
-        measure(command, runs / name)
+        measure(command, runs / name, FOLDERS[name].passes)
     for name in commands:
         install(runs / name, paths.CHECKOUT / "results" / name, FOLDERS[name].plots)
         print(f"Installed results/{name}")

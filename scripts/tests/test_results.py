@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import figure_words
 import pytest
 import results
 import results_figures
@@ -109,9 +110,8 @@ def test_it_is_said_where_a_peer_wins(tmp_path):
         *(run("bark", seconds, link, sent=30) for link, seconds in (("lan", 1), ("wifi", 3))),
         *(peer_run(seconds=2, link=link, sent=20) for link in ("lan", "wifi")),
     ]
-    said = results_figures.where_peers_win(results_figures.read(save(tmp_path / "runs", records)))
-    assert "Against `vole`, no peer is faster or sends less." in said
-    assert "Against `bark`, theirs sends less and is faster on wifi links." in said
+    said = figure_words.where_peers_win(figure_words.read(save(tmp_path / "runs", records)))
+    assert said.startswith("Against `bark`, theirs sends less and is faster on wifi links. Other")
 
 
 def test_only_the_inside_of_a_block_is_rewritten(monkeypatch):

@@ -11,8 +11,7 @@ from psilab import paths
 from psilab.run.journal import FILE_NAME, read_records
 
 RELEASE = "ee3ce4b"
-TO_MEASURE_AGAIN = {"advice-check", "cong21", "davidson17"}
-NAMES = sorted(TO_MEASURE_AGAIN | {path.name for path in RESULTS.iterdir()})
+NAMES = sorted(path.name for path in RESULTS.iterdir())
 
 
 def records_of(name):
@@ -25,17 +24,16 @@ def git(*words):
     return subprocess.run(["git", *words], cwd=paths.CHECKOUT, capture_output=True, check=False)
 
 
+def test_the_folders_are_those_that_make_results_measures():
+    assert set(NAMES) <= FOLDERS.keys()
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_records_are_clean_unless_listed(name):
-    assert name in FOLDERS, "make results does not know this folder"
-    found = {fault for record in records_of(name) for fault in faults(record)}
-    if name in TO_MEASURE_AGAIN:
-        assert found, "it is clean, so take it off the list"
-    else:
-        assert not found
+def test_records_are_clean_and_undisturbed(name):
+    assert not {fault for record in records_of(name) for fault in faults(record)}
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - TO_MEASURE_AGAIN))
+@pytest.mark.parametrize("name", NAMES)
 def test_a_folder_is_of_one_commit_in_this_history(name):
     (commit,) = set().union(*map(commits_of, records_of(name)))
     assert COMMIT.fullmatch(commit)
