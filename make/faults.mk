@@ -23,8 +23,7 @@ packages_test += $(packages_fuzz)
 options_fuzz := $(sanitized) -DCMAKE_C_COMPILER=clang -DPSI_COLD_FLAGS=-O0 \
 	-DPSI_FUZZ=ON -DPSI_SANITIZE=address,undefined,fuzzer-no-link \
 	-DCMAKE_C_FLAGS="-fsanitize-coverage-ignorelist='$$PWD/core/tests/fuzz/unguided.txt'"
-options_thread := $(sanitized) -DCMAKE_C_COMPILER=gcc -DPSI_SANITIZE=thread $(precompiled) \
-	-DPSI_COLD_FLAGS='-O0;-Wno-format-truncation'
+options_thread := $(sanitized) -DCMAKE_C_COMPILER=gcc -DPSI_SANITIZE=thread $(precompiled)
 
 configure-fuzz configure-thread: configure-%: packages-%
 	scripts/configure.sh build/$* $(options_$*)
