@@ -11,7 +11,7 @@ from psilab import paths
 from psilab.run.journal import FILE_NAME, read_records
 
 RELEASE = "ee3ce4b"
-NAMES = sorted(path.name for path in RESULTS.iterdir())
+NAMES = sorted(FOLDERS)
 
 
 def records_of(name):
@@ -25,7 +25,7 @@ def git(*words):
 
 
 def test_the_folders_are_those_that_make_results_measures():
-    assert set(NAMES) <= FOLDERS.keys()
+    assert sorted(path.name for path in RESULTS.iterdir()) == NAMES
 
 
 @pytest.mark.parametrize("name", NAMES)
