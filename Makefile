@@ -163,7 +163,7 @@ generate-%: configure-%
 lint-c: $(call built,packages-lint python-lint generate-clang $(ARM:%=generate-%))
 	build/venv/bin/clang-format --dry-run --Werror $(c_files)
 	$(python) scripts/check_layers.py
-	$(python) scripts/tidy.py --jobs $(JOBS) $(if $(IN_PARTS),--nodes 5000) build/clang $(ARM:%=build/%)
+	$(python) scripts/tidy.py --jobs $(JOBS) $(if $(IN_PARTS),--nodes 8000) build/clang $(ARM:%=build/%)
 
 lint-scripts: packages-lint python-testbed python-test python-lint
 	$(python) -m ruff check
