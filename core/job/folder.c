@@ -161,6 +161,7 @@ psi_status psi_job_begin(psi_job *job, psi_job_stage least, psi_error *err) {
                                        "finished all its shards", "been released"};
     job->flaw = (psi_job_flaw){0};
     PSI_TRY(psi_job_look(job, err));
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): no stage is beyond PSI_JOB_RELEASED */
     return job->stage >= least ? PSI_OK : too_early(job->folder, next[job->stage], err);
 }
 

@@ -172,6 +172,7 @@ void sow(psi_arena *arena) {
         for (psi_role role = 0; role < 2; role++) {
             (void)set_up_scenario(arena, scenario_at(number));
             const size_t count = list_pieces(arena, pieces, store_of(role));
+            CHECK(count > 1);
             size_t header = 0; /* a database's short rows come before it */
             while (pieces[header].contents.size < 480) CHECK(++header < count);
             for (size_t k = 0; k < 4; k++) {
