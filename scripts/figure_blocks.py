@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from figure_words import (
-    figure,
     larger_party,
     link,
     machine,
@@ -79,7 +78,7 @@ def link_speed_table(results: Path) -> str:
 
 
 def beside_peers(results: Path, folder: str) -> Pair:
-    """With the back end that psi picks, and with psi where a job ran too."""
+    """The peer, and the fastest of our cases beside it."""
     pairs = pair_up(read(results / folder))
     return min(pairs, key=lambda pair: seconds(pair.ours))
 
@@ -99,8 +98,8 @@ def peers_table(results: Path) -> str:
         peer, ours = pair
         return [
             *(f"[{name(ours)}](../results/{folder})", name(peer), sizes(ours)),
-            *(str(ours.record.clock), time(ours), time(peer), figure(RATIO, pair.time_ratio)),
-            *(traffic(ours), traffic(peer)),
+            *(str(ours.record.clock), time(ours), time(peer)),
+            *(RATIO.with_spread(pair.time_ratio), traffic(ours), traffic(peer)),
         ]
 
     folders = ("circuit", "jobs", "openmined", "apsi", "paillier")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from psilab.commands.report.peers import Pair, pair_up
 from psilab.devices.device import ROLES
-from psilab.intervals import Summary
 from psilab.report.results.cases import Result, collect_results, grouped
 from psilab.report.results.runs import load_runs
-from psilab.report.units import BYTES, SECONDS, Unit
+from psilab.report.text import listed
+from psilab.report.units import BYTES, SECONDS
 from psilab.report.views.keys import keys_of, spelling
 
 PEERS = {
@@ -67,12 +67,8 @@ def seconds(case: Result) -> float:
     return case.total("seconds").median
 
 
-def figure(unit: Unit, summary: Summary | None) -> str:
-    return f"{unit.show(summary.median)} {summary.spread}".strip() if summary else ""
-
-
 def time(case: Result) -> str:
-    return figure(SECONDS, case.total("seconds"))
+    return SECONDS.with_spread(case.total("seconds"))
 
 
 def traffic(case: Result) -> str:
@@ -99,11 +95,6 @@ def ratio(peer: Result, ours: Result) -> str:
 
 def machine(case: Result) -> str:
     return re.sub(r";.*\)", ")", case.record.client.machine.cpu or "")
-
-
-def listed(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,6 +1,7 @@
 """Text that is safe to show, before each format adds its own escapes."""
 
 import json
+from collections.abc import Iterable
 
 
 def printable(text: str) -> str:
@@ -30,6 +31,12 @@ def clip(text: str, length: int) -> str:
         return text
     half = (length - 1) // 2
     return f"{text[:half]}…{text[-half:]}"
+
+
+def listed(words: Iterable[str]) -> str:
+    """As in `a, b and c`."""
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def counted(count: int, noun: str) -> str:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from psilab.intervals import Summary
+
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 
@@ -27,6 +29,10 @@ class Unit:
         factor, suffix = reached[-1] if reached else self.scales[0]
         decimals = max(0, 2 - math.floor(math.log10(rounded / factor) + 1e-9))
         return f"{value / factor:,.{0 if suffix == ' B' else decimals}f}{suffix}"
+
+    def with_spread(self, figure: Summary | None) -> str:
+        """Its median and interval, as in `1.20 s ±3.1%`; empty for None."""
+        return f"{self.show(figure.median)} {figure.spread}".rstrip() if figure else ""
 
     @property
     def suffixes(self) -> dict[str, float]:

@@ -5,11 +5,10 @@ from typing import Any
 
 from psilab.devices.device import ROLES
 from psilab.devices.link import Link
-from psilab.intervals import Summary
 from psilab.plan.peer import INTERSECT
 from psilab.report.results.cases import grouped
 from psilab.report.results.runs import USUAL_SECURITY_BITS
-from psilab.report.units import BYTES, RATIO, SECONDS, Unit
+from psilab.report.units import BYTES, RATIO, SECONDS
 from psilab.report.writers.terminal import print_rows
 from psilab.terminal import plain, say, stdout
 
@@ -17,13 +16,9 @@ from .check import TOLERANCE, Outcome
 from .ranking import Advice, Candidate, Forecast
 
 
-def _with_interval(figure: Summary, unit: Unit) -> str:
-    return f"{unit.show(figure.median)} {figure.spread}".rstrip()
-
-
 def _cells(forecast: Forecast) -> list[str]:
     seconds = forecast.seconds
-    time = _with_interval(seconds, SECONDS) if seconds else "not timed"
+    time = SECONDS.with_spread(seconds) if seconds else "not timed"
     mark = " *" if forecast.extrapolated else "  "
     return [time + mark, BYTES.show(forecast.traffic), f"{forecast.rounds:,}"]
 
@@ -151,11 +146,11 @@ def show_check(outcomes: Sequence[Outcome]) -> None:
     for each in outcomes:
         case = f"{each.sizes.server:,} x {each.sizes.client:,}, {each.link.name}"
         case += f", {each.op}" * (each.op != INTERSECT)
-        took = _with_interval(each.measured[each.chosen], SECONDS) if each.ratio else "not run"
-        predicted = _with_interval(each.predicted[each.chosen], SECONDS)
+        took = SECONDS.with_spread(each.measured[each.chosen]) if each.ratio else "not run"
+        predicted = SECONDS.with_spread(each.predicted[each.chosen])
         rows.append(map(plain, (case, each.chosen, predicted, took)))
         if each.ratio and each.best != each.chosen:
-            ratio = _with_interval(each.ratio, RATIO)
+            ratio = RATIO.with_spread(each.ratio)
             beaten.append(f"At {case}, {each.chosen} took {ratio} as long as {each.best}.")
     print_rows(["case", "choice"], ["predicted", "took"], rows, stdout)
     for line in beaten:

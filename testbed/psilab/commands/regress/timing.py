@@ -90,7 +90,7 @@ class Timed:
     def finding(self) -> Finding:
         unit = SECONDS if self.question.measure in TIMES else BYTES
         sides = filter(None, map(self.summary, SIDES))
-        values = " → ".join(f"{unit.show(side.median)} {side.spread}".rstrip() for side in sides)
+        values = " → ".join(map(unit.with_spread, sides))
         measure = f"{self.question.measure} {values}," if values else self.question.measure
         detail = f"whole run, {measure} {self.change} ({self.bounds})"
         return Finding(self.verdict, self.subject, detail, exact=False)

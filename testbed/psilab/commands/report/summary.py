@@ -23,7 +23,7 @@ from psilab.report.results.labels import (
 from psilab.report.results.problems import LONGEST_REASON, Problem, collect_problems, tally
 from psilab.report.results.runs import Run
 from psilab.report.text import clip
-from psilab.report.units import BYTES, RATIO, SECONDS, TIMES, Unit
+from psilab.report.units import BYTES, RATIO, SECONDS, TIMES
 from psilab.report.views.file import Views
 from psilab.report.views.tables import in_order
 from psilab.report.writers.terminal import print_rows
@@ -62,17 +62,13 @@ def _figure(seconds: Summary, traffic: Summary | None, style: str = "") -> Text:
     return Text("\n", style).join(lines)
 
 
-def _with_interval(unit: Unit, figure: Summary | None) -> str:
-    return f"{unit.show(figure.median)} {figure.spread}".rstrip() if figure else ""
-
-
 def _print_ratios(results: Sequence[Result], console: Console) -> None:
     for pairs in grouped(pair_up(results), lambda p: (p.ours.sizes, p.ours.setting)).values():
         ours = pairs[0].ours
         place = phrase({name: _labels(ours)[name] for name in ("Sizes", "Link", TIMED)})
         console.print(Text(f"Time against {describe(ours, results)} · {place}", "bold"))
         for pair in pairs:
-            ratio = _with_interval(RATIO, pair.time_ratio)
+            ratio = RATIO.with_spread(pair.time_ratio)
             console.print(Text(f"{ratio:>20}  {_labels(pair.peer)['Protocol']}"))
         console.print()
 
@@ -87,7 +83,7 @@ def _print_results(results: Sequence[Result], console: Console) -> None:
         lines = [
             Text(phrase(without(labels, common))),
             Text(result.notes, "dim"),
-            Text(f"link time {_with_interval(SECONDS, link)}" if result.link_ratio else "", "dim"),
+            Text(f"link time {SECONDS.with_spread(link)}" if result.link_ratio else "", "dim"),
         ]
         rows.append(
             [

@@ -12,6 +12,7 @@ from psilab.intervals import WIDEST_SYMMETRIC, Summary
 from psilab.report.results.case_tables import conditions, how_sampled
 from psilab.report.results.cases import Result, grouped
 from psilab.report.table import BEST, Cell, Column, Row, Table
+from psilab.report.text import listed
 from psilab.report.units import RATIO
 from psilab.report.views.file import TableView, Views
 from psilab.report.views.keys import TITLES, Keys
@@ -127,8 +128,7 @@ def view_table(view: TableView, results: Sequence[Result]) -> Table:
 def _title(selection: Selection, values: Sequence[str]) -> str:
     """As in `Time, traffic and rounds`."""
     first, *others = map(selection.title, values)
-    *words, last = first, *(title[:1].lower() + title[1:] for title in others)
-    return f"{', '.join(words)} and {last}" if words else last
+    return listed([first, *(title[:1].lower() + title[1:] for title in others)])
 
 
 def _columns(
